@@ -1,0 +1,107 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ProxmoxTenantSpec is what one namespace may use on one site.
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.pool) || (has(self.pool) && self.pool == oldSelf.pool)",message="pool cannot change or be removed: the tenant's guests are in it",fieldPath=".pool"
+type ProxmoxTenantSpec struct {
+	// Site names the ProxmoxSite.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="site cannot change: make another tenant"
+	Site string `json:"site"`
+	// Pool is the Proxmox pool that Moorage makes for the tenant's guests. It defaults to moorage-NAME.
+	// +optional
+	Pool PoolID `json:"pool,omitempty"`
+	// VMIDs are the ids that the tenant's guests take.
+	VMIDs VMIDRange `json:"vmids"`
+	// Hosts may run the tenant's guests. Empty means all.
+	// +kubebuilder:validation:MaxItems=128
+	// +listType=set
+	// +optional
+	Hosts []HostName `json:"hosts,omitempty"`
+	// Storages may hold the tenant's disks. The first is the default.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	Storages []StorageID `json:"storages"`
+	// Networks are where the tenant's guests may have a NIC. The first is the default.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="each network needs a name of its own"
+	Networks []TenantNetwork `json:"networks"`
+	// Images names the ProxmoxImages that the tenant may boot. The first is the default.
+	// Empty means all of the site's, and any other template in the site's template pool.
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=253
+	// +optional
+	Images []string `json:"images,omitempty"`
+}
+
+// TenantNetwork is a bridge and VLAN with the addresses that the tenant may use there.
+// Moorage keeps an AddressPool of the same name in the tenant's namespace.
+type TenantNetwork struct {
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`
+	Name   string     `json:"name"`
+	Bridge BridgeName `json:"bridge"`
+	// VLAN tags the NIC. It is required on a VLAN-aware bridge, where an untagged NIC sees every VLAN.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=4094
+	// +optional
+	VLAN int32 `json:"vlan,omitempty"`
+	// +kubebuilder:validation:Minimum=576
+	// +kubebuilder:validation:Maximum=65520
+	// +optional
+	MTU        int32 `json:"mtu,omitempty"`
+	Addressing `json:",inline"`
+	// DNSServers serve guests whose first NIC is here, unless they name their own.
+	// +kubebuilder:validation:MaxItems=8
+	// +optional
+	DNSServers []IP `json:"dnsServers,omitempty"`
+}
+
+// ProxmoxTenantStatus is what Moorage made for the tenant.
+type ProxmoxTenantStatus struct {
+	Observed `json:",inline"`
+	// TokenID names the token that every change for this tenant is made with.
+	// +optional
+	TokenID string `json:"tokenID,omitempty"`
+	// LastVMID is the id last given out. Ids advance from it, so that a freed one is reused last.
+	// +optional
+	LastVMID int32 `json:"lastVMID,omitempty"`
+}
+
+// ProxmoxTenant grants part of a site to the namespace of the same name.
+// +kubebuilder:resource:scope=Cluster,categories=moorage,shortName=pxtenant
+// +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$')",message="a tenant's name is its namespace: at most 63 lower-case letters, digits and dashes"
+// +kubebuilder:validation:XValidation:rule="self.metadata.name != 'moorage-system' && !self.metadata.name.startsWith('kube-')",message="a system namespace cannot be a tenant: choose another name"
+// +kubebuilder:metadata:labels="clusterctl.cluster.x-k8s.io="
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`
+// +kubebuilder:printcolumn:name="Site",type=string,JSONPath=`.spec.site`
+// +kubebuilder:printcolumn:name="Pool",type=string,JSONPath=`.spec.pool`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+type ProxmoxTenant struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	Spec ProxmoxTenantSpec `json:"spec"`
+	// +optional
+	Status ProxmoxTenantStatus `json:"status,omitzero"`
+}
+
+// GetConditions returns the conditions in status.
+func (o *ProxmoxTenant) GetConditions() []metav1.Condition { return o.Status.Conditions }
+
+// SetConditions replaces the conditions in status.
+func (o *ProxmoxTenant) SetConditions(c []metav1.Condition) { o.Status.Conditions = c }
+
+// ProxmoxTenantList is a list of ProxmoxTenant.
+// +kubebuilder:object:root=true
+type ProxmoxTenantList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []ProxmoxTenant `json:"items"`
+}

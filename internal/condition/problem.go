@@ -1,0 +1,46 @@
+// Package condition turns the outcome of a reconcile into a Ready condition and a retry.
+package condition
+
+import (
+	"errors"
+	"fmt"
+)
+
+// A Problem is why an object is not Ready. Its message is shown to users, so it names the cause and the fix.
+type Problem struct {
+	Reason  string
+	Message string
+	// Progress marks a step that is expected to end by itself.
+	Progress bool
+	// Poll marks a cause that no watch reports on, so the reconcile is repeated.
+	Poll bool
+}
+
+func (p *Problem) Error() string { return p.Message }
+
+// Waiting is ordinary progress. A watch must bring the next reconcile.
+func Waiting(reason, format string, args ...any) *Problem {
+	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...), Progress: true}
+}
+
+// Blocked needs someone to change an object. A watch must bring the next reconcile.
+func Blocked(reason, format string, args ...any) *Problem {
+	return &Problem{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// Polled makes the reconcile repeat, for a cause outside Kubernetes such as a Proxmox privilege or a port.
+func (p *Problem) Polled() *Problem {
+	polled := *p
+	polled.Poll = true
+	return &polled
+}
+
+// From describes any error as a Problem. An unexpected one is polled.
+func From(err error) *Problem {
+	if p, ok := errors.AsType[*Problem](err); ok {
+		wrapped := *p
+		wrapped.Message = err.Error()
+		return &wrapped
+	}
+	return Blocked("Error", "%v", err).Polled()
+}
