@@ -1,0 +1,114 @@
+// Package cli holds moorage's commands and their output.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"moorage.dev/moorage/internal/progress"
+)
+
+const (
+	exitFailure     = 1
+	exitInterrupted = 130
+)
+
+// app is what every command shares: its streams and the global flags.
+type app struct {
+	in     io.Reader
+	out    io.Writer
+	errOut io.Writer
+
+	stateFlag  string // read it through stateDir
+	kubeconfig string
+	namespace  string
+}
+
+// Main runs the program's command line and returns its exit code.
+func Main() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	// The first signal asks for a clean stop, and a second one ends the process.
+	context.AfterFunc(ctx, stop)
+	return Run(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr)
+}
+
+// Run runs one command line and returns its exit code.
+func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer) int {
+	root := newRootCommand(&app{in: in, out: out, errOut: errOut})
+	root.SetArgs(append([]string{}, args...)) // cobra reads os.Args in place of nil
+	err := root.ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.Cause(ctx))):
+		printLine(errOut, "error: interrupted")
+		return exitInterrupted
+	}
+	printLine(errOut, "error: %v", err)
+	return exitFailure
+}
+
+func newRootCommand(a *app) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "moorage",
+		Short:         "Multi-tenant Kubernetes on Proxmox VE",
+		Version:       version(),
+		Args:          noSubcommand,
+		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+		SilenceUsage:  true,
+		SilenceErrors: true,
+
+		SuggestionsMinimumDistance: 2,
+	}
+	root.SetIn(a.in)
+	root.SetOut(a.out)
+	root.SetErr(a.errOut)
+	root.SetVersionTemplate("moorage {{.Version}}\n")
+	root.SetFlagErrorFunc(usageError)
+
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.stateFlag, "state", "", "state `directory` (default $MOORAGE_STATE, or else moorage in the user's state directory)")
+	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "kubeconfig `file` of the management API (default: the state directory's)")
+	flags.StringVarP(&a.namespace, "namespace", "n", "", "the tenant's `namespace`")
+	must(root.MarkPersistentFlagDirname("state"))
+
+	root.AddCommand(
+		newVersionCommand(a),
+	)
+	return root
+}
+
+// noSubcommand is cobra's own check, in one line.
+func noSubcommand(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean %q?", args[0], similar[0])
+	}
+	return usageError(cmd, fmt.Errorf("unknown command %q", args[0]))
+}
+
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+}
+
+// printLine writes one line, which may hold text from files and objects.
+func printLine(w io.Writer, format string, args ...any) {
+	_, _ = fmt.Fprintln(w, progress.Line(fmt.Sprintf(format, args...)))
+}
+
+// must is for mistakes in how a command is declared, which any run would show.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
