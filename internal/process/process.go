@@ -1,0 +1,215 @@
+// Package process keeps a program running, in exactly one copy, across restarts of the program and of its supervisor.
+package process
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+)
+
+const (
+	defaultGracePeriod = 15 * time.Second
+	firstBackoff       = 250 * time.Millisecond
+	maxBackoff         = 30 * time.Second
+	// stableAfter is how long a program must have run for its next failure to count as its first.
+	stableAfter = time.Minute
+)
+
+// Spec says what to run.
+type Spec struct {
+	// Dir is the program's working directory. It also holds logs/NAME.log and the record run/NAME.json.
+	Dir  string
+	Name string
+	// Path is the absolute path of the program.
+	Path string
+	Args []string
+	// Env is the program's whole environment: nothing is inherited.
+	Env []string
+	// Revision stands for whatever else the program reads only when it starts. A running copy with another
+	// revision is replaced.
+	Revision string
+	// GracePeriod is the time between SIGTERM and SIGKILL. The default is 15 seconds.
+	GracePeriod time.Duration
+	// DieWithParent has Linux kill the program when this process ends, however it ends. It is meant for tests.
+	DieWithParent bool
+}
+
+// fingerprint identifies the command, so that a running copy can be told from an outdated one.
+func (s Spec) fingerprint() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", s.Path, s.Args, s.Env, s.Revision)))
+}
+
+func (s Spec) file(folder, extension string) string {
+	return filepath.Join(s.Dir, folder, s.Name+extension)
+}
+
+// Process is a supervised program.
+type Process struct {
+	spec   Spec
+	unlock func()
+	cancel context.CancelFunc
+	// released is closed once supervision has ended.
+	released chan struct{}
+
+	mu       sync.Mutex
+	current  *instance
+	lastExit error
+}
+
+// Start runs the program and restarts it whenever it exits. A copy left by an earlier supervisor is adopted if its
+// command is unchanged, and else stopped first.
+func Start(spec Spec) (*Process, error) {
+	for _, folder := range []string{"run", "logs"} {
+		if err := os.MkdirAll(filepath.Join(spec.Dir, folder), 0o700); err != nil {
+			return nil, err
+		}
+	}
+	unlock, err := lock(spec)
+	if err != nil {
+		return nil, err
+	}
+	current, err := adoptOrLaunch(spec)
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	p := &Process{spec: spec, unlock: unlock, cancel: cancel, released: make(chan struct{}), current: current}
+	go p.supervise(ctx)
+	return p, nil
+}
+
+// StopOrphan stops the copy, if any, that an earlier supervisor left running in dir.
+func StopOrphan(dir, name string) error {
+	spec := Spec{Dir: dir, Name: name}
+	unlock, err := lock(spec)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer unlock()
+	orphan, err := find(spec)
+	if orphan == nil {
+		return err
+	}
+	return orphan.stop()
+}
+
+// Stop ends the program, politely at first, and returns once it is gone.
+func (p *Process) Stop() error {
+	p.cancel()
+	<-p.released
+	defer p.unlock()
+	return p.instance().stop()
+}
+
+// Detach ends supervision and leaves the program running for a later Start to adopt. Do not call Stop afterwards.
+func (p *Process) Detach() {
+	p.cancel()
+	<-p.released
+	p.unlock()
+}
+
+// PID returns the id of the program's latest process.
+func (p *Process) PID() int { return p.instance().PID }
+
+// Running reports whether the program is running at this moment.
+func (p *Process) Running() bool { return p.instance().alive() }
+
+// LastExit says how the program last ended, with the end of its log. It is nil if it has run without a break.
+func (p *Process) LastExit() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.lastExit
+}
+
+func (p *Process) instance() *instance {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.current
+}
+
+func (p *Process) supervise(ctx context.Context) {
+	defer close(p.released)
+	backoff := firstBackoff
+	for {
+		current, since := p.instance(), time.Now()
+		if !p.awaitExit(ctx, current) {
+			return
+		}
+		p.noteExit(current.exitError())
+		if time.Since(since) > stableAfter {
+			backoff = firstBackoff
+		}
+		for launched := false; !launched; backoff = min(2*backoff, maxBackoff) {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(backoff):
+			}
+			launched = p.relaunch()
+		}
+	}
+}
+
+// awaitExit keeps the log in bounds until the program exits, or returns false when supervision ends first.
+func (p *Process) awaitExit(ctx context.Context, current *instance) bool {
+	tick := time.NewTicker(time.Second)
+	defer tick.Stop()
+	for {
+		// A log that cannot be rotated is no reason to stop the program.
+		_ = rotate(p.spec.file("logs", ".log"), maxLogSize)
+		select {
+		case <-ctx.Done():
+			return false
+		case <-current.reaped:
+			return true
+		case <-tick.C:
+			if current.reaped == nil && !current.alive() {
+				return true
+			}
+		}
+	}
+}
+
+func (p *Process) relaunch() bool {
+	next, err := launch(p.spec)
+	if err != nil {
+		p.noteExit(err)
+		return false
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.current = next
+	return true
+}
+
+func (p *Process) noteExit(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.lastExit = err
+}
+
+// lock admits one supervisor at a time. The kernel releases it when that supervisor dies.
+func lock(spec Spec) (unlock func(), err error) {
+	file, err := os.OpenFile(spec.file("run", ".lock"), os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		_ = file.Close()
+		return nil, fmt.Errorf("%s in %s is already supervised (%w); stop the other Moorage that uses this directory", spec.Name, spec.Dir, err)
+	}
+	return sync.OnceFunc(func() {
+		// Closing is not enough while some child, between fork and exec, shares the descriptor.
+		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+		_ = file.Close()
+	}), nil
+}
