@@ -9,6 +9,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 )
 
@@ -21,6 +22,7 @@ func New() *runtime.Scheme {
 		clusterv1.AddToScheme,
 		ipamv1.AddToScheme,
 		v1alpha1.AddToScheme,
+		appsv1.AddToScheme,
 	)
 	utilruntime.Must(builder.AddToScheme(scheme))
 	return scheme

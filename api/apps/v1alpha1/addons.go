@@ -1,0 +1,46 @@
+package v1alpha1
+
+import "k8s.io/apimachinery/pkg/runtime"
+
+// Addons are the charts that Cozystack installs in a cluster.
+// +kubebuilder:validation:XValidation:rule="!self.?hami.?enabled.orValue(false) || self.?gpuOperator.?enabled.orValue(false)",message="hami needs gpuOperator: enable that too",fieldPath=".hami.enabled"
+// +kubebuilder:validation:XValidation:rule="!self.?ouroboros.?enabled.orValue(false) || self.?ingressNginx.?enabled.orValue(false)",message="ouroboros needs ingressNginx: enable that too",fieldPath=".ouroboros.enabled"
+type Addons struct {
+	CertManager           Addon        `json:"certManager,omitzero"`
+	Cilium                Chart        `json:"cilium,omitzero"`
+	CoreDNS               Chart        `json:"coredns,omitzero"`
+	GatewayAPI            Switch       `json:"gatewayAPI,omitzero"`
+	GPUOperator           Addon        `json:"gpuOperator,omitzero"`
+	HAMi                  Addon        `json:"hami,omitzero"`
+	IngressNginx          IngressNginx `json:"ingressNginx,omitzero"`
+	MonitoringAgents      Addon        `json:"monitoringAgents,omitzero"`
+	Ouroboros             Addon        `json:"ouroboros,omitzero"`
+	Velero                Addon        `json:"velero,omitzero"`
+	VerticalPodAutoscaler Chart        `json:"verticalPodAutoscaler,omitzero"`
+}
+
+// Switch turns an add-on on.
+type Switch struct {
+	Enabled bool `json:"enabled,omitempty"`
+}
+
+// Chart tunes an add-on.
+type Chart struct {
+	// ValuesOverride holds Helm values.
+	ValuesOverride *runtime.RawExtension `json:"valuesOverride,omitempty"`
+}
+
+// Addon is an optional chart.
+type Addon struct {
+	Switch `json:",inline"`
+	Chart  `json:",inline"`
+}
+
+// IngressNginx is the ingress controller.
+type IngressNginx struct {
+	Addon `json:",inline"`
+	// +kubebuilder:validation:Enum="";Proxied;LoadBalancer
+	ExposeMethod string `json:"exposeMethod,omitempty"`
+	// +kubebuilder:validation:MaxItems=256
+	Hosts []Name `json:"hosts,omitempty"`
+}
