@@ -1,0 +1,209 @@
+// Package document is the one reader of users' manifests: YAML or JSON, from files, folders or standard input.
+package document
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+)
+
+// The limits hold for all the input of one call together.
+const (
+	maxInputMiB = 4
+	maxObjects  = 2000
+	maxDepth    = 100
+	// maxExpandedMiB bounds the input with its aliases written out, where a value counts for at least minValueBytes.
+	maxExpandedMiB = 16
+	minValueBytes  = 16
+)
+
+var errLimit = errors.New("too much input")
+
+// Document is one Kubernetes object and where it was written. It has an apiVersion and a kind.
+type Document struct {
+	Object *unstructured.Unstructured
+	// File is empty for an object that a program made.
+	File string
+	node *yaml.Node
+}
+
+// Declared returns a copy of the object without what only an API server writes, so that the output of kubectl get
+// can be applied again, here or elsewhere.
+func (d Document) Declared() *unstructured.Unstructured {
+	object := d.Object.DeepCopy()
+	delete(object.Object, "status")
+	for _, name := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
+		unstructured.RemoveNestedField(object.Object, "metadata", name)
+	}
+	return object
+}
+
+// Read reads files, the manifests directly inside folders, and stdin for "-". A bad file does not hide the others:
+// Read returns the documents of the good files, and the errors of the bad ones, joined.
+func Read(paths []string, stdin io.Reader) ([]Document, error) {
+	r := &reader{stdin: stdin}
+	var errs []error
+	for _, path := range paths {
+		files, err := manifestsAt(path)
+		errs = append(errs, err)
+		for _, file := range files {
+			err := r.readFile(file)
+			if errors.Is(err, errLimit) {
+				return nil, err
+			}
+			errs = append(errs, err)
+		}
+	}
+	if err := errors.Join(errs...); err != nil || len(r.documents) > 0 {
+		return r.documents, err
+	}
+	return nil, fmt.Errorf("%s: no objects found; a manifest has apiVersion, kind and metadata", strings.Join(paths, ", "))
+}
+
+// Parse reads the content of one file.
+func Parse(file string, content io.Reader) ([]Document, error) {
+	r := &reader{}
+	err := r.read(file, content)
+	return r.documents, err
+}
+
+// manifestsAt does not descend into subfolders, like kubectl.
+func manifestsAt(path string) ([]string, error) {
+	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+		return []string{path}, nil //nolint:nilerr // Opening the file gives the error.
+	}
+	entries, err := os.ReadDir(path)
+	if err != nil {
+		return nil, fileError(path, err)
+	}
+	var files []string
+	for _, entry := range entries {
+		extension := strings.ToLower(filepath.Ext(entry.Name()))
+		if !entry.IsDir() && entry.Name()[0] != '.' && slices.Contains([]string{".yaml", ".yml", ".json"}, extension) {
+			files = append(files, filepath.Join(path, entry.Name()))
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s: this folder has no .yaml, .yml or .json file, and subfolders are not read", path)
+	}
+	return files, nil
+}
+
+// reader collects documents, and counts them against the limits.
+type reader struct {
+	stdin         io.Reader
+	documents     []Document
+	inputBytes    int
+	expandedBytes int
+}
+
+func (r *reader) readFile(path string) error {
+	if path == "-" {
+		return r.read("stdin", r.stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fileError(path, err)
+	}
+	defer func() { _ = file.Close() }()
+	return r.read(path, file)
+}
+
+func (r *reader) read(file string, content io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(content, int64(maxInputMiB<<20-r.inputBytes+1)))
+	if err != nil {
+		return fileError(file, err)
+	}
+	if r.inputBytes += len(data); r.inputBytes > maxInputMiB<<20 {
+		return fmt.Errorf("%s: %w: the limit is %d MiB in all; split it over several commands", file, errLimit, maxInputMiB)
+	}
+	before := len(r.documents)
+	if err := r.addAll(file, data); err != nil {
+		r.documents = r.documents[:before]
+		return fmt.Errorf("%s:%w", file, err)
+	}
+	return nil
+}
+
+// addAll's errors, like those of all it calls, come from errorAt.
+func (r *reader) addAll(file string, data []byte) error {
+	text, err := decodeText(data)
+	if err != nil {
+		return err
+	}
+	nodes, err := parse(text, strings.EqualFold(filepath.Ext(file), ".json"))
+	if err != nil {
+		return err
+	}
+	for _, node := range nodes {
+		value, err := r.value(node, "", 0)
+		if err != nil {
+			return err
+		}
+		if value == nil {
+			continue
+		}
+		if err := r.add(file, node, value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// add keeps an object, or the items of a List.
+func (r *reader) add(file string, node *yaml.Node, value any) error {
+	content, ok := value.(map[string]any)
+	if !ok {
+		return errorAt(node.Line, "this is not a Kubernetes object: it needs apiVersion, kind and metadata at its top level")
+	}
+	for _, key := range []string{"apiVersion", "kind"} {
+		if text, _ := content[key].(string); text == "" {
+			return errorAt(node.Line, "the object that starts here has no %s", key)
+		}
+	}
+	object := &unstructured.Unstructured{Object: content}
+	if items, isList := content["items"]; isList && strings.HasSuffix(object.GetKind(), "List") {
+		return r.addItems(file, node, items)
+	}
+	if object.GroupVersionKind().Version == "" {
+		return errorAt(node.Line, "apiVersion %q is not of the form group/version", object.GetAPIVersion())
+	}
+	if len(r.documents) == maxObjects {
+		return errorAt(node.Line, "%w: the limit is %d objects; split them over several commands", errLimit, maxObjects)
+	}
+	r.documents = append(r.documents, Document{Object: object, File: file, node: node})
+	return nil
+}
+
+func (r *reader) addItems(file string, list *yaml.Node, value any) error {
+	items, ok := value.([]any)
+	if !ok && value != nil {
+		return errorAt(list.Line, "the items of a List must be a list")
+	}
+	for i, item := range items {
+		node, _ := find(list, fmt.Sprintf("items[%d]", i))
+		if err := r.add(file, node, item); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func errorAt(line int, format string, args ...any) error {
+	return fmt.Errorf("%d: %w", line, fmt.Errorf(format, args...))
+}
+
+func fileError(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}

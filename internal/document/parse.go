@@ -1,0 +1,131 @@
+package document
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var (
+	yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	// idleTabs indent nothing but a comment or a line's end, and yet the parser refuses them.
+	idleTabs  = regexp.MustCompile(`(?m)^\t[ \t]*(#|$)`)
+	tabIndent = regexp.MustCompile(`^[ -]*\t`)
+)
+
+// parse returns a syntax tree for each document. JSON has a parser of its own, since YAML's refuses some of it.
+func parse(text string, namedJSON bool) ([]*yaml.Node, error) {
+	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+		if nodes, err := parseJSON(text); err == nil || namedJSON {
+			return nodes, err
+		}
+	}
+	return parseYAML(idleTabs.ReplaceAllString(text, "$1"))
+}
+
+func parseYAML(text string) ([]*yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var nodes []*yaml.Node
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return nodes, nil
+		} else if err != nil {
+			return nil, explainYAML(text, err)
+		}
+		nodes = append(nodes, document.Content...)
+	}
+}
+
+// explainYAML looks for a tab itself: the parser often names neither the tab nor its line.
+func explainYAML(text string, err error) error {
+	parts := yamlError.FindStringSubmatch(err.Error())
+	reported, _ := strconv.Atoi(parts[1])
+	reported, problem := max(reported, 1), parts[2]
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		suspect := number == reported || number > reported && strings.Contains(problem, "tab character")
+		if suspect && tabIndent.MatchString(line) {
+			return errorAt(number, "this line is indented with a tab; YAML needs spaces")
+		}
+	}
+	return errorAt(reported, "not valid YAML at or below this line: %s", problem)
+}
+
+// jsonParser builds the trees that the YAML parser would.
+type jsonParser struct {
+	decoder *json.Decoder
+	text    string
+	offset  int64
+	line    int
+}
+
+func parseJSON(text string) ([]*yaml.Node, error) {
+	p := &jsonParser{decoder: json.NewDecoder(strings.NewReader(text)), text: text, line: 1}
+	p.decoder.UseNumber()
+	var nodes []*yaml.Node
+	for end := int64(len(strings.TrimRight(text, " \t\n"))); p.offset < end; {
+		node, err := p.node(0)
+		if errors.Is(err, io.EOF) {
+			err = io.ErrUnexpectedEOF
+		}
+		if err != nil {
+			return nil, errorAt(p.line, "not valid JSON: %w", err)
+		}
+		nodes = append(nodes, node)
+	}
+	return nodes, nil
+}
+
+func (p *jsonParser) node(depth int) (*yaml.Node, error) {
+	if depth > maxDepth {
+		return nil, fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+	}
+	token, err := p.token()
+	if err != nil {
+		return nil, err
+	}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Line: p.line}
+	switch token := token.(type) {
+	case json.Delim:
+		return node, p.fill(node, token, depth)
+	case string:
+		node.Value, node.Style = token, yaml.DoubleQuotedStyle
+	case nil:
+		node.Value = "null"
+	default:
+		node.Value = fmt.Sprint(token)
+	}
+	return node, nil
+}
+
+func (p *jsonParser) fill(node *yaml.Node, opening json.Delim, depth int) error {
+	node.Kind = yaml.SequenceNode
+	if opening == '{' {
+		node.Kind = yaml.MappingNode
+	}
+	for p.decoder.More() {
+		child, err := p.node(depth + 1)
+		if err != nil {
+			return err
+		}
+		node.Content = append(node.Content, child)
+	}
+	_, err := p.token()
+	return err
+}
+
+func (p *jsonParser) token() (json.Token, error) {
+	token, err := p.decoder.Token()
+	offset := p.decoder.InputOffset()
+	p.line += strings.Count(p.text[p.offset:offset], "\n")
+	p.offset = offset
+	return token, err
+}
