@@ -1,0 +1,97 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+)
+
+// uninitializedTaint is what a kubelet with an external cloud provider registers with.
+const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
+
+// setAddresses reports what was allocated and nothing that the guest says, which may include a virtual address.
+func setAddresses(ctx context.Context, workload client.Client, node *corev1.Node, machine *v1alpha1.ProxmoxMachine) error {
+	var addresses []corev1.NodeAddress
+	for _, address := range machine.Status.Addresses {
+		addresses = append(addresses, corev1.NodeAddress{Type: corev1.NodeAddressType(address.Type), Address: address.Address})
+	}
+	if len(addresses) == 0 || slices.Equal(addresses, node.Status.Addresses) {
+		return nil
+	}
+	patch := changesTo(node.DeepCopy())
+	node.Status.Addresses = addresses
+	if err := workload.Status().Patch(ctx, node, patch); err != nil {
+		return fmt.Errorf("setting the addresses of Node %s: %w", node.Name, err)
+	}
+	return nil
+}
+
+func initialise(ctx context.Context, workload client.Client, node *corev1.Node, machine *v1alpha1.ProxmoxMachine) error {
+	before := node.DeepCopy()
+	node.Spec.ProviderID = cmp.Or(node.Spec.ProviderID, machine.Spec.ProviderID) // Kubernetes lets it be set only once
+	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint })
+	unfit := setLabels(node, machine)
+	if equality.Semantic.DeepEqual(before, node) {
+		return nil
+	}
+	if err := workload.Patch(ctx, node, changesTo(before)); err != nil {
+		return fmt.Errorf("initialising Node %s: %w", node.Name, err)
+	}
+	log := ctrl.LoggerFrom(ctx).WithValues("machine", machine.Name)
+	log.Info("Updated Node", "providerID", node.Spec.ProviderID, "zone", machine.Status.Zone)
+	if len(unfit) > 0 {
+		log.Info("Left out labels whose values Kubernetes would refuse", "labels", unfit)
+	}
+	return nil
+}
+
+// setLabels returns the labels that it could not set, since one bad value must not keep a Node tainted.
+func setLabels(node *corev1.Node, machine *v1alpha1.ProxmoxMachine) (unfit []string) {
+	for label, value := range map[string]string{
+		corev1.LabelTopologyRegion:     machine.Status.Region,
+		corev1.LabelTopologyZone:       machine.Status.Zone,
+		corev1.LabelInstanceTypeStable: machine.Status.InstanceType,
+	} {
+		if len(validation.IsValidLabelValue(value)) > 0 {
+			unfit = append(unfit, label+"="+value)
+		} else if value != "" { // a restored machine has no status yet
+			metav1.SetMetaDataLabel(&node.ObjectMeta, label, value)
+		}
+	}
+	return unfit
+}
+
+func guestGone(machine *v1alpha1.ProxmoxMachine) bool {
+	problem := condition.Of(machine)
+	return problem != nil && problem.Reason == v1alpha1.GuestGoneReason
+}
+
+// deleteUnlessReady asks for a second witness: a Node that is still Ready has a kubelet somewhere.
+func deleteUnlessReady(ctx context.Context, workload client.Client, node *corev1.Node) error {
+	if !node.DeletionTimestamp.IsZero() || slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
+	}) {
+		return nil
+	}
+	if err := workload.Delete(ctx, node, client.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion}); err != nil {
+		return fmt.Errorf("deleting Node %s: %w", node.Name, err)
+	}
+	ctrl.LoggerFrom(ctx).Info("Deleted Node, whose VM is gone")
+	return nil
+}
+
+// changesTo fails on a Node that has changed since, because a merge patch replaces whole lists.
+func changesTo(before *corev1.Node) client.Patch {
+	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+}
