@@ -1,0 +1,148 @@
+package plane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/version"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/core/webhooks/conversion"
+	"sigs.k8s.io/cluster-api/feature"
+	"sigs.k8s.io/cluster-api/util/apiwarnings"
+	"sigs.k8s.io/cluster-api/util/contract"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"moorage.dev/moorage/internal/manifests"
+	"moorage.dev/moorage/internal/scheme"
+)
+
+const (
+	syncPeriod      = 10 * time.Minute
+	shutdownTimeout = 10 * time.Second
+)
+
+// A provider is one of Cluster API's. Each has a manager of its own, because their caches keep different things.
+type provider struct {
+	name manifests.Provider
+	// kinds registers every served version, which conversion needs.
+	kinds         runtime.SchemeBuilder
+	cacheOptions  func(scheme *runtime.Scheme, name, namespace string, syncPeriod time.Duration) cache.Options
+	clientOptions func() client.Options
+	// setup adds its controllers and webhooks.
+	setup func(context.Context, ctrl.Manager) error
+}
+
+var providers = []provider{core}
+
+// managersMade tells managers apart: Cluster API panics on a cache's name that the process has used before.
+var managersMade atomic.Int64
+
+// configureClusterAPI sets what Cluster API keeps in globals, alike for every plane of the process.
+var configureClusterAPI = sync.OnceValue(func() error {
+	conversion.SetAPIVersionGetter(contractAPIVersion)
+	return feature.MutableGates.SetFromMap(map[string]bool{
+		string(feature.ClusterTopology): true,
+		// Moorage has no machine pool of this kind, so the webhook should refuse one.
+		string(feature.MachinePool): false,
+		// It allows each object one reconcile a second, and holds a Machine for 5 s while its VM is made. See freshClient.
+		string(feature.ReconcilerRateLimiting): false,
+	})
+})
+
+func (p *Plane) startProviders(ctx context.Context) error {
+	if err := configureClusterAPI(); err != nil {
+		return err
+	}
+	var managers []ctrl.Manager
+	for _, provider := range providers {
+		mgr, err := p.newManager(provider)
+		if err != nil {
+			return fmt.Errorf("setting up Cluster API's %s provider: %w", provider.name, err)
+		}
+		managers = append(managers, mgr)
+		p.tasks.Go(func() error {
+			if err := mgr.Start(p.running); err != nil {
+				return fmt.Errorf("running Cluster API's %s provider: %w", provider.name, err)
+			}
+			return nil
+		})
+	}
+	p.tasks.Go(func() error { return p.webhooks.serve(p.running) })
+	for _, mgr := range managers {
+		select {
+		case <-mgr.Elected(): // its caches are filled and its controllers are starting
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+func (p *Plane) newManager(provider provider) (ctrl.Manager, error) {
+	kinds := scheme.New()
+	if err := provider.kinds.AddToScheme(kinds); err != nil {
+		return nil, err
+	}
+	log := p.options.Log.WithName("cluster-api").WithName(string(provider.name))
+	restConfig := p.RESTConfig()
+	restConfig.WarningHandler = apiwarnings.DefaultHandler(log)
+	hooks := http.NewServeMux()
+	mgr, err := ctrl.NewManager(restConfig, ctrl.Options{
+		Scheme:                  kinds,
+		Logger:                  log,
+		Cache:                   provider.cacheOptions(kinds, fmt.Sprint(provider.name, "-", managersMade.Add(1)), "", syncPeriod),
+		Client:                  provider.clientOptions(),
+		Controller:              config.Controller{SkipNameValidation: new(true), CacheSyncTimeout: startTimeout},
+		Metrics:                 metricsserver.Options{BindAddress: "0"},
+		WebhookServer:           unserved{webhook.NewServer(webhook.Options{WebhookMux: hooks})},
+		GracefulShutdownTimeout: new(shutdownTimeout),
+	})
+	if err != nil {
+		return nil, err
+	}
+	p.webhooks.mount(provider.name, hooks, mgr.GetClient())
+	return mgr, provider.setup(ctrl.LoggerInto(p.running, log), mgr)
+}
+
+type crdReaderKey struct{}
+
+// withCRDReader tells contractAPIVersion which of the process's planes is asking.
+func withCRDReader(ctx context.Context, reader client.Reader) context.Context {
+	return context.WithValue(ctx, crdReaderKey{}, reader)
+}
+
+// contractAPIVersion returns the newest version of a kind that keeps Cluster API's contract, as the labels of its CRD
+// say. References need one in v1beta1 and have none in v1beta2.
+func contractAPIVersion(ctx context.Context, kind schema.GroupKind) (string, error) {
+	reader, ok := ctx.Value(crdReaderKey{}).(client.Reader)
+	if !ok {
+		return "", errors.New("conversion outside a webhook call")
+	}
+	crd := &metav1.PartialObjectMetadata{}
+	crd.SetGroupVersionKind(apiextensionsv1.SchemeGroupVersion.WithKind("CustomResourceDefinition"))
+	if err := reader.Get(ctx, client.ObjectKey{Name: contract.CalculateCRDName(kind.Group, kind.Kind)}, crd); err != nil {
+		return "", err
+	}
+	for _, contractVersion := range []string{clusterv1.GroupVersion.Version, "v1beta1"} {
+		if versions := crd.Labels[clusterv1.GroupVersion.Group+"/"+contractVersion]; versions != "" {
+			return kind.Group + "/" + slices.MaxFunc(strings.Split(versions, "_"), version.CompareKubeAwareVersionStrings), nil
+		}
+	}
+	return "", fmt.Errorf("CRD %s has no %s label, so it is not a Cluster API provider's", crd.Name, clusterv1.GroupVersion)
+}
