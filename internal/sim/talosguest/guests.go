@@ -1,0 +1,121 @@
+// Package talosguest plays Talos workers inside the simulator's VMs.
+//
+// A guest knows only what a real one would: its hardware and its disks. From
+// those it gets a Talos certificate, bootstraps a kubelet's credentials from a
+// real API server, registers a Node and keeps it alive. It runs no pods, and
+// dials nothing but loopback. It shares no code with the packages that write
+// seeds and configurations, so that it checks them.
+package talosguest
+
+import (
+	"context"
+	"crypto/tls"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/go-logr/logr"
+
+	"moorage.dev/moorage/internal/sim"
+)
+
+// Options configures Guests.
+type Options struct {
+	// Log gets every console line, at verbosity 1.
+	Log logr.Logger
+}
+
+// Guests is a sim.Hypervisor that boots Talos in each VM that can run it.
+type Guests struct {
+	log     logr.Logger
+	running sync.WaitGroup
+
+	mu     sync.Mutex
+	closed bool
+	// boots has the latest boot of each VMID, and states the disk of each SMBIOS UUID.
+	boots  map[int]*boot
+	states map[string]*state
+}
+
+var _ sim.Hypervisor = (*Guests)(nil)
+
+type boot struct {
+	console  *console
+	powerOff context.CancelFunc
+}
+
+// state is what Talos keeps on its disk from one boot to the next.
+type state struct {
+	config  atomic.Pointer[machineConfig]
+	network atomic.Pointer[network]
+	// client and serving are the kubelet's certificates.
+	client, serving atomic.Pointer[tls.Certificate]
+}
+
+// New returns a hypervisor with no guests. Close it when done.
+func New(options Options) *Guests {
+	return &Guests{log: options.Log, boots: map[int]*boot{}, states: map[string]*state{}}
+}
+
+// PowerOn boots a guest in the background, resetting it if it is running.
+func (g *Guests) PowerOn(machine sim.Machine) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed {
+		return
+	}
+	if previous := g.boots[machine.VMID]; previous != nil {
+		previous.powerOff()
+	}
+	machine.UUID = strings.ToLower(machine.UUID)
+	disk := g.states[machine.UUID]
+	if disk == nil {
+		disk = &state{}
+		if machine.UUID != "" {
+			g.states[machine.UUID] = disk
+		}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	screen := &console{log: g.log.WithValues("vmid", machine.VMID)}
+	g.boots[machine.VMID] = &boot{console: screen, powerOff: cancel}
+
+	g.running.Go(func() {
+		guest, err := bootGuest(machine, disk, screen)
+		machine.Disks = nil // Their content is large, and the guest may run for days.
+		if err != nil {
+			screen.printf("boot stopped: %v", err)
+			return
+		}
+		guest.run(ctx)
+	})
+}
+
+// PowerOff cuts a guest's power: it tells nobody, and keeps its disk.
+func (g *Guests) PowerOff(vmid int) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if b := g.boots[vmid]; b != nil {
+		b.powerOff()
+	}
+}
+
+// Console returns the last lines of a VM's latest boot, which say how far it got and why.
+func (g *Guests) Console(vmid int) []string {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if b := g.boots[vmid]; b != nil {
+		return b.console.snapshot()
+	}
+	return nil
+}
+
+// Close powers every guest off, and returns once they are silent.
+func (g *Guests) Close() {
+	g.mu.Lock()
+	g.closed = true
+	for _, b := range g.boots {
+		b.powerOff()
+	}
+	g.mu.Unlock()
+	g.running.Wait()
+}
