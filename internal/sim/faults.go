@@ -1,0 +1,129 @@
+package sim
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"time"
+)
+
+// maxCalls bounds the call log. Past it the oldest tenth is forgotten.
+const maxCalls = 100_000
+
+// Call is a request that came over HTTP.
+type Call struct {
+	Method string
+	// Path is unescaped, and without /api2/json.
+	Path string
+	// Params are those of the query and the body.
+	Params  url.Values
+	TokenID string
+	// Status is that of the answer, even if it was then dropped. It is 0 after DropBefore.
+	Status int
+}
+
+// Calls lists the requests since the last ResetCalls, in the order they were answered.
+func (s *Server) Calls() []Call {
+	s.lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.calls)
+}
+
+// ResetCalls empties the call log.
+func (s *Server) ResetCalls() {
+	s.lock()
+	defer s.mu.Unlock()
+	s.calls = nil
+}
+
+func (s *Server) record(req request, status int) {
+	entry := Call{Method: req.method, Path: req.path, TokenID: req.caller, Status: status}
+	if len(req.params) > 0 {
+		entry.Params = url.Values{}
+	}
+	for name, value := range req.params {
+		entry.Params.Set(name, value)
+	}
+	s.lock()
+	defer s.mu.Unlock()
+	if len(s.calls) == maxCalls {
+		s.calls = slices.Delete(s.calls, 0, maxCalls/10)
+	}
+	s.calls = append(s.calls, entry)
+}
+
+// Drop says when a connection is closed without an answer.
+type Drop int
+
+const (
+	// DropBefore loses the request: nothing is done.
+	DropBefore Drop = iota + 1
+	// DropAfter loses the answer: the work is done.
+	DropAfter
+)
+
+// Fault picks requests and makes them go wrong. Empty selectors match everything, and effects combine.
+type Fault struct {
+	// Method is a regular expression for the whole method, such as POST|PUT.
+	Method string
+	// Path is a regular expression that is searched for in Call.Path.
+	Path    string
+	TokenID string
+	// Skip lets this many matching requests through first.
+	Skip int
+	// Count is how many requests are hit; 0 means all until the fault is removed.
+	Count int
+
+	// Delay passes before the request is handled.
+	Delay time.Duration
+	// Status and Message are answered in place of doing the work.
+	Status  int
+	Message string
+	Drop    Drop
+	// HoldTask keeps the request's task running, with its locks taken and its work not done, until closed.
+	HoldTask <-chan struct{}
+	// TaskError ends the request's task with this exit status, its work not done.
+	TaskError string
+}
+
+func (f Fault) refusal() error {
+	return &Error{
+		Status: f.Status, Message: cmp.Or(f.Message, http.StatusText(f.Status), "injected fault"),
+		bare: f.Status == http.StatusUnauthorized || f.Status >= statusUnreachable,
+	}
+}
+
+type activeFault struct {
+	Fault
+	method, path *regexp.Regexp
+	seen         int
+}
+
+// Inject adds a fault. Of several that would hit a request, the earliest does. It panics on a bad expression.
+func (s *Server) Inject(fault Fault) (remove func()) {
+	active := &activeFault{Fault: fault, method: whole(cmp.Or(fault.Method, ".*")), path: regexp.MustCompile(fault.Path)}
+	s.lock()
+	defer s.mu.Unlock()
+	s.faults = append(s.faults, active)
+	return func() {
+		s.lock()
+		defer s.mu.Unlock()
+		s.faults = slices.DeleteFunc(s.faults, func(f *activeFault) bool { return f == active })
+	}
+}
+
+func (s *Server) takeFault(req request) Fault {
+	s.lock()
+	defer s.mu.Unlock()
+	for _, f := range s.faults {
+		if !f.method.MatchString(req.method) || !f.path.MatchString(req.path) || (f.TokenID != "" && f.TokenID != req.caller) {
+			continue
+		}
+		if f.seen++; f.seen > f.Skip && (f.Count == 0 || f.seen <= f.Skip+f.Count) {
+			return f.Fault
+		}
+	}
+	return Fault{}
+}

@@ -1,0 +1,154 @@
+package sim
+
+import (
+	"cmp"
+	"crypto/sha1"
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+)
+
+type guest struct {
+	id   int
+	host *host
+	pool string
+	// config is current; pending and deleting wait to be applied. deleting holds the force flag.
+	config, pending values
+	deleting        map[string]bool
+	// pid is 0 while the guest is stopped.
+	pid     int
+	started time.Time
+}
+
+// reserve takes a VMID with a config that holds only a lock.
+func (c *call) reserve(id int, lock string) *guest {
+	g := &guest{id: id, host: c.host, config: values{"lock": lock}, pending: values{}, deleting: map[string]bool{}}
+	c.guests[id] = g
+	return g
+}
+
+// findGuest loads the guest in the path. One on another host is as good as missing.
+func (c *call) findGuest() (*guest, error) {
+	if g := c.guests[c.vmid()]; g != nil && g.host == c.host {
+		return g, nil
+	}
+	return nil, failf("Configuration file 'nodes/%s/qemu-server/%d.conf' does not exist", c.host.Name, c.vmid())
+}
+
+// checkedGuest is findGuest with some checks, of which the first to fail decides.
+func (c *call) checkedGuest(checks ...func(*guest) error) (*guest, error) {
+	g, err := c.findGuest()
+	for _, check := range checks {
+		if err == nil {
+			err = check(g)
+		}
+	}
+	return g, err
+}
+
+// guestTask forks a task that works on the guest in the path under its file lock, once the checks pass.
+func (c *call) guestTask(kind string, work func(*call, *guest) error, checks ...func(*guest) error) *task {
+	return c.fork(kind, c.params["vmid"], func(t *call) error { return t.withGuest(work, checks...) })
+}
+
+func (c *call) withGuest(work func(*call, *guest) error, checks ...func(*guest) error) error {
+	return c.exclusively(c.vmid(), func() error {
+		g, err := c.checkedGuest(checks...)
+		if err != nil {
+			return err
+		}
+		return work(c, g)
+	})
+}
+
+func unlockedConfig(g *guest) error {
+	if lock := g.config["lock"]; lock != "" {
+		return failf("VM is locked (%s)", lock)
+	}
+	return nil
+}
+
+func (c *call) sameDigest(g *guest) error {
+	if digest := c.params["digest"]; digest != "" && digest != g.digest() {
+		return failf("checksum mismatch (file change by other user?)")
+	}
+	return nil
+}
+
+// refuseRootOptions turns down parameters that no token may use.
+func (c *call) refuseRootOptions() error {
+	for _, name := range []string{"skiplock", "keepActive"} {
+		if c.params.flag(name) {
+			return badParam(name, "Only root may use this option.")
+		}
+	}
+	return nil
+}
+
+func (g *guest) checkUnprotected(action string) error {
+	if g.config.flag("protection") {
+		return failf("%s - protection mode enabled", action)
+	}
+	return nil
+}
+
+func (g *guest) subject() string { return strconv.Itoa(g.id) }
+
+func (g *guest) running() bool { return g.pid != 0 }
+
+func (g *guest) isTemplate() bool { return g.config.flag("template") }
+
+func (g *guest) digest() string {
+	return fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "%q %q %v", g.config, g.pending, g.deleting)))
+}
+
+// next is the config as it will be once the pending changes are applied.
+func (g *guest) next() values {
+	config := maps.Clone(g.config)
+	maps.Copy(config, g.pending)
+	maps.DeleteFunc(config, func(key, _ string) bool { return grants(g.deleting).has(key) })
+	return config
+}
+
+func (g *guest) cpus() int {
+	const most = 1 << 20 // keeps the product from overflowing
+	return min(g.config.integerOr("cores", 1), most) * min(g.config.integerOr("sockets", 1), most)
+}
+
+func memoryMiB(config values) int {
+	return memoryFormat.parse(config["memory"]).integerOr("current", 512)
+}
+
+func (g *guest) hasAgent() bool { return agentFormat.parse(g.config["agent"]).flag("enabled") }
+
+func (g *guest) bootOrder() []string {
+	if !g.config.has("boot") {
+		return defaultBootOrder(g.config)
+	}
+	return bootFormat.parse(g.config["boot"]).list("order")
+}
+
+// defaultBootOrder is the first disk, the first CD-ROM and the first NIC.
+func defaultBootOrder(config values) []string {
+	var disk, cdrom string
+	for _, d := range drivesOf(config) {
+		if d.values["media"] == "cdrom" {
+			cdrom = cmp.Or(cdrom, d.slot)
+		} else {
+			disk = cmp.Or(disk, d.slot)
+		}
+	}
+	nic := cmp.Or(slots(config, "net")...)
+	return splitList(disk + " " + cdrom + " " + nic)
+}
+
+// bootDisks are the disks in the boot order.
+func (g *guest) bootDisks() (disks []drive) {
+	for _, slot := range g.bootOrder() {
+		if d := parseDrive(slot, g.config[slot]); isDrive(slot) && g.config.has(slot) && d.isDisk() {
+			disks = append(disks, d)
+		}
+	}
+	return disks
+}

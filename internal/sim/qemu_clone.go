@@ -1,0 +1,198 @@
+package sim
+
+import (
+	"cmp"
+	"maps"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// copyUnit is the least that qemu-img copies at a time.
+const copyUnit = 64 * kib
+
+// clonePlan is a clone that has passed its checks.
+type clonePlan struct {
+	source *guest
+	id     int
+	target *host
+	full   bool
+}
+
+func cloneGuest(c *call) (any, error) {
+	plan, err := c.planClone()
+	if err != nil {
+		return nil, err
+	}
+	// Clones of a stopped guest share its file lock, so they run side by side.
+	shared := !plan.source.running()
+	return c.fork("qmclone", c.params["vmid"], func(t *call) error {
+		return t.withFileLock(t.vmid(), shared, t.briefLockTimeout(), func() error {
+			return t.withFileLock(plan.id, false, t.briefLockTimeout(), t.clone)
+		})
+	}), nil
+}
+
+func (c *call) planClone() (clonePlan, error) {
+	plan := clonePlan{source: c.guests[c.vmid()], id: c.params.integer("newid"), target: c.findHost(cmp.Or(c.params["target"], c.host.Name))}
+	if err := cmp.Or(c.checkTargetPool(), c.checkCloneTarget(plan.target)); err != nil {
+		return plan, err
+	}
+	if plan.source == nil || plan.source.host != c.host {
+		return plan, failf("unable to find configuration file for VM %d on node '%s'", c.vmid(), c.host.Name)
+	}
+	if err := unlockedConfig(plan.source); err != nil {
+		return plan, err
+	}
+	plan.full = c.params.flagOr("full", !plan.source.isTemplate())
+	for _, name := range []string{"storage", "format"} {
+		if c.params.has(name) && !plan.full {
+			return plan, failf("parameter '%s' not allowed for linked clones", name)
+		}
+	}
+	return plan, c.checkCloneSource(plan)
+}
+
+func (c *call) checkCloneTarget(target *host) error {
+	if target == nil {
+		return failf("no such cluster node '%s'", c.params["target"])
+	}
+	name := c.params["storage"]
+	if name == "" {
+		return nil
+	}
+	m, err := c.activate(name, c.host)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(c.checkHoldsImages(name), m.checkEnabled(target)); err != nil || m.Shared || target == c.host {
+		return err
+	}
+	return failf("can't clone to non-shared storage '%s'", name)
+}
+
+func (c *call) checkCloneSource(plan clonePlan) error {
+	var local, unlinkable error
+	for _, d := range drivesOf(plan.source.config) {
+		if !d.hasVolume() {
+			continue
+		}
+		storage, name, err := c.parseVolumeID(d.file())
+		if err == nil && d.isDisk() {
+			err = c.require("/storage/"+cmp.Or(c.params["storage"], storage.Name), "Datastore.AllocateSpace")
+		}
+		if err != nil {
+			return err
+		}
+		if !storage.Shared && plan.target != c.host {
+			local = failf("can't clone VM to node '%s' (VM uses local storage)", plan.target.Name)
+		}
+		if d.isDisk() && !plan.full && !name.isBase() {
+			unlinkable = cmp.Or(unlinkable, failf("Linked clone feature is not supported for '%s' (%s)", d.file(), d.slot))
+		}
+	}
+	var taken error
+	// Only this host's directory is looked at. A clash elsewhere comes out in the task.
+	if other := c.guests[plan.id]; other != nil && other.host == c.host {
+		taken = failf("unable to create VM %d: config file already exists", plan.id)
+	}
+	return cmp.Or(c.requireBridges(plan.source.config), local, taken, unlinkable)
+}
+
+// clone is the task. Until it ends the new guest has a temporary config, on the source's host, in no pool.
+func (c *call) clone() error {
+	plan, err := c.planClone()
+	if err != nil {
+		return err
+	}
+	c.logf("creating a clone of VM %d with ID %d", plan.source.id, plan.id)
+	if c.guests[plan.id] != nil {
+		return failf("close (rename) atomic file '/etc/pve/nodes/%s/qemu-server/%d.conf' failed: File exists", c.host.Name, plan.id)
+	}
+	g := c.reserve(plan.id, "clone")
+	g.config["description"] = " qmclone temporary file"
+	config := c.clonedConfig(plan.source)
+	if err = c.work(c.cloneLatency(plan)); err == nil {
+		err = failedTo("clone failed:", c.cloneDrives(plan, config))
+	}
+	if err != nil {
+		delete(c.guests, plan.id)
+		return err
+	}
+	g.config, g.host = config, plan.target
+	c.joinTargetPool(g)
+	return nil
+}
+
+func (c *call) clonedConfig(source *guest) values {
+	config := maps.Clone(source.config)
+	maps.DeleteFunc(config, func(key, _ string) bool { return key == "template" || isUnused(key) })
+	for _, key := range slots(config, "net") {
+		nic := nicFormat.parse(config[key])
+		delete(nic, "macaddr")
+		config[key] = withMAC(nic)
+	}
+	smbios := smbiosFormat.parse(config["smbios1"])
+	smbios["uuid"] = uuid.NewString()
+	config["smbios1"], config["vmgenid"] = smbiosFormat.print(smbios), uuid.NewString()
+	config["name"] = cmp.Or(c.params["name"], "Copy-of-VM-"+cmp.Or(config["name"], source.subject()))
+	if description := trimDescription(c.params["description"]); description != "" {
+		config["description"] = description
+	}
+	return config
+}
+
+func (c *call) cloneLatency(plan clonePlan) (total time.Duration) {
+	if !plan.full {
+		return c.latency.LinkedClone
+	}
+	for _, d := range drivesOf(plan.source.config) {
+		if _, v, err := c.findVolume(d.file()); err == nil && d.isDisk() {
+			total += c.latency.Import
+			if kibPerSecond := c.params.integer("bwlimit"); kibPerSecond > 0 {
+				total += time.Duration(roundUp(v.written, copyUnit)/kib) * time.Second / time.Duration(kibPerSecond)
+			}
+		}
+	}
+	return cmp.Or(total, c.latency.Task)
+}
+
+func (c *call) cloneDrives(plan clonePlan, config values) error {
+	var made []string
+	for _, d := range drivesOf(config) {
+		if !d.hasVolume() || d.isCDROM() {
+			continue
+		}
+		if err := c.cloneDrive(plan, d); err != nil {
+			c.freeAll(made)
+			return err
+		}
+		made = append(made, d.file())
+		config[d.slot] = d.String()
+	}
+	return nil
+}
+
+func (c *call) cloneDrive(plan clonePlan, d drive) error {
+	m, source, err := c.findVolume(d.file())
+	if err != nil {
+		return err
+	}
+	if !plan.full && d.isDisk() {
+		c.logf("create linked clone of drive %s (%s)", d.slot, d.file())
+		v, err := m.linkClone(source, plan.id)
+		if err == nil {
+			d.point(m, v)
+		}
+		return err
+	}
+	c.logf("create full clone of drive %s (%s)", d.slot, d.file())
+	target, err := c.activate(cmp.Or(c.params["storage"], m.Name), c.host)
+	if err != nil {
+		return err
+	}
+	if d.isCloudInit() {
+		return c.makeCloudInit(d, target, plan.id)
+	}
+	return copyDisk(d, source, target, plan.id, c.params["format"])
+}

@@ -1,0 +1,155 @@
+package sim
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// bus is a family of drive slots.
+type bus struct {
+	name    string
+	slots   int
+	hotplug bool
+	// keys are the properties that its drives have beyond the common ones.
+	keys schema
+}
+
+var (
+	volumeID = text.like(storageName+`:.+`, "unable to parse volume ID '%s'")
+	wwn      = text.matching(`0x[0-9a-fA-F]{16}`)
+
+	// buses are in the order in which Proxmox looks for a disk to boot.
+	buses = []bus{
+		{name: "ide", slots: 4, keys: schema{"ssd": boolean, "wwn": wwn}},
+		{name: "scsi", slots: 31, hotplug: true, keys: schema{"ssd": boolean, "wwn": wwn, "iothread": boolean, "ro": boolean}},
+		{name: "virtio", slots: 16, hotplug: true, keys: schema{"iothread": boolean, "ro": boolean}},
+		{name: "sata", slots: 6, keys: schema{"ssd": boolean, "wwn": wwn}},
+		{name: "unused", slots: 256, hotplug: true},
+	}
+	// anyDrive parses the drives of every bus.
+	anyDrive = buses[1].format()
+
+	newDiskPattern   = whole(`([^/:\s]+):(\d+(?:\.\d+)?)`)
+	cloudInitPattern = regexp.MustCompile(`[:/](vm-\d+-)?cloudinit(\.(raw|qcow2|vmdk))?$`)
+)
+
+func (b bus) format() *propertyFormat {
+	if b.name == "unused" {
+		return &propertyFormat{defaultKey: "file", keys: schema{"file": volumeID.required()}}
+	}
+	return &propertyFormat{defaultKey: "file", keys: b.keys.with(schema{
+		"file":        text.like(`none|cdrom|/.*|`+storageName+`:.+`, "unable to parse volume ID '%s'").required(),
+		"import-from": text.like(`/.*|`+storageName+`:.+`, "unable to parse volume ID '%s'"),
+		"media":       oneOf("cdrom", "disk"), "format": diskFormat, "size": text.like(`\d+(\.\d+)?[KMGT]?`, "value does not look like a valid disk size"),
+		"backup": boolean, "replicate": boolean, "shared": boolean, "serial": urlEncoded.upTo(60),
+		"discard": oneOf("ignore", "on"), "aio": oneOf("native", "threads", "io_uring"),
+		"cache": oneOf("none", "writethrough", "writeback", "unsafe", "directsync"),
+	})}
+}
+
+// slots lists the keys of some families that a config has, by family and then by number.
+func slots(config values, families ...string) []string {
+	var keys []string
+	for key := range config {
+		if slices.Contains(families, family(key)) {
+			keys = append(keys, key)
+		}
+	}
+	slices.SortFunc(keys, func(a, b string) int {
+		return cmp.Or(slices.Index(families, family(a))-slices.Index(families, family(b)), len(a)-len(b), strings.Compare(a, b))
+	})
+	return keys
+}
+
+func isDrive(key string) bool {
+	return slices.ContainsFunc(buses, func(b bus) bool { return b.name == family(key) })
+}
+
+func isUnused(key string) bool { return family(key) == "unused" }
+
+// drive is the parsed value of a drive slot.
+type drive struct {
+	slot string
+	values
+}
+
+func parseDrive(slot, value string) drive { return drive{slot, anyDrive.parse(value)} }
+
+// drivesOf lists the attached drives of a config, in slot order.
+func drivesOf(config values) []drive { return parseDrives(config, "ide", "scsi", "virtio", "sata") }
+
+// drivesAndUnusedOf adds the volumes that are detached but still listed.
+func drivesAndUnusedOf(config values) []drive {
+	return append(drivesOf(config), parseDrives(config, "unused")...)
+}
+
+func parseDrives(config values, families ...string) (drives []drive) {
+	for _, slot := range slots(config, families...) {
+		drives = append(drives, parseDrive(slot, config[slot]))
+	}
+	return drives
+}
+
+func (d drive) String() string { return anyDrive.print(d.values) }
+
+func (d drive) file() string { return d.values["file"] }
+
+func (d drive) storage() string {
+	name, _, _ := strings.Cut(d.file(), ":")
+	return name
+}
+
+// hasVolume is false for an empty drive and for the host's own.
+func (d drive) hasVolume() bool { return d.file() != "none" && d.file() != "cdrom" }
+
+func (d drive) isCloudInit() bool { return cloudInitPattern.MatchString(d.file()) }
+
+// isCDROM leaves out the cloud-init drive, which belongs to its VM like a disk.
+func (d drive) isCDROM() bool {
+	return (d.values["media"] == "cdrom" || d.file() == "cdrom") && !d.isCloudInit()
+}
+
+func (d drive) isDisk() bool { return d.hasVolume() && !d.isCDROM() && !d.isCloudInit() }
+
+// newSize reads STORAGE:GIB, which asks for a new disk.
+func (d drive) newSize() (size int64, isNew bool) {
+	m := newDiskPattern.FindStringSubmatch(d.file())
+	if m == nil {
+		return 0, false
+	}
+	return roundUp(parseSize(m[2]+"G"), kib), true
+}
+
+// point makes the drive refer to a volume.
+func (d drive) point(m mount, v *volume) {
+	d.values["file"], d.values["size"] = m.idOf(v), formatSize(v.size)
+	delete(d.values, "format")
+	delete(d.values, "import-from")
+}
+
+const sizeUnits = "KMGT"
+
+// parseSize reads a valid size such as 512, 64M or 1.5G. Absurd ones are capped, and refused later.
+func parseSize(s string) int64 {
+	digits := strings.TrimRight(s, sizeUnits)
+	n, _ := strconv.ParseFloat(digits, 64)
+	if digits != s {
+		n *= math.Pow(1024, float64(1+strings.Index(sizeUnits, s[len(digits):])))
+	}
+	return int64(min(n, float64(2*maxDiskSize)))
+}
+
+func formatSize(size int64) string {
+	unit := ""
+	for _, next := range sizeUnits {
+		if size == 0 || size%1024 != 0 {
+			break
+		}
+		size, unit = size/1024, string(next)
+	}
+	return strconv.FormatInt(size, 10) + unit
+}

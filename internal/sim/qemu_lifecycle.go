@@ -1,0 +1,241 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+func lifecycleRoutes() []route {
+	mayCreate := func(idParam string) check {
+		inPool := func(c *call) error {
+			if !c.params.has("pool") {
+				return forbidden("")
+			}
+			return c.require("/pool/"+c.params["pool"], "VM.Allocate")
+		}
+		return either(privilege("/vms/{"+idParam+"}", "VM.Allocate"), inPool)
+	}
+	return []route{
+		{
+			endpoint: "POST /nodes/{node}/qemu", allow: both((*call).checkTargetPool, mayCreate("vmid")), run: createGuest,
+			params: optionSchema().with(schema{"vmid": vmID.required(), "pool": poolID, "start": boolean}),
+		},
+		{endpoint: "POST" + guestPath + "/clone", allow: both(onGuest("VM.Clone"), mayCreate("newid")), run: cloneGuest, params: schema{
+			"newid": vmID.required(), "name": dnsName, "description": text, "pool": poolID, "target": nodeName,
+			"full": boolean, "storage": storageID, "format": diskFormat, "bwlimit": integer.atLeast(0),
+		}},
+		{endpoint: "POST" + guestPath + "/template", allow: onGuest("VM.Allocate"), run: makeTemplate},
+		{endpoint: "PUT" + guestPath + "/resize", allow: onGuest("VM.Config.Disk"), run: resizeDisk, params: schema{
+			"disk": text.matching(`(ide|sata|scsi|virtio)\d+`).required(), "size": text.matching(`\+?\d+(\.\d+)?[KMGT]?`).required(),
+			"digest": text.upTo(40), "skiplock": boolean,
+		}},
+		{endpoint: "POST" + guestPath + "/migrate", allow: onGuest("VM.Migrate"), run: migrateGuest, params: schema{
+			"target": nodeName.required(), "online": boolean, "with-local-disks": boolean,
+		}},
+		{
+			endpoint: "POST" + guestPath + "/snapshot", allow: onGuest("VM.Snapshot"), params: schema{"snapname": text.required()},
+			run: func(*call) (any, error) { return nil, unmodelled("snapshots") },
+		},
+		{endpoint: "DELETE" + guestPath, allow: onGuest("VM.Allocate"), run: destroyGuest, params: schema{
+			"purge": boolean, "destroy-unreferenced-disks": boolean, "skiplock": boolean,
+		}},
+	}
+}
+
+func createGuest(c *call) (any, error) {
+	config, err := c.settings()
+	if c.params.flag("start") {
+		err = cmp.Or(err, c.requireOnGuest("VM.PowerMgmt"))
+	}
+	err = cmp.Or(err, c.checkDrives(config), c.requireOptions(sortedKeys(config)))
+	for _, key := range slots(config, "serial", "hostpci") {
+		err = cmp.Or(err, c.requireHostDevice(key, config[key]))
+	}
+	if err = cmp.Or(err, c.requireBridges(config)); err != nil {
+		return nil, err
+	}
+	failed := fmt.Sprintf("unable to create VM %d -", c.vmid())
+	if other := c.guests[c.vmid()]; other != nil {
+		return nil, failf("%s VM %d already exists on node '%s'", failed, other.id, other.host.Name)
+	}
+	g := c.reserve(c.vmid(), "create")
+	return c.fork("qmcreate", g.subject(), func(t *call) error {
+		err := t.withFileLock(g.id, false, t.briefLockTimeout(), func() error { return failedTo(failed, t.build(g, config)) })
+		if err != nil {
+			delete(t.guests, g.id)
+			return err
+		}
+		if t.params.flag("start") {
+			t.logf("Execute autostart")
+			t.guestTask("qmstart", (*call).start, startable)
+		}
+		return nil
+	}), nil
+}
+
+// build gives a reserved guest its disks and config, or leaves nothing behind.
+func (c *call) build(g *guest, config values) error {
+	if err := c.work(cmp.Or(c.diskLatency(config), c.latency.Task)); err != nil {
+		return err
+	}
+	// The guest is not in its pool yet, so a privilege on the pool is not enough for tags.
+	if config.has("tags") {
+		if err := c.require(vmPath(g.id), "VM.Config.Options"); err != nil {
+			return err
+		}
+	}
+	var made []string
+	for _, d := range drivesOf(config) {
+		id, err := c.provide(d, config)
+		if err != nil {
+			c.freeAll(made)
+			return err
+		}
+		made = append(made, splitList(id)...)
+		config[d.slot] = d.String()
+	}
+	maps.DeleteFunc(config, func(_, value string) bool { return value == "" })
+	config["boot"] = cmp.Or(config["boot"], printBootOrder(defaultBootOrder(config)))
+	config["smbios1"] = cmp.Or(config["smbios1"], "uuid="+uuid.NewString())
+	config["vmgenid"] = uuid.NewString()
+	config["meta"] = fmt.Sprintf("creation-qemu=10.1.2,ctime=%d", time.Now().Unix())
+	g.config = config
+	c.joinTargetPool(g)
+	return nil
+}
+
+func makeTemplate(c *call) (any, error) {
+	convertible := func(g *guest) error {
+		if g.isTemplate() {
+			return failf("you can't convert a template to a template")
+		} else if g.running() {
+			return failf("you can't convert a VM to template if VM is running")
+		}
+		return nil
+	}
+	if _, err := c.checkedGuest(unlockedConfig, convertible); err != nil {
+		return nil, err
+	}
+	return c.guestTask("qmtemplate", (*call).convertToTemplate, unlockedConfig, convertible), nil
+}
+
+func (c *call) convertToTemplate(g *guest) error {
+	if err := c.work(c.latency.Task); err != nil {
+		return err
+	}
+	g.config["template"] = "1"
+	for _, d := range drivesOf(g.config) {
+		if !d.isDisk() {
+			continue
+		}
+		m, v, err := c.findVolume(d.file())
+		if err != nil {
+			return err
+		}
+		m.makeBase(v)
+		d.values["file"] = m.idOf(v)
+		g.config[d.slot] = d.String()
+	}
+	return nil
+}
+
+func resizeDisk(c *call) (any, error) {
+	if err := c.refuseRootOptions(); err != nil {
+		return nil, err
+	}
+	return c.guestTask("resize", (*call).resize, c.sameDigest, unlockedConfig), nil
+}
+
+func (c *call) resize(g *guest) error {
+	if err := c.work(c.latency.Task); err != nil {
+		return err
+	}
+	slot := c.params["disk"]
+	d := parseDrive(slot, g.config[slot])
+	if !g.config.has(slot) {
+		return failf("disk '%s' does not exist", slot)
+	} else if !d.isDisk() {
+		return failf("you can't resize a cdrom")
+	}
+	m, v, err := c.findVolume(d.file())
+	if err = cmp.Or(c.require("/storage/"+d.storage(), "Datastore.AllocateSpace"), err); err != nil {
+		return err
+	}
+	amount, relative := strings.CutPrefix(c.params["size"], "+")
+	size := parseSize(amount)
+	if relative {
+		size += v.size
+	}
+	if size < v.size {
+		return failf("shrinking disks is not supported")
+	} else if size == v.size {
+		return nil
+	}
+	grown := v.contents
+	grown.size = roundUp(size, m.extent)
+	if _, err := m.store(v.volumeName, grown); err != nil {
+		return err
+	}
+	d.values["size"] = formatSize(size)
+	g.config[slot] = d.String()
+	return nil
+}
+
+func destroyGuest(c *call) (any, error) {
+	_, err := c.checkedGuest(destroyable)
+	if err = cmp.Or(c.refuseRootOptions(), err); err != nil {
+		return nil, err
+	}
+	return c.guestTask("qmdestroy", (*call).destroy, destroyable, unlockedConfig), nil
+}
+
+func destroyable(g *guest) error {
+	if err := g.checkUnprotected("can't remove VM " + g.subject()); err != nil || !g.running() {
+		return err
+	}
+	return failf("VM %d is running - destroy failed", g.id)
+}
+
+func (c *call) destroy(g *guest) error {
+	if err := c.work(c.latency.Destroy); err != nil {
+		return err
+	}
+	var owned []string
+	for _, d := range append(drivesAndUnusedOf(g.config), drivesOf(g.pending)...) {
+		if d.isCDROM() || !c.ownsVolume(g, d) {
+			continue
+		}
+		if m, name, err := c.locate(d.file()); err == nil && g.isTemplate() && m.backsClones(name) {
+			return failf("base volume '%s' is still in use by linked cloned", d.file())
+		}
+		owned = append(owned, d.file())
+	}
+	if c.params.flag("destroy-unreferenced-disks") {
+		owned = append(owned, c.volumesNamedFor(g)...)
+	}
+	c.freeAll(union(owned, ""))
+	c.access.revokePath(vmPath(g.id))
+	delete(c.guests, g.id)
+	return nil
+}
+
+// volumesNamedFor finds the disks that bear a guest's VMID, as far as its host can see.
+func (c *call) volumesNamedFor(g *guest) (ids []string) {
+	for name := range c.storages {
+		m, err := c.activate(name, g.host)
+		if err != nil || !m.holds("images") {
+			continue
+		}
+		for _, v := range m.volumes {
+			if v.owner == g.id {
+				ids = append(ids, m.idOf(v))
+			}
+		}
+	}
+	return ids
+}

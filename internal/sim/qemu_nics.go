@@ -1,0 +1,52 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+)
+
+// withMAC prints a NIC, giving it a new address unless it has one.
+func withMAC(nic values) string {
+	if !nic.has("macaddr") {
+		nic["macaddr"] = fmt.Sprintf("%s:%02X:%02X:%02X", macPrefix, rand.N(256), rand.N(256), rand.N(256))
+	}
+	return nicFormat.print(nic)
+}
+
+// requireBridges needs SDN.Use on each VLAN of each NIC, or on the whole bridge for an untagged one.
+func (c *call) requireBridges(config values) error {
+	for _, key := range slots(config, "net") {
+		nic := nicFormat.parse(config[key])
+		if !nic.has("bridge") {
+			continue
+		}
+		vlans := append(nic.list("tag"), nic.list("trunks")...)
+		if len(vlans) == 0 {
+			vlans = []string{""}
+		}
+		for _, vlan := range vlans {
+			if err := c.require(cleanPath(localZone+"/"+nic["bridge"]+"/"+vlan), "SDN.Use"); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkNIC is what fails when a NIC is plugged in: the config accepts any bridge.
+func (h *host) checkNIC(key, value string) error {
+	nic := nicFormat.parse(value)
+	if !nic.has("bridge") {
+		return nil
+	}
+	i := slices.IndexFunc(h.Bridges, func(b Bridge) bool { return b.Name == nic["bridge"] })
+	if i < 0 {
+		return failf("bridge '%s' does not exist", nic["bridge"])
+	}
+	if mtu := cmp.Or(h.Bridges[i].MTU, defaultMTU); nic["model"] == "virtio" && nic.integer("mtu") > mtu {
+		return failf("netdev %s: MTU '%s' is bigger than the bridge MTU '%d'", key, nic["mtu"], mtu)
+	}
+	return nil
+}

@@ -1,0 +1,214 @@
+package sim
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Options configure a simulator. The zero value is DefaultTopology on a free loopback port, without latency.
+type Options struct {
+	Topology Topology
+	// Listen defaults to 127.0.0.1:0.
+	Listen  string
+	Latency Latency
+	// Guests, if set, plays the guests.
+	Guests Hypervisor
+}
+
+// Latency is how long things take. With the zero value a task has ended by the time its call returns.
+type Latency struct {
+	Request     time.Duration
+	LinkedClone time.Duration
+	Upload      time.Duration
+	// Import is for each disk that is imported or copied.
+	Import time.Duration
+	// Task is for any other disk or config task.
+	Task    time.Duration
+	Start   time.Duration
+	Stop    time.Duration
+	Destroy time.Duration
+	// Statistics is the time between the rounds that feed /cluster/resources.
+	Statistics time.Duration
+	// LockTimeout is how long a call or task waits for a guest's file lock.
+	LockTimeout time.Duration
+	// Unauthorized delays every 401.
+	Unauthorized time.Duration
+}
+
+// TypicalLatency is an assumed profile of a healthy cluster. Its last three figures are Proxmox's own.
+var TypicalLatency = Latency{
+	Request:      10 * time.Millisecond,
+	LinkedClone:  1500 * time.Millisecond,
+	Upload:       300 * time.Millisecond,
+	Import:       time.Second,
+	Task:         500 * time.Millisecond,
+	Start:        1500 * time.Millisecond,
+	Stop:         time.Second,
+	Destroy:      time.Second,
+	Statistics:   10 * time.Second,
+	LockTimeout:  10 * time.Second,
+	Unauthorized: 3 * time.Second,
+}
+
+// Server is a simulated Proxmox cluster. Its state is in memory.
+type Server struct {
+	latency     Latency
+	hypervisor  Hypervisor
+	routes      []route
+	identity    certificates
+	adminSecret string
+	started     time.Time
+	url         string
+	http        *http.Server
+	closing     context.Context
+	cancel      context.CancelFunc
+
+	// mu guards all that follows. Handlers and tasks run holding it, and let go only to wait.
+	mu        sync.Mutex
+	cluster   string
+	hosts     []*host
+	storages  map[string]*Storage
+	media     map[mediumKey]*medium
+	guests    map[int]*guest
+	fileLocks map[int]*fileLock
+	access    accessConfig
+	tasks     taskTable
+	stats     statistics
+	faults    []*activeFault
+	calls     []Call
+}
+
+type host struct {
+	Host
+	offline bool
+}
+
+// Start serves a new cluster until Close.
+func Start(options Options) (*Server, error) {
+	s, err := newServer(options)
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(s.closing, "tcp", cmp.Or(options.Listen, "127.0.0.1:0"))
+	if err != nil {
+		s.cancel()
+		return nil, fmt.Errorf("simulator: %w; choose another address to listen on", err)
+	}
+	address := *listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	if s.identity, err = newCertificates(address.IP); err != nil {
+		s.cancel()
+		_ = listener.Close()
+		return nil, fmt.Errorf("simulator: making certificates: %w", err)
+	}
+	s.url = "https://" + address.String()
+	// Like pveproxy this offers HTTP/1.1 only, which is what carries an error's text in the status line.
+	s.serve(tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{s.identity.leaf}, MinVersion: tls.VersionTLS12}))
+	return s, nil
+}
+
+func newServer(options Options) (*Server, error) {
+	topology := options.Topology
+	if len(topology.Hosts) == 0 && len(topology.Storages) == 0 {
+		topology = DefaultTopology()
+	}
+	if err := topology.validate(); err != nil {
+		return nil, err
+	}
+	s := &Server{
+		latency: options.Latency, hypervisor: options.Guests, routes: allRoutes(), started: time.Now(),
+		cluster: topology.Cluster, storages: map[string]*Storage{}, media: map[mediumKey]*medium{},
+		guests: map[int]*guest{}, fileLocks: map[int]*fileLock{}, access: newAccessConfig(),
+		tasks: taskTable{byUPID: map[string]*task{}},
+	}
+	s.closing, s.cancel = context.WithCancel(context.Background())
+	s.adminSecret = s.access.secrets[adminToken]
+	if len(topology.Hosts) > 1 {
+		s.cluster = cmp.Or(s.cluster, "sim")
+	}
+	for _, h := range topology.Hosts {
+		h.Bridges, h.DNS = slices.Clone(h.Bridges), slices.Clone(h.DNS)
+		s.hosts = append(s.hosts, &host{Host: h})
+	}
+	for _, storage := range topology.Storages {
+		s.storages[storage.Name] = new(storage.withDefaults())
+	}
+	return s, nil
+}
+
+func (s *Server) serve(listener net.Listener) {
+	s.http = &http.Server{
+		Handler:           s.Handler(),
+		ReadHeaderTimeout: time.Minute,
+		// Clients that distrust the certificate are expected, and not worth a log line each.
+		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),
+	}
+	go func() { _ = s.http.Serve(listener) }()
+}
+
+// URL is the address of the server, without /api2/json.
+func (s *Server) URL() string { return s.url }
+
+// CAPEM is the certificate that signed the server's.
+func (s *Server) CAPEM() []byte { return slices.Clone(s.identity.caPEM) }
+
+// Fingerprint is the SHA-256 of the server's certificate, written as Proxmox does: AB:CD:...
+func (s *Server) Fingerprint() string { return s.identity.fingerprint }
+
+// AdminToken is a token with the Administrator role on /. It is not root@pam.
+func (s *Server) AdminToken() (id, secret string) { return adminToken, s.adminSecret }
+
+// Handler serves the API, for a second endpoint or a wrapper. An error's text reaches the status line
+// only if the ResponseWriter can be hijacked.
+func (s *Server) Handler() http.Handler { return http.HandlerFunc(s.serveHTTP) }
+
+// Close stops serving, interrupts the running tasks and powers off the guests.
+func (s *Server) Close() {
+	s.cancel()
+	_ = s.http.Close()
+	s.WaitIdle()
+	s.lock()
+	defer s.mu.Unlock()
+	for _, id := range sortedKeys(s.guests) {
+		if g := s.guests[id]; g != nil && g.running() {
+			s.powerOff(g)
+		}
+	}
+}
+
+// lock takes mu, and first runs a statistics round that fell due while nothing could change.
+func (s *Server) lock() {
+	s.mu.Lock()
+	s.collectDueStatistics()
+}
+
+// unlocked runs f without mu. Anything may have changed when it returns.
+func (s *Server) unlocked(f func()) {
+	s.mu.Unlock()
+	defer s.lock()
+	f()
+}
+
+func (s *Server) findHost(name string) *host {
+	for _, h := range s.hosts {
+		if h.Name == name {
+			return h
+		}
+	}
+	return nil
+}
+
+// localHost is the host that receives requests: the first that is online.
+func (s *Server) localHost() *host {
+	return s.hosts[max(0, slices.IndexFunc(s.hosts, func(h *host) bool { return !h.offline }))]
+}
