@@ -4,6 +4,8 @@ package condition
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 )
 
 // A Problem is why an object is not Ready. Its message is shown to users, so it names the cause and the fix.
@@ -43,4 +45,17 @@ func From(err error) *Problem {
 		return &wrapped
 	}
 	return Blocked("Error", "%v", err).Polled()
+}
+
+// List joins names for a message: in a steady order, and never more than a line or two.
+func List(names []string) string {
+	const most = 10
+	sorted := slices.Sorted(slices.Values(names))
+	switch {
+	case len(sorted) == 0:
+		return "none"
+	case len(sorted) > most:
+		return fmt.Sprintf("%s and %d more", strings.Join(sorted[:most], ", "), len(sorted)-most)
+	}
+	return strings.Join(sorted, ", ")
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"reflect"
 
+	"github.com/google/uuid"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -38,6 +39,18 @@ func Save(ctx context.Context, c client.Client, obj Object, change func()) error
 // Hold adds Moorage's finalizer.
 func Hold(ctx context.Context, c client.Client, obj Object) error {
 	return Save(ctx, c, obj, func() { controllerutil.AddFinalizer(obj, v1alpha1.Finalizer) })
+}
+
+// Identify adds the finalizer and, if id is empty, a new identity, in one write. id points into obj's spec.
+func Identify(ctx context.Context, c client.Client, obj Object, id *string) error {
+	return Save(ctx, c, obj, func() {
+		if obj.GetDeletionTimestamp().IsZero() {
+			controllerutil.AddFinalizer(obj, v1alpha1.Finalizer)
+		}
+		if *id == "" {
+			*id = uuid.NewString()
+		}
+	})
 }
 
 // Release removes Moorage's finalizer.

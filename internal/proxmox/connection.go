@@ -1,0 +1,89 @@
+// Package proxmox is a thin client for the Proxmox VE API. Its errors keep the HTTP status and a task's failure,
+// because telling "gone" from "forbidden" from "unknown" is what keeps other people's guests safe.
+package proxmox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	apiPath     = "/api2/json"
+	defaultPort = "8006"
+	dialTimeout = 4 * time.Second
+	// answerTimeout outlasts the 30 s after which pveproxy gives up on a request, so a call that we abandon has ended.
+	answerTimeout = 45 * time.Second
+)
+
+// Connection is the way to one Proxmox cluster, shared by all its tokens.
+type Connection struct {
+	endpoints []string
+	// preferred indexes the endpoint that answered last.
+	preferred atomic.Int64
+	http      *http.Client
+}
+
+// Connect checks the endpoints and the trust settings. It makes no request.
+func Connect(endpoints []string, trust Trust) (*Connection, error) {
+	if len(endpoints) == 0 {
+		return nil, errors.New("no endpoint is given")
+	}
+	tlsConfig, err := trust.config()
+	if err != nil {
+		return nil, err
+	}
+	c := &Connection{http: &http.Client{
+		Transport: &http.Transport{
+			DialContext:           (&net.Dialer{Timeout: dialTimeout, KeepAlive: 15 * time.Second}).DialContext,
+			TLSClientConfig:       tlsConfig,
+			TLSHandshakeTimeout:   2 * dialTimeout,
+			ResponseHeaderTimeout: answerTimeout,
+			MaxIdleConnsPerHost:   16,
+			// pveproxy closes an idle connection after 5 s, and a write that races with that cannot be repeated.
+			IdleConnTimeout: 3 * time.Second,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}}
+	for _, endpoint := range endpoints {
+		base, err := ParseEndpoint(endpoint)
+		if err != nil {
+			return nil, err
+		}
+		c.endpoints = append(c.endpoints, base.String())
+	}
+	return c, nil
+}
+
+// ParseEndpoint accepts a host or a URL, with or without a port or /api2/json, and returns the URL without that suffix.
+func ParseEndpoint(endpoint string) (*url.URL, error) {
+	text := strings.TrimSpace(endpoint)
+	if !strings.Contains(text, "://") {
+		text = "https://" + text
+	}
+	u, err := url.Parse(text)
+	switch {
+	// Neither message repeats the endpoint, which may hold a password.
+	case err != nil || u.Hostname() == "":
+		return nil, errors.New("an endpoint is not a URL; write it as https://HOST:8006")
+	case u.User != nil:
+		return nil, fmt.Errorf("the endpoint for %s holds a user name; remove it, since Moorage logs in with API tokens", u.Hostname())
+	case u.Scheme != "https":
+		return nil, fmt.Errorf("the endpoint for %s uses %s; Proxmox serves its API over https only", u.Hostname(), u.Scheme)
+	}
+	port := u.Port()
+	if port == "" {
+		port = defaultPort
+	}
+	// A query or fragment is what a browser's address bar adds.
+	path := strings.TrimRight(u.Path, "/")
+	for strings.HasSuffix(path, apiPath) {
+		path = strings.TrimRight(strings.TrimSuffix(path, apiPath), "/")
+	}
+	return &url.URL{Scheme: "https", Host: net.JoinHostPort(u.Hostname(), port), Path: path}, nil
+}

@@ -1,0 +1,107 @@
+package proxmox
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+)
+
+const (
+	minPollInterval = 20 * time.Millisecond
+	maxPollInterval = 2 * time.Second
+	// maxPollFailures is how many polls in a row may go unanswered.
+	maxPollFailures = 4
+)
+
+// Task is work that goes on in Proxmox after the call that began it.
+type Task struct {
+	UPID string
+	// Host runs the task. It is not always the host that the call named.
+	Host string
+	// Type is Proxmox's name for the work, such as qmclone.
+	Type string
+	// Subject is usually a VMID. For a clone it is the source's.
+	Subject string
+}
+
+// ParseTask reads a UPID.
+func ParseTask(upid string) (Task, error) {
+	fields := strings.Split(upid, ":")
+	if len(fields) < 9 || fields[0] != "UPID" || fields[1] == "" {
+		return Task{}, fmt.Errorf("%q is not a Proxmox task id", upid)
+	}
+	return Task{UPID: upid, Host: fields[1], Type: fields[5], Subject: fields[6]}, nil
+}
+
+// run makes a call that begins a task, and follows the task to its end.
+func (c *Client) run(ctx context.Context, r request) error {
+	var upid string
+	if err := c.call(ctx, r, &upid); err != nil {
+		return err
+	}
+	task, err := ParseTask(upid)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.operation(), err)
+	}
+	exit, err := c.Wait(ctx, task)
+	if err != nil || exit == "OK" || strings.HasPrefix(exit, "WARNINGS:") {
+		return err
+	}
+	message := strings.Join(strings.Fields(exit), " ")
+	return &Error{Kind: classify(0, message), Operation: r.operation(), Message: "the task failed: " + message, TokenID: c.token.id}
+}
+
+// Wait returns a task's exit status. After an error the task may still be running.
+func (c *Client) Wait(ctx context.Context, task Task) (string, error) {
+	type taskStatus struct {
+		Status string `json:"status"`
+		Exit   string `json:"exitstatus"`
+	}
+	began, failures := time.Now(), 0
+	for {
+		// Polling in step with the time spent bounds the delay to a tenth of it, in few calls.
+		pause := min(max(time.Since(began)/10, minPollInterval<<(2*failures)), maxPollInterval)
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case <-time.After(pause):
+		}
+		status, err := get[taskStatus](ctx, c, pathOf("nodes", task.Host, "tasks", task.UPID, "status"), nil)
+		switch {
+		case err == nil && status.Status == "stopped":
+			return status.Exit, nil
+		case err == nil:
+			failures = 0
+		case Is(err, Unreachable, HostDown, Other) && failures < maxPollFailures:
+			failures++
+		default:
+			return "", err
+		}
+	}
+}
+
+// ActiveTasks lists this token's running tasks on a host.
+func (c *Client) ActiveTasks(ctx context.Context, host string) ([]Task, error) {
+	type entry struct {
+		UPID    string `json:"upid"`
+		EndTime Int    `json:"endtime"`
+	}
+	entries, err := get[[]entry](ctx, c, pathOf("nodes", host, "tasks"), url.Values{"source": {"active"}, "limit": {"1000"}})
+	if err != nil {
+		return nil, err
+	}
+	var tasks []Task
+	for _, e := range entries {
+		if e.EndTime != 0 || !strings.HasSuffix(e.UPID, ":"+c.token.id+":") {
+			continue
+		}
+		task, err := ParseTask(e.UPID)
+		if err != nil {
+			return nil, err
+		}
+		tasks = append(tasks, task)
+	}
+	return tasks, nil
+}

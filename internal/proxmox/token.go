@@ -1,0 +1,41 @@
+package proxmox
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+)
+
+var (
+	tokenIDPattern     = regexp.MustCompile(`^[^\s:/!=]+@[A-Za-z][\w.-]*![A-Za-z][\w.-]+$`)
+	tokenSecretPattern = regexp.MustCompile(`^[!-~]+$`)
+)
+
+// Token is an API token. Printing one shows only its id.
+type Token struct {
+	id, secret string
+}
+
+// NewToken checks the form of a token. White space around either part, as files and shells leave it, is dropped.
+func NewToken(id, secret string) (Token, error) {
+	t := Token{id: strings.TrimSpace(id), secret: strings.TrimSpace(secret)}
+	// The id is not repeated, because people paste the secret into it.
+	if !tokenIDPattern.MatchString(t.id) {
+		return Token{}, errors.New("the token id must have the form user@realm!name")
+	}
+	if !tokenSecretPattern.MatchString(t.secret) {
+		return Token{}, errors.New("the secret of token " + t.id + " is empty or has spaces in it")
+	}
+	return t, nil
+}
+
+// ID returns user@realm!name.
+func (t Token) ID() string { return t.id }
+
+// Secret returns the secret, for storing it.
+func (t Token) Secret() string { return t.secret }
+
+func (t Token) String() string { return t.id }
+
+// GoString keeps the secret out of %#v.
+func (t Token) GoString() string { return t.id }

@@ -1,0 +1,146 @@
+package site
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"moorage.dev/moorage/internal/proxmox"
+)
+
+// Inventory is one listing of a site. It lags, so it may prompt a closer look but never decides a deletion.
+// It is shared, and must not be changed.
+type Inventory struct {
+	// Taken is when the listing was asked for.
+	Taken  time.Time
+	Hosts  map[string]Host
+	Guests map[int]Guest
+	Pools  map[string]bool
+}
+
+// Host is one Proxmox node.
+type Host struct {
+	Online      bool
+	CPUs        int
+	MemoryBytes int64
+	Storages    map[string]Storage
+}
+
+// Storage is a storage as one host sees it.
+type Storage struct {
+	Plugin                     string
+	Shared, Active, HoldsDisks bool
+	FreeBytes                  int64
+}
+
+// Usable reports whether a VM's disk can be put here now.
+func (s Storage) Usable() bool { return s.Active && s.HoldsDisks }
+
+// Thick reports whether every disk takes its full size at once. Such a storage has no linked clones.
+func (s Storage) Thick() bool { return s.Plugin == "lvm" }
+
+// LinksClones reports whether a clone here can share its template's disk.
+func (s Storage) LinksClones() bool {
+	return s.HoldsFiles() || slices.Contains([]string{"lvmthin", "zfspool", "zfs", "rbd", "btrfs"}, s.Plugin)
+}
+
+// HoldsFiles reports whether disks here are files, and so may be qcow2.
+func (s Storage) HoldsFiles() bool {
+	return slices.Contains([]string{"dir", "nfs", "cifs", "glusterfs"}, s.Plugin)
+}
+
+// Guest is a VM, a template or a container.
+type Guest struct {
+	Host, Pool, Name             string
+	Tags                         proxmox.Text
+	Container, Template, Running bool
+	Cores                        int
+	MemoryBytes                  int64
+}
+
+// NewInventory sorts a listing by kind.
+func NewInventory(taken time.Time, resources []proxmox.Resource) *Inventory {
+	inventory := &Inventory{Taken: taken, Hosts: map[string]Host{}, Guests: map[int]Guest{}, Pools: map[string]bool{}}
+	for _, r := range resources {
+		if r.Type == "node" {
+			inventory.Hosts[r.Host] = Host{Online: r.Status == "online", CPUs: int(r.CPUs), MemoryBytes: int64(r.Memory), Storages: map[string]Storage{}}
+		}
+	}
+	for _, r := range resources {
+		switch r.Type {
+		case "pool":
+			inventory.Pools[string(r.Pool)] = true
+		case "qemu", "lxc":
+			inventory.Guests[int(r.VMID)] = Guest{
+				Host: r.Host, Pool: string(r.Pool), Name: string(r.Name), Tags: r.Tags,
+				Container: r.Type == "lxc", Template: r.Template == 1, Running: r.Status == "running",
+				Cores: int(r.CPUs), MemoryBytes: int64(r.Memory),
+			}
+		case "storage":
+			if host, ok := inventory.Hosts[r.Host]; ok {
+				host.Storages[r.Storage] = Storage{
+					Plugin: r.Plugin, Shared: r.Shared == 1, Active: r.Status == "available",
+					HoldsDisks: slices.Contains(r.Content.List(), "images"), FreeBytes: int64(r.Capacity - r.Used),
+				}
+			}
+		}
+	}
+	return inventory
+}
+
+// HostNames returns the hosts in order.
+func (i *Inventory) HostNames() []string { return slices.Sorted(maps.Keys(i.Hosts)) }
+
+// HostsWith returns the online hosts that can put a disk on a storage.
+func (i *Inventory) HostsWith(storage string) []string {
+	return slices.DeleteFunc(i.HostNames(), func(name string) bool {
+		return !i.Hosts[name].Online || !i.Hosts[name].Storages[storage].Usable()
+	})
+}
+
+// DiskStorages returns the storages that some host can put a disk on.
+func (i *Inventory) DiskStorages() []string {
+	found := map[string]bool{}
+	for _, host := range i.Hosts {
+		for id, storage := range host.Storages {
+			if storage.Usable() {
+				found[id] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+// Change is what differs between two inventories, apart from usage figures.
+type Change struct {
+	Site string
+	// Guests holds the ids of those that came, went or changed.
+	Guests map[int]bool
+	// Templates is set if a template is among them.
+	Templates bool
+	// Layout is set if a host or storage came, went or changed state, or a pool went.
+	Layout bool
+}
+
+func diff(old, now *Inventory) Change {
+	change := Change{Guests: map[int]bool{}}
+	for _, guests := range []map[int]Guest{old.Guests, now.Guests} {
+		for vmid := range guests {
+			if was, is := old.Guests[vmid], now.Guests[vmid]; was != is {
+				change.Guests[vmid] = true
+				change.Templates = change.Templates || was.Template || is.Template
+			}
+		}
+	}
+	change.Layout = !maps.EqualFunc(old.Hosts, now.Hosts, func(a, b Host) bool {
+		return a.Online == b.Online && slices.Equal(a.usableStorages(), b.usableStorages())
+	})
+	for pool := range old.Pools {
+		change.Layout = change.Layout || !now.Pools[pool]
+	}
+	return change
+}
+
+func (h Host) usableStorages() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.Storages)), func(id string) bool { return !h.Storages[id].Usable() })
+}

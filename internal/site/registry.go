@@ -1,0 +1,149 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"sync"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/proxmox"
+)
+
+// Registry opens sites, and keeps what they share between reconciles.
+type Registry struct {
+	reader client.Reader
+
+	mu       sync.Mutex
+	links    map[string]*link
+	states   map[string]*state
+	watchers []func(context.Context, Change)
+}
+
+type settings struct {
+	endpoints         []string
+	trust             proxmox.Trust
+	operator, auditor proxmox.Token
+}
+
+// NewRegistry reads sites and their Secrets through reader.
+func NewRegistry(reader client.Reader) *Registry {
+	return &Registry{reader: reader, links: map[string]*link{}, states: map[string]*state{}}
+}
+
+// Open returns a site by name, whether or not it is Ready. It makes no call to Proxmox.
+func (r *Registry) Open(ctx context.Context, name string) (*Site, error) {
+	object := &v1alpha1.ProxmoxSite{}
+	err := r.reader.Get(ctx, client.ObjectKey{Name: name}, object)
+	switch {
+	case apierrors.IsNotFound(err):
+		return nil, condition.Blocked("SiteNotFound", "there is no ProxmoxSite %s; run `moorage setup`, or apply one", name).Polled()
+	case err != nil:
+		return nil, err
+	case object.Spec.InstallationID == "":
+		return nil, condition.Waiting("SitePending", "ProxmoxSite %s has not been looked at yet", name).Polled()
+	}
+	return r.open(ctx, object)
+}
+
+func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Site, error) {
+	spec := object.Spec
+	wanted := settings{endpoints: spec.Endpoints, trust: proxmox.Trust{CA: spec.TLS.CA, Fingerprints: spec.TLS.Fingerprints, Insecure: spec.TLS.InsecureSkipVerify}}
+	var err error
+	if wanted.operator, err = ReadToken(ctx, r.reader, spec.OperatorTokenSecret); err != nil {
+		return nil, err
+	}
+	if wanted.auditor, err = ReadToken(ctx, r.reader, cmp.Or(spec.InventoryTokenSecret, spec.OperatorTokenSecret)); err != nil {
+		return nil, err
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	current := r.links[object.Name]
+	if current == nil || !reflect.DeepEqual(current.settings, wanted) {
+		connection, err := proxmox.Connect(wanted.endpoints, wanted.trust)
+		if err != nil {
+			return nil, condition.Blocked("InvalidSite", "%v", err).Polled()
+		}
+		current = &link{settings: wanted, connection: connection}
+		r.links[object.Name] = current
+	}
+	shared := r.states[object.Name]
+	if shared == nil {
+		shared = &state{notify: r.notify}
+		r.states[object.Name] = shared
+	}
+	shared.limiter.setLimits(spec.Limits)
+	return &Site{Object: object, Operator: current.connection.As(wanted.operator), Auditor: current.connection.As(wanted.auditor), link: current, state: shared}, nil
+}
+
+func (r *Registry) forget(name string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.links, name)
+	delete(r.states, name)
+}
+
+// Changes is a controller's source of reconciles for what changes in any site's inventory. affected must not read the inventory.
+func (r *Registry) Changes(affected func(context.Context, Change) []reconcile.Request) source.Source {
+	return source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.watchers = append(r.watchers, func(ctx context.Context, change Change) {
+			for _, request := range affected(ctx, change) {
+				queue.Add(request)
+			}
+		})
+		return nil
+	})
+}
+
+func (r *Registry) notify(ctx context.Context, change Change) {
+	r.mu.Lock()
+	watchers := r.watchers
+	r.mu.Unlock()
+	for _, watcher := range watchers {
+		watcher(ctx, change)
+	}
+}
+
+// NoTokenReason says that a token's Secret is missing or malformed.
+const NoTokenReason = "NoToken"
+
+// ReadToken reads a token from a Secret in Moorage's namespace.
+func ReadToken(ctx context.Context, reader client.Reader, name string) (proxmox.Token, error) {
+	key := client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: name}
+	secret := &corev1.Secret{}
+	err := reader.Get(ctx, key, secret)
+	if apierrors.IsNotFound(err) {
+		return proxmox.Token{}, condition.Blocked(NoTokenReason, "Secret %s does not exist; create it with the keys %s and %s, or run `moorage setup`",
+			key, v1alpha1.TokenIDKey, v1alpha1.TokenSecretKey).Polled()
+	}
+	if err != nil {
+		return proxmox.Token{}, err
+	}
+	token, err := proxmox.NewToken(string(secret.Data[v1alpha1.TokenIDKey]), string(secret.Data[v1alpha1.TokenSecretKey]))
+	if err != nil {
+		return proxmox.Token{}, condition.Blocked(NoTokenReason, "Secret %s: %v; correct its keys %s and %s", key, err, v1alpha1.TokenIDKey, v1alpha1.TokenSecretKey).Polled()
+	}
+	return token, nil
+}
+
+// WriteToken stores a token in a Secret in Moorage's namespace.
+func WriteToken(ctx context.Context, c client.Client, name string, token proxmox.Token) error {
+	secret := &corev1.Secret{Data: map[string][]byte{v1alpha1.TokenIDKey: []byte(token.ID()), v1alpha1.TokenSecretKey: []byte(token.Secret())}}
+	secret.Namespace, secret.Name = v1alpha1.SystemNamespace, name
+	err := c.Create(ctx, secret)
+	if apierrors.IsAlreadyExists(err) {
+		return c.Update(ctx, secret)
+	}
+	return err
+}

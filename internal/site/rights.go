@@ -1,0 +1,131 @@
+package site
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/proxmox"
+)
+
+// TenantGroup holds the tenants' users, so that the operator's token may manage those and no other user.
+const TenantGroup = "moorage-tenants"
+
+// Role is one of Moorage's roles. Its privileges exist in both Proxmox VE 8 and 9.
+type Role struct {
+	Name       string
+	Privileges []string
+}
+
+// The roles of a tenant's token.
+var (
+	GuestsRole = Role{"MoorageGuests", []string{
+		"Pool.Audit", "VM.Allocate", "VM.Audit", "VM.Config.CDROM", "VM.Config.CPU", "VM.Config.Cloudinit", "VM.Config.Disk",
+		"VM.Config.HWType", "VM.Config.Memory", "VM.Config.Network", "VM.Config.Options", "VM.PowerMgmt",
+	}}
+	TemplatesRole = Role{"MoorageTemplates", []string{"VM.Audit", "VM.Clone"}}
+	// StorageRole must never have Datastore.Allocate, which opens every tenant's disks.
+	StorageRole = Role{"MoorageStorage", []string{"Datastore.AllocateSpace", "Datastore.Audit"}}
+	SeedRole    = Role{"MoorageSeed", []string{"Datastore.Allocate", "Datastore.AllocateTemplate", "Datastore.Audit"}}
+	NetworkRole = Role{"MoorageNetwork", []string{"SDN.Use"}}
+)
+
+// The roles of the site's own tokens.
+var (
+	inventoryRole       = Role{"MoorageInventory", []string{"Datastore.Audit", "Pool.Audit", "SDN.Audit", "Sys.Audit", "VM.Audit"}}
+	operatorUsersRole   = Role{"MoorageOperatorUsers", []string{"Realm.AllocateUser", "User.Modify"}}
+	operatorPoolsRole   = Role{"MoorageOperatorPools", []string{"Permissions.Modify", "Pool.Allocate", "Pool.Audit"}}
+	operatorNetworkRole = Role{"MoorageOperatorNetwork", []string{"Permissions.Modify"}}
+	operatorStorageRole = Role{"MoorageOperatorStorage", []string{
+		"Datastore.Allocate", "Datastore.AllocateSpace", "Datastore.AllocateTemplate", "Datastore.Audit", "Permissions.Modify",
+	}}
+)
+
+// BridgesPath is the ACL path above all Linux bridges.
+const BridgesPath = "/sdn/zones/localnetwork"
+
+// Right is a role on a path.
+type Right struct {
+	Path string
+	Role Role
+	// Exact keeps the right from the paths below.
+	Exact bool
+}
+
+// OperatorRights are what the operator's token needs.
+func OperatorRights(templates v1alpha1.SiteTemplates) []Right {
+	return []Right{
+		{Path: "/access/realm/pve", Role: operatorUsersRole},
+		{Path: "/access/groups/" + TenantGroup, Role: operatorUsersRole},
+		{Path: "/pool", Role: operatorPoolsRole},
+		// An ACL on the template pool replaces the inherited one, so both roles stand there.
+		{Path: "/pool/" + templates.Pool, Role: operatorPoolsRole},
+		{Path: "/pool/" + templates.Pool, Role: GuestsRole},
+		{Path: "/storage", Role: operatorStorageRole},
+		{Path: BridgesPath, Role: operatorNetworkRole},
+	}
+}
+
+// InventoryRights are what the read-only token needs.
+func InventoryRights() []Right { return []Right{{Path: "/", Role: inventoryRole}} }
+
+// CheckRights asks Proxmox what a token may do, and names all that is missing.
+func CheckRights(ctx context.Context, api *proxmox.Client, rights []Right) error {
+	permissions, err := api.Permissions(ctx)
+	if err != nil {
+		return err
+	}
+	var lacks, commands []string
+	for _, right := range rights {
+		missing := slices.DeleteFunc(slices.Clone(right.Role.Privileges), func(p string) bool { return permissions.Has(right.Path, p) })
+		if len(missing) > 0 {
+			lacks = append(lacks, strings.Join(missing, ", ")+" on "+right.Path)
+			commands = append(commands, right.command(api.TokenID()))
+		}
+	}
+	if lacks == nil {
+		return nil
+	}
+	return condition.Blocked(MissingPrivilegeReason, "token %s lacks %s; run `moorage setup` again, or on a host: %s",
+		api.TokenID(), strings.Join(lacks, "; "), strings.Join(commands, " && ")).Polled()
+}
+
+func (r Right) command(tokenID string) string {
+	user, _, _ := strings.Cut(tokenID, "!")
+	words := []string{"pveum", "acl", "modify", r.Path, "--roles", r.Role.Name, "--users", user, "--tokens", tokenID}
+	if r.Exact {
+		words = append(words, "--propagate", "0")
+	}
+	return Command(words...)
+}
+
+// GrantSteps returns the steps that give a token the rights that acls lack.
+func GrantSteps(api *proxmox.Client, acls []proxmox.ACL, tokenID string, rights []Right) []Step {
+	user, _, _ := strings.Cut(tokenID, "!")
+	var steps []Step
+	for _, right := range rights {
+		if slices.Contains(acls, right.ACL(user)) && slices.Contains(acls, right.ACL(tokenID)) {
+			continue
+		}
+		steps = append(steps, Step{
+			Summary: fmt.Sprintf("give %s the role %s on %s", user, right.Role.Name, right.Path),
+			Command: right.command(tokenID),
+			Do: func(ctx context.Context) error {
+				return api.Grant(ctx, tokenID, right.Role.Name, right.Path, !right.Exact)
+			},
+		})
+	}
+	return steps
+}
+
+// ACL returns the entry that gives the right to a user or token.
+func (r Right) ACL(holder string) proxmox.ACL {
+	acl := proxmox.ACL{Path: r.Path, Role: r.Role.Name, Holder: holder, Propagate: 1}
+	if r.Exact {
+		acl.Propagate = 0
+	}
+	return acl
+}

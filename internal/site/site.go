@@ -1,0 +1,149 @@
+// Package site holds what all controllers share about one Proxmox cluster: its connection, its inventory and its limits.
+package site
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/stamp"
+)
+
+const (
+	// PollInterval is how often a site's inventory is taken.
+	PollInterval = 5 * time.Second
+	// Ages for cached reads: Recent for what rarely changes, Fresh for a second look at something that stands in the way.
+	Recent = time.Minute
+	Fresh  = 2 * time.Second
+)
+
+// Site is an open ProxmoxSite.
+type Site struct {
+	// Object must not be changed.
+	Object *v1alpha1.ProxmoxSite
+	// Operator makes tenants and images. It never acts on a tenant's guest.
+	Operator *proxmox.Client
+	// Auditor reads the whole cluster.
+	Auditor *proxmox.Client
+
+	*link
+	*state
+}
+
+// link lasts until the site's endpoints, trust or tokens change.
+type link struct {
+	settings   settings
+	connection *proxmox.Connection
+	inventory  cache[struct{}, *Inventory]
+	bridges    cache[string, []proxmox.Bridge]
+	templates  cache[proxmox.VM, proxmox.Config]
+	volumes    cache[string, []proxmox.Volume]
+	privileges cache[struct{}, struct{}]
+	version    cache[struct{}, string]
+	// prepared is the generation at which the shared objects were last seen in place.
+	prepared atomic.Int64
+}
+
+// state lasts as long as the site.
+type state struct {
+	limiter limiter
+	latest  atomic.Pointer[Inventory]
+	notify  func(context.Context, Change)
+}
+
+// As returns a client for another token, such as a tenant's.
+func (s *Site) As(token proxmox.Token) *proxmox.Client { return s.connection.As(token) }
+
+// Region returns the value of the Nodes' region label.
+func (s *Site) Region() string { return cmp.Or(s.Object.Spec.Region, s.Object.Name) }
+
+// Stamp returns the mark of what this site's installation makes for an object.
+func (s *Site) Stamp(kind, namespace, name string) stamp.Stamp {
+	return stamp.Stamp{Installation: s.Object.Spec.InstallationID, Kind: kind, Namespace: namespace, Name: name}
+}
+
+// Inventory returns the last poll's listing.
+func (s *Site) Inventory(ctx context.Context) (*Inventory, error) {
+	return s.InventoryWithin(ctx, 3*PollInterval)
+}
+
+// InventoryWithin returns a listing no older than maxAge. If it takes a new one, watchers hear what changed.
+func (s *Site) InventoryWithin(ctx context.Context, maxAge time.Duration) (*Inventory, error) {
+	return s.inventory.get(ctx, struct{}{}, maxAge, func() (*Inventory, error) {
+		taken := time.Now()
+		resources, err := s.Auditor.Resources(ctx)
+		if err != nil {
+			return nil, err
+		}
+		now := NewInventory(taken, resources)
+		change := diff(cmp.Or(s.latest.Swap(now), &Inventory{}), now)
+		if change.Layout || len(change.Guests) > 0 {
+			change.Site = s.Object.Name
+			s.notify(ctx, change)
+		}
+		return now, nil
+	})
+}
+
+// Bridge looks a bridge up on a host. An answer that satisfies the caller may be a minute old; another is checked again.
+func (s *Site) Bridge(ctx context.Context, host, name string, satisfies func(proxmox.Bridge) bool) (bridge proxmox.Bridge, found bool, err error) {
+	for _, maxAge := range []time.Duration{Recent, Fresh} {
+		bridges, err := s.bridges.get(ctx, host, maxAge, func() ([]proxmox.Bridge, error) { return s.Auditor.Bridges(ctx, host) })
+		if err != nil {
+			return proxmox.Bridge{}, false, err
+		}
+		i := slices.IndexFunc(bridges, func(b proxmox.Bridge) bool { return b.Name == name })
+		if found = i >= 0; found {
+			if bridge = bridges[i]; satisfies(bridge) {
+				break
+			}
+		}
+	}
+	return bridge, found, nil
+}
+
+// TemplateConfig reads the configuration of a template that Moorage did not make.
+func (s *Site) TemplateConfig(ctx context.Context, vm proxmox.VM) (proxmox.Config, error) {
+	return s.templates.get(ctx, vm, PollInterval, func() (proxmox.Config, error) { return s.Auditor.Config(ctx, vm) })
+}
+
+// TakenVMIDs returns the ids of all guests, and those that a disk on one of these storages bears. Whoever takes such
+// an id comes to own the disk.
+func (s *Site) TakenVMIDs(ctx context.Context, inventory *Inventory, storages []string) (map[int]bool, error) {
+	taken := make(map[int]bool, len(inventory.Guests))
+	for vmid := range inventory.Guests {
+		taken[vmid] = true
+	}
+	for _, storage := range storages {
+		for _, host := range inventory.HostsWith(storage) {
+			volumes, err := s.volumes.get(ctx, host+"/"+storage, Recent, func() ([]proxmox.Volume, error) {
+				return s.Operator.Volumes(ctx, host, storage)
+			})
+			if proxmox.Is(err, proxmox.HostDown) {
+				continue
+			}
+			if err != nil {
+				return nil, err
+			}
+			for _, volume := range volumes {
+				taken[int(volume.VMID)] = true
+			}
+			if inventory.Hosts[host].Storages[storage].Shared {
+				break
+			}
+		}
+	}
+	return taken, nil
+}
+
+// Run calls task, which runs one Proxmox task, within the site's limits.
+func (s *Site) Run(ctx context.Context, slot Slot, task func() error) error {
+	if inventory := s.latest.Load(); slot.Storage != "" && (inventory == nil || !inventory.Hosts[slot.Host].Storages[slot.Storage].Shared) {
+		slot.Storage = slot.Host + "/" + slot.Storage
+	}
+	return s.limiter.run(ctx, slot, task)
+}
