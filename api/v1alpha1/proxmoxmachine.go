@@ -119,6 +119,9 @@ type Placement struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Image string `json:"image,omitempty"`
+	// Template is what the VM is cloned from. It is saved before the clone is asked for.
+	// +optional
+	Template *Template `json:"template,omitempty"`
 }
 
 // ProxmoxMachineStatus follows Cluster API's contract, and holds what the Node's labels are made from.

@@ -65,13 +65,13 @@ func retry() ctrl.Result {
 	return ctrl.Result{Requeue: true} //nolint:staticcheck // RequeueAfter has no back-off.
 }
 
-// Report shows a problem at once, ahead of long work. It moves before along, so that Finish can follow.
+// Report shows a problem and the rest of status at once, ahead of long work. It moves before along, so that Finish can follow.
 func Report(ctx context.Context, c client.Client, before, obj Object, problem *Problem) error {
 	Set(obj, v1alpha1.ReadyCondition, problem)
 	if err := SaveStatus(ctx, c, before, obj); err != nil {
 		return err
 	}
-	before.SetConditions(append([]metav1.Condition(nil), obj.GetConditions()...))
+	field(before, "Status").Set(field(clone(obj), "Status"))
 	return nil
 }
 
@@ -106,6 +106,12 @@ func Of(obj Object) *Problem {
 	return &Problem{Reason: ready.Reason, Message: ready.Message, Progress: ready.Status == metav1.ConditionUnknown}
 }
 
+// BlockedAsIs reports whether obj is blocked and its spec has not changed since, so that a reconcile is a retry.
+func BlockedAsIs(obj Object) bool {
+	ready := meta.FindStatusCondition(obj.GetConditions(), v1alpha1.ReadyCondition)
+	return ready != nil && ready.Status == metav1.ConditionFalse && ready.ObservedGeneration == obj.GetGeneration()
+}
+
 // Needs returns nil if the dependency is Ready, and otherwise its Problem, told from the side of one who waits for it.
 func Needs(kind string, dependency Object) error {
 	problem := Of(dependency)
@@ -123,5 +129,13 @@ func SaveStatus(ctx context.Context, c client.Client, before, obj Object) error 
 	}
 	base := clone(obj)
 	field(base, "Status").Set(field(before, "Status"))
-	return c.Status().Patch(ctx, obj, client.MergeFrom(base))
+	saved := clone(obj)
+	if err := c.Status().Patch(ctx, saved, client.MergeFrom(base)); err != nil {
+		return err
+	}
+	// If someone else changed the spec meanwhile, obj stays stale, so that Save conflicts.
+	if saved.GetGeneration() == obj.GetGeneration() {
+		field(obj, "ObjectMeta").Set(field(saved, "ObjectMeta"))
+	}
+	return nil
 }

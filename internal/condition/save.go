@@ -23,13 +23,22 @@ func Moving(obj client.Object) bool {
 // Save applies change to obj's spec or metadata and writes it, unless nothing changed. It fails with a conflict if obj
 // was stale, so nothing is allocated twice. Unsaved changes to status survive.
 func Save(ctx context.Context, c client.Client, obj Object, change func()) error {
+	return patch(ctx, c, obj, change, client.MergeFromWithOptimisticLock{})
+}
+
+// Record is Save for a fact that holds whatever else has changed, after work too long to expect obj to be current.
+func Record(ctx context.Context, c client.Client, obj Object, change func()) error {
+	return patch(ctx, c, obj, change)
+}
+
+func patch(ctx context.Context, c client.Client, obj Object, change func(), opts ...client.MergeFromOption) error {
 	base := clone(obj)
 	change()
 	if equality.Semantic.DeepEqual(base, obj) {
 		return nil
 	}
 	saved := clone(obj)
-	if err := c.Patch(ctx, saved, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{})); err != nil {
+	if err := c.Patch(ctx, saved, client.MergeFromWithOptions(base, opts...)); err != nil {
 		return err
 	}
 	field(obj, "ObjectMeta").Set(field(saved, "ObjectMeta"))

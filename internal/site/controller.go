@@ -156,5 +156,5 @@ func (r *Reconciler) heldBy(ctx context.Context, object *v1alpha1.ProxmoxSite) e
 	if users == nil {
 		return nil
 	}
-	return condition.Blocked("InUse", "the site is being deleted; first delete %s", condition.List(users))
+	return condition.Blocked("InUse", "the site is being deleted; first delete %s", condition.List(users)).Polled()
 }

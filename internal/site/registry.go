@@ -18,6 +18,8 @@ import (
 	"moorage.dev/moorage/internal/proxmox"
 )
 
+const siteNotFoundReason = "SiteNotFound"
+
 // Registry opens sites, and keeps what they share between reconciles.
 type Registry struct {
 	reader client.Reader
@@ -45,13 +47,31 @@ func (r *Registry) Open(ctx context.Context, name string) (*Site, error) {
 	err := r.reader.Get(ctx, client.ObjectKey{Name: name}, object)
 	switch {
 	case apierrors.IsNotFound(err):
-		return nil, condition.Blocked("SiteNotFound", "there is no ProxmoxSite %s; run `moorage setup`, or apply one", name).Polled()
+		return nil, condition.Blocked(siteNotFoundReason, "there is no ProxmoxSite %s; run `moorage setup`, or apply one", name).Polled()
 	case err != nil:
 		return nil, err
 	case object.Spec.InstallationID == "":
 		return nil, condition.Waiting("SitePending", "ProxmoxSite %s has not been looked at yet", name).Polled()
 	}
 	return r.open(ctx, object)
+}
+
+// OpenReady returns a site if it is Ready, and otherwise its problem.
+func (r *Registry) OpenReady(ctx context.Context, name string) (*Site, error) {
+	s, err := r.Open(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return s, condition.Needs("ProxmoxSite", s.Object)
+}
+
+// OpenForCleanup returns nil if the site does not exist. A site outlives all that uses it, so then nothing was made there.
+func (r *Registry) OpenForCleanup(ctx context.Context, name string) (*Site, error) {
+	s, err := r.Open(ctx, name)
+	if err != nil && condition.From(err).Reason == siteNotFoundReason {
+		return nil, nil
+	}
+	return s, err
 }
 
 func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Site, error) {

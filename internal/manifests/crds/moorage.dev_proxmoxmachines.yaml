@@ -223,6 +223,29 @@ spec:
                     maxLength: 100
                     pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]$
                     type: string
+                  template:
+                    description: Template is what the VM is cloned from. It is saved
+                      before the clone is asked for.
+                    properties:
+                      host:
+                        description: HostName names a Proxmox node.
+                        maxLength: 63
+                        pattern: ^[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?$
+                        type: string
+                      storage:
+                        description: StorageID names a Proxmox storage.
+                        maxLength: 100
+                        pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]$
+                        type: string
+                      vmid:
+                        format: int32
+                        minimum: 100
+                        type: integer
+                    required:
+                    - host
+                    - storage
+                    - vmid
+                    type: object
                   vmid:
                     format: int32
                     minimum: 100

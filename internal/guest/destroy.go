@@ -1,0 +1,55 @@
+package guest
+
+import (
+	"context"
+
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/proxmox"
+)
+
+// Destroy returns nil once the guest is proven gone. Whatever else bears its VMID is left alone.
+func (g *Guest) Destroy(ctx context.Context) error {
+	state, config, err := g.observe(ctx)
+	if err != nil || state != Ours {
+		return err
+	}
+	if config["template"] != "1" {
+		err := g.change(ctx, "", func(config proxmox.Config) error {
+			if err := g.unguarded(config); err != nil {
+				return err
+			}
+			return g.API.Stop(ctx, g.vm())
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return g.change(ctx, g.Storage, func(config proxmox.Config) error {
+		if err := g.unguarded(config); err != nil {
+			return err
+		}
+		return g.API.Destroy(ctx, g.vm())
+	})
+}
+
+// unguarded respects an operator's protection, and a backup or migration under way.
+func (g *Guest) unguarded(config proxmox.Config) error {
+	if config["protection"] == "1" {
+		return condition.Blocked("Protected", "VM %d is protected; to let it go, run `qm set %[1]d --protection 0` on %s", g.Stamp.VMID, g.Host).Polled()
+	}
+	if lock := config["lock"]; lock != "" {
+		return condition.Waiting("Locked", "VM %d is locked (%s); if no task is running for it, run `qm unlock %[1]d` on %[3]s", g.Stamp.VMID, lock, g.Host).Polled()
+	}
+	return nil
+}
+
+// Abandon destroys a guest whose making may have been cut short, with whatever that left. otherHosts are as for Settle.
+func (g *Guest) Abandon(ctx context.Context, otherHosts ...string) error {
+	if err := g.Settle(ctx, otherHosts...); err != nil {
+		return err
+	}
+	if err := g.RemoveUploads(ctx); err != nil {
+		return err
+	}
+	return g.Destroy(ctx)
+}

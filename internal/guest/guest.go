@@ -1,0 +1,168 @@
+// Package guest makes, changes and destroys one stamped VM. Every step is derived from what Proxmox shows, so the
+// process may die after any call, and nothing is touched before its stamp has been read back.
+package guest
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/stamp"
+)
+
+// Guest is a VM that Moorage has made or means to make.
+type Guest struct {
+	Site *site.Site
+	// API holds the token of the guest's owner. Every change is made with it.
+	API   *proxmox.Client
+	Stamp stamp.Stamp
+	Pool  string
+	// Host is where the VM was last seen. Observe follows a migration.
+	Host string
+	// Storage holds the disks, and UploadStorage the files that they are imported from.
+	Storage, UploadStorage string
+}
+
+// State is what bears a guest's VMID.
+type State int
+
+// The states. Absent and Foreign both prove that our guest does not exist.
+const (
+	Absent State = iota + 1
+	Foreign
+	Ours
+)
+
+func (g *Guest) vm() proxmox.VM { return proxmox.VM{Host: g.Host, ID: g.Stamp.VMID} }
+
+// Observe finds out what bears the VMID. Whatever is not proven is an error.
+func (g *Guest) Observe(ctx context.Context) (State, error) {
+	state, _, err := g.observe(ctx)
+	return state, err
+}
+
+func (g *Guest) observe(ctx context.Context) (State, proxmox.Config, error) {
+	config, readErr := g.API.Config(ctx, g.vm())
+	if readErr == nil {
+		state, err := g.judge(config)
+		return state, config, err
+	}
+	// For a pool's token a missing VM, a foreign one and a lost privilege all look alike.
+	if !proxmox.Is(readErr, proxmox.Forbidden, proxmox.NotFound, proxmox.HostDown, proxmox.Other) {
+		return 0, nil, readErr
+	}
+	if free, err := g.API.VMIDFree(ctx, g.Stamp.VMID); err != nil {
+		return 0, nil, err
+	} else if free {
+		return Absent, nil, nil
+	}
+	return g.identify(ctx, readErr)
+}
+
+// identify has the site's read-only token look at a VMID that is taken, but that the owner's token could not read.
+func (g *Guest) identify(ctx context.Context, readErr error) (State, proxmox.Config, error) {
+	inventory, err := g.Site.InventoryWithin(ctx, 0)
+	if err != nil {
+		return 0, nil, err
+	}
+	listed, found := inventory.Guests[g.Stamp.VMID]
+	switch {
+	case !found, listed.Host == g.Host && proxmox.Is(readErr, proxmox.HostDown):
+		return 0, nil, readErr
+	case listed.Container:
+		return Foreign, nil, nil
+	}
+	vm := proxmox.VM{Host: listed.Host, ID: g.Stamp.VMID}
+	config, err := g.Site.Auditor.Config(ctx, vm)
+	if err != nil {
+		return 0, nil, err
+	}
+	if state, err := g.judge(config); state != Ours {
+		return state, nil, err
+	}
+	if listed.Pool != g.Pool {
+		return 0, nil, condition.Blocked("LeftPool", "VM %d is not in pool %s, so Moorage may not touch it; put it back: %s",
+			vm.ID, g.Pool, site.Command("pveum", "pool", "modify", g.Pool, "--vms", strconv.Itoa(vm.ID), "--allow-move", "1")).Polled()
+	}
+	if vm.Host == g.Host {
+		return 0, nil, readErr
+	}
+	g.Host = vm.Host
+	return Ours, config, nil
+}
+
+// judge is the ownership check.
+func (g *Guest) judge(config proxmox.Config) (State, error) {
+	switch lock := config["lock"]; {
+	case g.Stamp.In(config["description"]):
+		return Ours, nil
+	case lock == "clone" || lock == "create":
+		// The stamp is written when the task ends, so this may yet turn out to be ours.
+		return 0, condition.Waiting("Locked", "VM %d is being made (lock: %s), and its owner cannot be told yet; if no task is running for it, remove the leftover by hand",
+			g.Stamp.VMID, lock).Polled()
+	case strings.EqualFold(proxmox.ParseProperties(config["smbios1"])["uuid"], g.Stamp.ID):
+		return 0, condition.Blocked("StampMissing", "VM %d has this machine's UUID but not its stamp, so Moorage leaves it alone; put this line back in its notes: %s",
+			g.Stamp.VMID, g.Stamp).Polled()
+	}
+	return Foreign, nil
+}
+
+// own returns the configuration of a VM that must be ours.
+func (g *Guest) own(ctx context.Context) (proxmox.Config, error) {
+	state, config, err := g.observe(ctx)
+	if err == nil && state != Ours {
+		err = condition.Waiting("Vanished", "VM %d vanished while Moorage worked on it", g.Stamp.VMID).Polled()
+	}
+	return config, err
+}
+
+// run runs one task within the site's limits. storage is the one it allocates or frees on, if any.
+func (g *Guest) run(ctx context.Context, storage string, task func() error) error {
+	return g.Site.Run(ctx, site.Slot{Owner: g.Pool, Host: g.Host, Storage: storage}, task)
+}
+
+// change runs a task on the VM. The stamp is read after the wait for a slot, so that little can happen in between.
+func (g *Guest) change(ctx context.Context, storage string, task func(proxmox.Config) error) error {
+	return g.run(ctx, storage, func() error {
+		config, err := g.own(ctx)
+		if err != nil {
+			return err
+		}
+		return task(config)
+	})
+}
+
+// Settle waits for the tasks that an earlier attempt may have left running on the guest's host and on others.
+// Until they end, what Proxmox shows is no basis for a step.
+func (g *Guest) Settle(ctx context.Context, otherHosts ...string) error {
+	inventory, err := g.Site.Inventory(ctx)
+	if err != nil {
+		return err
+	}
+	for _, host := range slices.Compact(append([]string{g.Host}, otherHosts...)) {
+		// A host that is out of the cluster cannot write a configuration.
+		if !inventory.Hosts[host].Online {
+			continue
+		}
+		tasks, err := g.API.ActiveTasks(ctx, host)
+		if err != nil {
+			return err
+		}
+		for _, task := range tasks {
+			// Clones and uploads do not name the guest that they are for.
+			if task.Subject == strconv.Itoa(g.Stamp.VMID) || slices.Contains([]string{"qmclone", "imgcopy", "imgdel"}, task.Type) {
+				if _, err := g.API.Wait(ctx, task); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// Running reports whether the VM runs right now.
+func (g *Guest) Running(ctx context.Context) (bool, error) { return g.API.Running(ctx, g.vm()) }

@@ -1,0 +1,77 @@
+package guest
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"io"
+
+	"moorage.dev/moorage/internal/proxmox"
+)
+
+// Clone makes the guest, which must be absent, from a template. The same call writes the stamp.
+func (g *Guest) Clone(ctx context.Context, template proxmox.VM, full bool) error {
+	clone := proxmox.Clone{Target: g.vm(), Pool: g.Pool, Name: g.Stamp.Name, Description: g.Stamp.Description()}
+	if full {
+		clone.FullOn = g.Storage
+	}
+	return g.run(ctx, g.Storage, func() error { return g.API.Clone(ctx, template, clone) })
+}
+
+// Boot takes a clone through the steps that it still lacks: hardware and seed, disk size, and its first start.
+func (g *Guest) Boot(ctx context.Context, hardware Hardware, seed []byte) error {
+	config, err := g.own(ctx)
+	if err != nil {
+		return err
+	}
+	if err := g.configure(ctx, config, hardware, seed); err != nil {
+		return err
+	}
+	if err := g.grow(ctx, config, hardware.DiskBytes); err != nil {
+		return err
+	}
+	return g.change(ctx, "", func(proxmox.Config) error { return g.API.Start(ctx, g.vm()) })
+}
+
+func (g *Guest) configure(ctx context.Context, config proxmox.Config, hardware Hardware, seed []byte) error {
+	changes, err := hardware.changes(g.Stamp.ID, config)
+	if err != nil {
+		return err
+	}
+	cleanUp := g.RemoveUploads
+	if config[seedSlot] == "" {
+		sum := sha256.Sum256(seed)
+		file, drive, err := g.upload(ctx, Disk{Content: io.NewSectionReader(bytes.NewReader(seed), 0, int64(len(seed))), Format: "raw", SHA256: hex.EncodeToString(sum[:])})
+		if err != nil {
+			return err
+		}
+		if changes[seedSlot], err = drive.Build(); err != nil {
+			return err
+		}
+		cleanUp = func(ctx context.Context) error { return g.deleteUpload(ctx, file) }
+	}
+	if len(changes) > 0 {
+		// The digest ties the change to the configuration that had our stamp, and keeps the seed from being imported twice.
+		changes["digest"] = config["digest"]
+		if err := g.run(ctx, g.Storage, func() error { return g.API.Configure(ctx, g.vm(), changes) }); err != nil {
+			return err
+		}
+	}
+	return cleanUp(ctx)
+}
+
+func (g *Guest) grow(ctx context.Context, config proxmox.Config, wantBytes int64) error {
+	const mebibyte = 1 << 20
+	disk, err := BootDisk(config)
+	if err != nil {
+		return err
+	}
+	size, err := proxmox.ParseSize(proxmox.ParseProperties(config[disk])["size"])
+	if err == nil && size >= wantBytes || wantBytes == 0 {
+		return nil
+	}
+	return g.change(ctx, g.Storage, func(current proxmox.Config) error {
+		return g.API.Resize(ctx, g.vm(), disk, (wantBytes+mebibyte-1)/mebibyte, current["digest"])
+	})
+}

@@ -1,0 +1,138 @@
+// Package machine is Cluster API's infrastructure-machine contract: each ProxmoxMachine becomes one stamped VM.
+package machine
+
+import (
+	"context"
+	"time"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/guest"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tenant"
+)
+
+const (
+	kind             = "ProxmoxMachine"
+	providerIDPrefix = "proxmox://"
+)
+
+// Reconciler keeps ProxmoxMachines.
+type Reconciler struct {
+	Client    client.Client
+	APIReader client.Reader
+	Sites     *site.Registry
+
+	placer    placer
+	sightings sightings
+}
+
+// pass is one reconcile of one machine.
+type pass struct {
+	*Reconciler
+	before, machine *v1alpha1.ProxmoxMachine
+	// owner and cluster are nil while Cluster API has not claimed the machine, and once it has let go.
+	owner   *clusterv1.Machine
+	cluster *clusterv1.Cluster
+	grant   *tenant.Grant
+	// lookAgain asks for another reconcile of a machine that is fine for now.
+	lookAgain time.Duration
+}
+
+// Reconcile takes one machine's next steps.
+func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	p := &pass{Reconciler: r, machine: &v1alpha1.ProxmoxMachine{}}
+	err := r.Client.Get(ctx, req.NamespacedName, p.machine)
+	// A stale copy could repeat a step on a VM that has since started, or miss a VM that must be destroyed.
+	if err == nil && (p.machine.Spec.ProviderID == "" || !p.machine.DeletionTimestamp.IsZero()) {
+		p.machine = &v1alpha1.ProxmoxMachine{}
+		err = r.APIReader.Get(ctx, req.NamespacedName, p.machine)
+	}
+	if err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	p.before = p.machine.DeepCopy()
+	if err := p.findOwners(ctx); err != nil {
+		return ctrl.Result{}, err
+	}
+	var outcome error
+	switch {
+	case condition.Moving(p.machine) && !p.machine.DeletionTimestamp.IsZero():
+		return ctrl.Result{}, p.release(ctx)
+	case annotations.HasPaused(p.machine) || p.cluster != nil && annotations.IsPaused(p.cluster, p.machine):
+		return ctrl.Result{}, nil
+	case !p.machine.DeletionTimestamp.IsZero():
+		if outcome = p.destroy(ctx); outcome == nil {
+			return ctrl.Result{}, p.release(ctx)
+		}
+	case p.machine.Spec.ProviderID == "":
+		outcome = p.provision(ctx)
+	default:
+		outcome = p.follow(ctx)
+	}
+	result, err := condition.Finish(ctx, r.Client, p.before, p.machine, site.Explain(outcome))
+	if err == nil && result.IsZero() {
+		result.RequeueAfter = p.lookAgain
+	}
+	return result, err
+}
+
+func (p *pass) findOwners(ctx context.Context) error {
+	var err error
+	if p.owner, err = util.GetOwnerMachine(ctx, p.Client, p.machine.ObjectMeta); err != nil || p.owner == nil {
+		return client.IgnoreNotFound(err)
+	}
+	p.cluster, err = util.GetClusterByName(ctx, p.Client, p.machine.Namespace, p.owner.Spec.ClusterName)
+	return client.IgnoreNotFound(err)
+}
+
+func (p *pass) openGrant(ctx context.Context) (err error) {
+	p.grant, err = tenant.Open(ctx, p.Client, p.Sites, p.machine.Namespace)
+	return err
+}
+
+func (p *pass) guest() *guest.Guest {
+	placement := p.machine.Spec.Placement
+	stamp := p.grant.Site.Stamp(kind, p.machine.Namespace, p.machine.Name)
+	stamp.ID, stamp.VMID = p.machine.Spec.ID, int(placement.VMID)
+	return &guest.Guest{
+		Site: p.grant.Site, API: p.grant.API, Stamp: stamp, Pool: p.grant.Tenant.Spec.Pool,
+		Host: placement.Host, Storage: placement.Storage, UploadStorage: p.grant.SeedStorage(),
+	}
+}
+
+func (p *pass) save(ctx context.Context, change func()) error {
+	return condition.Save(ctx, p.Client, p.machine, change)
+}
+
+// destroy returns nil once the VM is proven gone and its addresses are given back, in that order.
+func (p *pass) destroy(ctx context.Context) error {
+	spec := p.machine.Spec
+	if spec.Placement != nil && (spec.Placement.Template != nil || spec.ProviderID != "") {
+		if err := p.openGrant(ctx); err != nil {
+			return err
+		}
+		var err error
+		if spec.ProviderID == "" {
+			err = p.guest().Abandon(ctx, spec.Placement.Template.Host)
+		} else {
+			err = p.guest().Destroy(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return p.releaseAddresses(ctx)
+}
+
+func (p *pass) release(ctx context.Context) error {
+	p.placer.forget(p.machine)
+	p.sightings.forget(p.machine)
+	return condition.Release(ctx, p.Client, p.machine)
+}

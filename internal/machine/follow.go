@@ -1,0 +1,116 @@
+package machine
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/guest"
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
+)
+
+// statisticsLag is how long Proxmox's listing may show a started VM as stopped, with room to spare.
+const statisticsLag = 15 * time.Second
+
+// sightings holds when each VM was last seen running at first hand, which outranks an inventory that lags.
+type sightings struct {
+	mu sync.Mutex
+	at map[string]time.Time
+}
+
+func (s *sightings) note(machine *v1alpha1.ProxmoxMachine) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.at == nil {
+		s.at = map[string]time.Time{}
+	}
+	s.at[machine.Spec.ID] = time.Now()
+}
+
+func (s *sightings) last(machine *v1alpha1.ProxmoxMachine) time.Time {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.at[machine.Spec.ID]
+}
+
+func (s *sightings) forget(machine *v1alpha1.ProxmoxMachine) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.at, machine.Spec.ID)
+}
+
+// follow watches a machine whose VM has started. While the inventory agrees with it, that costs no call.
+func (p *pass) follow(ctx context.Context) error {
+	if p.machine.Spec.Placement == nil {
+		return condition.Blocked("NoPlacement", "spec.providerID is set but spec.placement is not, and Moorage adopts no VM by itself; create the machine without a providerID")
+	}
+	if err := p.openGrant(ctx); err != nil {
+		return err
+	}
+	if len(p.machine.Status.Addresses) == 0 {
+		if _, err := p.readLeases(ctx); err != nil {
+			return err
+		}
+	}
+	defer p.publish()
+	inventory, err := p.grant.Site.Inventory(ctx)
+	if err == nil && p.agreesWith(inventory) {
+		return nil
+	}
+	if err == nil {
+		err = p.look(ctx, inventory)
+	}
+	// An outage of Proxmox's API says nothing about the VM. The site reports it.
+	if proxmox.Is(err, proxmox.Unreachable) && condition.Of(p.before) == nil {
+		p.lookAgain = site.PollInterval
+		return nil
+	}
+	return err
+}
+
+func (p *pass) agreesWith(inventory *site.Inventory) bool {
+	placement, seen := p.machine.Spec.Placement, p.sightings.last(p.machine)
+	listed := inventory.Guests[int(placement.VMID)]
+	inPlace := listed.Host == placement.Host && listed.Pool == p.grant.Tenant.Spec.Pool && inventory.Hosts[listed.Host].Online
+	switch {
+	case condition.Of(p.before) != nil && seen.IsZero():
+		return false // Only the stamp can clear a doubt, or vouch for a restored machine.
+	case inPlace && listed.Running:
+		return true
+	case inventory.Taken.Before(seen), inPlace && inventory.Taken.Before(seen.Add(statisticsLag)):
+		p.lookAgain = site.PollInterval
+		return true
+	}
+	return false
+}
+
+// look asks Proxmox about the VM itself.
+func (p *pass) look(ctx context.Context, inventory *site.Inventory) error {
+	p.sightings.forget(p.machine)
+	g := p.guest()
+	if host := inventory.Guests[g.Stamp.VMID].Host; host != "" && !inventory.Hosts[host].Online {
+		return condition.Blocked("HostUnreachable", "host %s of VM %d is offline; bring it back", host, g.Stamp.VMID)
+	}
+	state, err := g.Observe(ctx)
+	if err != nil {
+		return err
+	}
+	if state != guest.Ours {
+		return condition.Blocked(v1alpha1.GuestGoneReason, "VM %d no longer exists; delete Machine %s to have it replaced, unless a health check does so", g.Stamp.VMID, p.machine.Name)
+	}
+	if err := p.save(ctx, func() { p.machine.Spec.Placement.Host = g.Host }); err != nil {
+		return err
+	}
+	running, err := g.Running(ctx)
+	if err != nil {
+		return err
+	}
+	if !running {
+		return condition.Blocked("Stopped", "VM %d is stopped; start it with `qm start %[1]d` on %s", g.Stamp.VMID, g.Host)
+	}
+	p.sightings.note(p.machine)
+	return nil
+}

@@ -1,0 +1,60 @@
+package machine
+
+import (
+	"context"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/site"
+)
+
+// workers is high because a reconcile waits for its Proxmox tasks. The site's limits are what bounds the load.
+const workers = 128
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	specChanged := predicate.GenerationChangedPredicate{}
+	// Its own status must not wake a machine, or a failing one would skip its back-off.
+	ownChange := predicate.Or[client.Object](specChanged, predicate.AnnotationChangedPredicate{}, predicate.Funcs{
+		UpdateFunc: func(e event.UpdateEvent) bool {
+			return len(e.ObjectOld.GetOwnerReferences()) != len(e.ObjectNew.GetOwnerReferences()) || e.ObjectNew.(*v1alpha1.ProxmoxMachine).GetConditions() == nil
+		},
+	})
+	unstarted := func(m *v1alpha1.ProxmoxMachine) bool { return m.Spec.ProviderID == "" }
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&v1alpha1.ProxmoxMachine{}, builder.WithPredicates(ownChange)).
+		Owns(&ipamv1.IPAddressClaim{}).
+		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(v1alpha1.GroupVersion.WithKind(kind))),
+			builder.WithPredicates(specChanged)).
+		Watches(&clusterv1.Cluster{}, r.machines(client.Object.GetNamespace, func(*v1alpha1.ProxmoxMachine) bool { return true }), builder.WithPredicates(specChanged)).
+		Watches(&v1alpha1.ProxmoxCluster{}, r.machines(client.Object.GetNamespace, unstarted)).
+		Watches(&v1alpha1.ProxmoxTenant{}, r.machines(client.Object.GetName, func(m *v1alpha1.ProxmoxMachine) bool { return condition.Of(m) != nil }),
+			builder.WithPredicates(condition.ReadinessChanged())).
+		Watches(&v1alpha1.ProxmoxImage{}, r.machines(client.Object.GetNamespace, unstarted)).
+		WatchesRawSource(r.Sites.Changes(r.affectedBy)).
+		WithOptions(condition.Options(workers)).
+		Complete(r)
+}
+
+// machines wakes those affected in an object's namespace, or in all if that is empty.
+func (r *Reconciler) machines(namespace func(client.Object) string, affected func(*v1alpha1.ProxmoxMachine) bool) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
+		return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxMachineList{}, affected, client.InNamespace(namespace(obj)))
+	})
+}
+
+func (r *Reconciler) affectedBy(ctx context.Context, change site.Change) []ctrl.Request {
+	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxMachineList{}, func(m *v1alpha1.ProxmoxMachine) bool {
+		return change.Layout || m.Spec.ProviderID != "" && m.Spec.Placement != nil && change.Guests[int(m.Spec.Placement.VMID)]
+	})
+}

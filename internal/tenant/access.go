@@ -1,0 +1,191 @@
+package tenant
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
+)
+
+// access is a tenant's objects in Proxmox, as the operator's token finds them. A nil one does not exist.
+type access struct {
+	site   *site.Site
+	tenant *v1alpha1.ProxmoxTenant
+	pool   *proxmox.Pool
+	user   *proxmox.User
+	seed   *proxmox.Storage
+}
+
+func readAccess(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) (*access, error) {
+	a := &access{site: s, tenant: t}
+	var err error
+	if a.pool, err = find(ctx, s.Operator.Pools, func(p proxmox.Pool) bool { return p.ID == t.Spec.Pool }); err != nil {
+		return nil, err
+	}
+	if a.user, err = find(ctx, s.Operator.Users, func(u proxmox.User) bool { return u.ID == userID(t.Name) }); err != nil {
+		return nil, err
+	}
+	a.seed, err = find(ctx, s.Operator.Storages, func(st proxmox.Storage) bool { return st.ID == seedStorage(t.Name) })
+	return a, err
+}
+
+func find[T any](ctx context.Context, list func(context.Context) ([]T, error), is func(T) bool) (*T, error) {
+	items, err := list(ctx)
+	if i := slices.IndexFunc(items, is); i >= 0 {
+		return &items[i], err
+	}
+	return nil, err
+}
+
+func (a *access) stamp() string { return a.site.Stamp(Kind, "", a.tenant.Name).String() }
+
+func (a *access) stamped(comment string) bool {
+	return a.site.Stamp(Kind, "", a.tenant.Name).In(comment)
+}
+func (a *access) ownsPool() bool { return a.pool != nil && a.stamped(a.pool.Comment) }
+func (a *access) ownsUser() bool { return a.user != nil && a.stamped(a.user.Comment) }
+func (a *access) ownsSeed() bool {
+	return a.seed != nil && a.seed.Path == seedPath(a.site, a.tenant.Name)
+}
+
+// creation returns the steps that make what is missing. It takes nothing over.
+func (a *access) creation() ([]site.Step, error) {
+	api, name := a.site.Operator, a.tenant.Name
+	taken := func(what, id string, handOver ...string) error {
+		return condition.Blocked("NameTaken", "%s %s exists, and this installation did not make it; delete this tenant and choose another name, or, if nothing else uses the %[1]s, run: %[3]s",
+			what, id, site.Command(handOver...)).Polled()
+	}
+	var steps []site.Step
+	switch {
+	case a.pool == nil:
+		steps = append(steps, site.PoolStep(api, proxmox.Pool{ID: a.tenant.Spec.Pool, Comment: a.stamp()}))
+	case !a.ownsPool():
+		return nil, taken("pool", a.pool.ID, "pveum", "pool", "modify", a.pool.ID, "--comment", a.stamp())
+	}
+	switch {
+	case a.user == nil:
+		steps = append(steps, site.UserStep(api, userID(name), site.TenantGroup, a.stamp()))
+	case !a.ownsUser():
+		return nil, taken("user", a.user.ID, "pveum", "user", "delete", a.user.ID)
+	case a.user.Enabled == 0 || a.user.Expires != 0 && int64(a.user.Expires) < time.Now().Unix():
+		return nil, condition.Blocked("UserDisabled", "user %s is disabled or has expired; to let the tenant work again, run: %s",
+			a.user.ID, site.Command("pveum", "user", "modify", a.user.ID, "--enable", "1", "--expire", "0")).Polled()
+	}
+	switch {
+	case a.seed == nil:
+		steps = append(steps, site.ImportStorageStep(api, seedStorage(name), seedPath(a.site, name)))
+	case !a.ownsSeed():
+		return nil, taken("storage", a.seed.ID, "pvesm", "remove", a.seed.ID)
+	}
+	return steps, nil
+}
+
+// ensureAccess gives the tenant its objects, a working token, and exactly the rights of its grant.
+func (r *Reconciler) ensureAccess(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
+	a, err := readAccess(ctx, s, t)
+	if err != nil {
+		return err
+	}
+	steps, err := a.creation()
+	if err != nil {
+		return err
+	}
+	if err := site.Take(ctx, steps); err != nil {
+		return err
+	}
+	api, err := r.ensureToken(ctx, a)
+	if err != nil {
+		return err
+	}
+	acls, err := s.Operator.ACLs(ctx)
+	if err != nil {
+		return err
+	}
+	granted := rights(s, t)
+	if err := site.Take(ctx, append(revocations(s.Operator, acls, t.Name, granted), site.GrantSteps(s.Operator, acls, api.TokenID(), granted)...)); err != nil {
+		return err
+	}
+	t.Status.TokenID = api.TokenID()
+	return site.CheckRights(ctx, api, granted)
+}
+
+// ensureToken issues a token unless the stored one works.
+func (r *Reconciler) ensureToken(ctx context.Context, a *access) (*proxmox.Client, error) {
+	name := a.tenant.Name
+	user := proxmox.User{ID: userID(name)}
+	if a.user != nil {
+		user = *a.user
+	}
+	// A stale cache would revoke a token that was just issued.
+	token, err := site.ReadToken(ctx, r.APIReader, tokenSecret(name))
+	if err != nil && condition.From(err).Reason != site.NoTokenReason {
+		return nil, err
+	}
+	if token.ID() == tokenID(name) && slices.Contains(user.Tokens, proxmox.TokenInfo{Name: tokenName}) {
+		if _, err := a.site.As(token).Version(ctx); !proxmox.Is(err, proxmox.Unauthorized) {
+			return a.site.As(token), err
+		}
+	}
+	err = site.Take(ctx, site.TokenSteps(a.site.Operator, user, tokenName, func(ctx context.Context, issued proxmox.Token) error {
+		token = issued
+		return site.WriteToken(ctx, r.Client, tokenSecret(name), issued)
+	}))
+	return a.site.As(token), err
+}
+
+// revocations take from the tenant's user and token what the grant does not give.
+func revocations(api *proxmox.Client, acls []proxmox.ACL, tenant string, granted []site.Right) []site.Step {
+	var steps []site.Step
+	for _, acl := range acls {
+		holders := map[string]string{userID(tenant): "--users", tokenID(tenant): "--tokens"}
+		if holders[acl.Holder] == "" || slices.ContainsFunc(granted, func(r site.Right) bool { return r.Path == acl.Path && r.Role.Name == acl.Role }) {
+			continue
+		}
+		steps = append(steps, site.Step{
+			Summary: fmt.Sprintf("take the role %s on %s from %s", acl.Role, acl.Path, acl.Holder),
+			Command: site.Command("pveum", "acl", "delete", acl.Path, "--roles", acl.Role, holders[acl.Holder], acl.Holder),
+			Do:      func(ctx context.Context) error { return api.Revoke(ctx, acl) },
+		})
+	}
+	return steps
+}
+
+// removeAccess removes those of the tenant's objects that bear its stamp.
+func (r *Reconciler) removeAccess(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
+	// Listings leave out what the token may not see, which must not pass for gone.
+	if err := site.CheckRights(ctx, s.Operator, site.OperatorRights(s.Object.Spec.Templates)); err != nil {
+		return err
+	}
+	a, err := readAccess(ctx, s, t)
+	if err != nil {
+		return err
+	}
+	if a.ownsPool() {
+		if err := s.Operator.DeletePool(ctx, a.pool.ID); proxmox.Is(err, proxmox.Other) {
+			return condition.Blocked("InUse", "cannot remove pool %s: %v; move what Moorage did not make out of it", a.pool.ID, err).Polled()
+		} else if err != nil {
+			return err
+		}
+	}
+	if a.ownsUser() {
+		if err := s.Operator.DeleteUser(ctx, a.user.ID); err != nil {
+			return err
+		}
+	}
+	if a.ownsSeed() {
+		if err := s.Operator.DeleteStorage(ctx, a.seed.ID); err != nil {
+			return err
+		}
+	}
+	secret := &corev1.Secret{}
+	secret.Namespace, secret.Name = v1alpha1.SystemNamespace, tokenSecret(t.Name)
+	return client.IgnoreNotFound(r.Client.Delete(ctx, secret))
+}

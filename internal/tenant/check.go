@@ -1,0 +1,112 @@
+package tenant
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/ipam"
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
+)
+
+// CheckClashes refuses a grant that shares VMIDs or a pool with the site's templates or with an older tenant.
+func CheckClashes(t *v1alpha1.ProxmoxTenant, templates v1alpha1.SiteTemplates, tenants []v1alpha1.ProxmoxTenant) error {
+	check := func(owner string, vmids v1alpha1.VMIDRange, pool string) error {
+		if t.Spec.VMIDs.First <= vmids.Last && vmids.First <= t.Spec.VMIDs.Last {
+			return condition.Blocked("VMIDOverlap", "VMIDs %d-%d overlap %d-%d of %s; choose another range in spec.vmids",
+				t.Spec.VMIDs.First, t.Spec.VMIDs.Last, vmids.First, vmids.Last, owner).Polled()
+		}
+		if t.Spec.Pool == pool {
+			return condition.Blocked("NameTaken", "pool %s belongs to %s; delete this tenant and make it again with another spec.pool", pool, owner).Polled()
+		}
+		return nil
+	}
+	for i := range tenants {
+		if other := &tenants[i]; other.Spec.Site == t.Spec.Site && other.Name != t.Name && older(other, t) {
+			if err := check("tenant "+other.Name, other.Spec.VMIDs, other.Spec.Pool); err != nil {
+				return err
+			}
+		}
+	}
+	return check("the site's templates", templates.VMIDs, templates.Pool)
+}
+
+func older(a, b *v1alpha1.ProxmoxTenant) bool {
+	if a.CreationTimestamp.Equal(&b.CreationTimestamp) {
+		return a.Name < b.Name
+	}
+	return b.CreationTimestamp.IsZero() || a.CreationTimestamp.Before(&b.CreationTimestamp)
+}
+
+// checkResources makes sure that what the grant names exists on at least one of its hosts.
+func checkResources(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
+	inventory, err := s.Inventory(ctx)
+	if err != nil {
+		return err
+	}
+	hosts := inventory.HostNames()
+	for _, host := range t.Spec.Hosts {
+		if !slices.Contains(hosts, host) {
+			return condition.Blocked("HostNotFound", "the site has no host %s, only %s; correct spec.hosts", host, condition.List(hosts)).Polled()
+		}
+	}
+	hosts = slices.DeleteFunc(hosts, func(host string) bool {
+		return !inventory.Hosts[host].Online || len(t.Spec.Hosts) > 0 && !slices.Contains(t.Spec.Hosts, host)
+	})
+	if len(hosts) == 0 {
+		return condition.Blocked("HostUnreachable", "none of the tenant's hosts is online; bring one back, or widen spec.hosts").Polled()
+	}
+	for _, storage := range t.Spec.Storages {
+		// A storage that only an offline host has is no reason to stop the tenant on the others.
+		known := func(host string) bool {
+			h := inventory.Hosts[host]
+			_, listed := h.Storages[storage]
+			return h.Storages[storage].Usable() || listed && !h.Online
+		}
+		if !slices.ContainsFunc(inventory.HostNames(), known) {
+			return condition.Blocked("StorageNotFound", "no host has an active storage %s with the content type images; create it, or name one of these in spec.storages: %s",
+				storage, condition.List(inventory.DiskStorages())).Polled()
+		}
+	}
+	for _, network := range t.Spec.Networks {
+		if err := checkNetwork(ctx, s, hosts, network); err != nil {
+			return fmt.Errorf("network %s: %w", network.Name, err)
+		}
+	}
+	return nil
+}
+
+func checkNetwork(ctx context.Context, s *site.Site, hosts []string, network v1alpha1.TenantNetwork) error {
+	if _, _, err := ipam.Usable(network.Addressing); err != nil {
+		return condition.Blocked("InvalidAddresses", "%v", err)
+	}
+	var unfit []string
+	for _, host := range hosts {
+		reason, err := NetworkUnfit(ctx, s, host, network)
+		if err != nil || reason == "" {
+			return err
+		}
+		unfit = append(unfit, host+" "+reason)
+	}
+	return condition.Blocked("BridgeUnusable", "%s; create the bridge, or correct bridge and vlan in spec.networks", condition.List(unfit)).Polled()
+}
+
+// NetworkUnfit says why a host cannot give a guest a NIC on a network, or nothing if it can.
+func NetworkUnfit(ctx context.Context, s *site.Site, host string, network v1alpha1.TenantNetwork) (string, error) {
+	confines := func(bridge proxmox.Bridge) bool { return network.VLAN != 0 || !bridge.CarriesVLANs() }
+	bridge, found, err := s.Bridge(ctx, host, network.Bridge, confines)
+	switch {
+	case proxmox.Is(err, proxmox.HostDown):
+		return "does not answer", nil
+	case err != nil:
+		return "", err
+	case !found:
+		return "has no bridge " + network.Bridge, nil
+	case !confines(bridge):
+		return "needs a vlan on the VLAN-aware bridge " + network.Bridge + " (an untagged NIC would see every VLAN)", nil
+	}
+	return "", nil
+}

@@ -1,0 +1,162 @@
+package tenant
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/site"
+)
+
+// recheckInterval bounds how long a change made by hand in Proxmox stands. A machine that runs into one prompts a check at once.
+const recheckInterval = 2 * time.Hour
+
+// Reconciler keeps ProxmoxTenants.
+type Reconciler struct {
+	Client    client.Client
+	APIReader client.Reader
+	Sites     *site.Registry
+}
+
+// SetupWithManager registers the controller. A reconcile costs several Proxmox calls, so the watches are narrow.
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	readiness := builder.WithPredicates(condition.ReadinessChanged())
+	return ctrl.NewControllerManagedBy(mgr).
+		For(&v1alpha1.ProxmoxTenant{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Owns(&v1alpha1.AddressPool{}, readiness).
+		Watches(&v1alpha1.ProxmoxSite{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, s client.Object) []ctrl.Request {
+			return r.onSite(ctx, s.GetName())
+		}), readiness).
+		Watches(&v1alpha1.ProxmoxMachine{}, handler.EnqueueRequestsFromMapFunc(refusedMachine), readiness).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.holderOf)).
+		WatchesRawSource(r.Sites.Changes(func(ctx context.Context, change site.Change) []ctrl.Request {
+			if !change.Layout {
+				return nil
+			}
+			return r.onSite(ctx, change.Site)
+		})).
+		WithOptions(condition.Options(4)).
+		Complete(r)
+}
+
+func (r *Reconciler) onSite(ctx context.Context, name string) []ctrl.Request {
+	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxTenantList{}, func(t *v1alpha1.ProxmoxTenant) bool { return t.Spec.Site == name })
+}
+
+func (r *Reconciler) holderOf(ctx context.Context, secret client.Object) []ctrl.Request {
+	if secret.GetNamespace() != v1alpha1.SystemNamespace {
+		return nil
+	}
+	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxTenantList{}, func(t *v1alpha1.ProxmoxTenant) bool { return tokenSecret(t.Name) == secret.GetName() })
+}
+
+func refusedMachine(_ context.Context, machine client.Object) []ctrl.Request {
+	problem := condition.Of(machine.(*v1alpha1.ProxmoxMachine))
+	if problem == nil || problem.Reason != site.TokenRefusedReason && problem.Reason != site.MissingPrivilegeReason {
+		return nil
+	}
+	return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: machine.GetNamespace()}}}
+}
+
+// Reconcile brings one tenant's objects in Proxmox in line with its grant.
+func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	t := &v1alpha1.ProxmoxTenant{}
+	if err := r.APIReader.Get(ctx, req.NamespacedName, t); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	before := t.DeepCopy()
+	var outcome error
+	if t.DeletionTimestamp.IsZero() {
+		outcome = r.provide(ctx, t)
+	} else if outcome = r.remove(ctx, t); outcome == nil {
+		return ctrl.Result{}, condition.Release(ctx, r.Client, t)
+	}
+	result, err := condition.Finish(ctx, r.Client, before, t, site.Explain(outcome))
+	if err == nil && result.IsZero() {
+		result.RequeueAfter = wait.Jitter(recheckInterval, 1)
+	}
+	return result, err
+}
+
+func (r *Reconciler) provide(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
+	err := condition.Save(ctx, r.Client, t, func() {
+		controllerutil.AddFinalizer(t, v1alpha1.Finalizer)
+		t.Spec.Pool = cmp.Or(t.Spec.Pool, DefaultPool(t.Name))
+	})
+	if err != nil {
+		return err
+	}
+	if err := r.ensureNamespace(ctx, t); err != nil {
+		return err
+	}
+	s, err := r.Sites.OpenReady(ctx, t.Spec.Site)
+	if err != nil {
+		return err
+	}
+	var tenants v1alpha1.ProxmoxTenantList
+	if err := r.Client.List(ctx, &tenants); err != nil {
+		return err
+	}
+	if err := CheckClashes(t, s.Object.Spec.Templates, tenants.Items); err != nil {
+		return err
+	}
+	if err := checkResources(ctx, s, t); err != nil {
+		return err
+	}
+	if err := r.ensureAccess(ctx, s, t); err != nil {
+		return err
+	}
+	return r.ensurePools(ctx, t, t.Spec.Networks)
+}
+
+func (r *Reconciler) remove(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
+	if condition.Moving(t) || !controllerutil.ContainsFinalizer(t, v1alpha1.Finalizer) {
+		return nil
+	}
+	if err := r.heldBy(ctx, t); err != nil {
+		return err
+	}
+	s, err := r.Sites.OpenForCleanup(ctx, t.Spec.Site)
+	if err != nil {
+		return err
+	}
+	if s != nil {
+		if err := r.removeAccess(ctx, s, t); err != nil {
+			return err
+		}
+	}
+	return r.ensurePools(ctx, t, nil)
+}
+
+// heldBy names the clusters and machines that still need the tenant's token.
+func (r *Reconciler) heldBy(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
+	var clusters v1alpha1.ProxmoxClusterList
+	var machines v1alpha1.ProxmoxMachineList
+	for _, list := range []client.ObjectList{&clusters, &machines} {
+		if err := r.APIReader.List(ctx, list, client.InNamespace(t.Name)); err != nil {
+			return err
+		}
+	}
+	var held []string
+	for _, cluster := range clusters.Items {
+		held = append(held, "cluster "+cluster.Name)
+	}
+	for _, machine := range machines.Items {
+		held = append(held, "machine "+machine.Name)
+	}
+	if held == nil {
+		return nil
+	}
+	return condition.Blocked("InUse", "the tenant is being deleted; first delete, in namespace %s: %s", t.Name, condition.List(held)).Polled()
+}

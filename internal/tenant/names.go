@@ -1,0 +1,63 @@
+package tenant
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/site"
+)
+
+// These names are stored in Proxmox, so they can never change.
+const tokenName = "moorage"
+
+// DefaultPool names the pool of a tenant that names none.
+func DefaultPool(tenant string) string { return "moorage-" + tenant }
+
+// shortName fits a tenant's name into Proxmox's 64 characters for a user.
+func shortName(tenant string) string {
+	const most = 40
+	if len(tenant) <= most {
+		return tenant
+	}
+	sum := sha256.Sum256([]byte(tenant))
+	return fmt.Sprintf("%s-%x", tenant[:most-8], sum[:4])
+}
+
+func userID(tenant string) string      { return "moorage-tenant-" + shortName(tenant) + "@pve" }
+func tokenID(tenant string) string     { return userID(tenant) + "!" + tokenName }
+func tokenSecret(tenant string) string { return "tenant-" + tenant }
+func seedStorage(tenant string) string { return "moorage-seed-" + shortName(tenant) }
+
+// seedPath is the seed storage's stamp, since a storage has no comment.
+func seedPath(s *site.Site, tenant string) string {
+	return site.HostDirectory + "/" + s.Object.Spec.InstallationID + "-" + tenant
+}
+
+// segment names a network's broadcast domain.
+func segment(siteName string, network v1alpha1.TenantNetwork) string {
+	return strings.Join([]string{siteName, network.Bridge, strconv.Itoa(int(network.VLAN))}, "/")
+}
+
+// rights are all that a tenant's token may do.
+func rights(s *site.Site, t *v1alpha1.ProxmoxTenant) []site.Right {
+	all := []site.Right{
+		{Path: "/pool/" + t.Spec.Pool, Role: site.GuestsRole},
+		{Path: "/pool/" + s.Object.Spec.Templates.Pool, Role: site.TemplatesRole},
+		{Path: "/storage/" + seedStorage(t.Name), Role: site.SeedRole},
+	}
+	for _, storage := range t.Spec.Storages {
+		all = append(all, site.Right{Path: "/storage/" + storage, Role: site.StorageRole})
+	}
+	for _, network := range t.Spec.Networks {
+		// The right to the untagged network must not reach the VLANs below it.
+		right := site.Right{Path: site.BridgesPath + "/" + network.Bridge, Role: site.NetworkRole, Exact: network.VLAN == 0}
+		if network.VLAN != 0 {
+			right.Path += "/" + strconv.Itoa(int(network.VLAN))
+		}
+		all = append(all, right)
+	}
+	return all
+}
