@@ -3,6 +3,7 @@
 package kubeproc
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -42,7 +43,7 @@ type ControlPlane struct {
 
 // Start returns once the API server is ready and the other programs run. Programs that an earlier Moorage left in
 // the directory are adopted if their configuration is unchanged, and else replaced. The context bounds only the
-// start: the control plane then runs until Stop. After an error, nothing that Start launched or adopted is running.
+// start: the control plane then runs until Stop. A start that fails halfway leaves nothing running.
 func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 	if executable == "" {
 		return nil, errors.New("cannot run etcd: main or TestMain must call kubeproc.RunChild first")
@@ -55,6 +56,9 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 	}
 	cp := &ControlPlane{config: config, stopRenewing: func() {}}
 	if err := cp.start(ctx); err != nil {
+		if len(cp.processes) > 0 {
+			_ = StopOrphans(config.Dir) // those not reached yet; it fails at the first that is ours
+		}
 		return nil, errors.Join(err, cp.Stop())
 	}
 	renewing, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -86,14 +90,22 @@ func (cp *ControlPlane) RESTConfig() *rest.Config {
 	}
 }
 
-// Health returns nil while every program runs and the API server says that it is ready.
+// Health returns nil while the data is in place, every program runs and the API server says that it is ready.
 func (cp *ControlPlane) Health(ctx context.Context) error {
+	// etcd goes on serving from deleted files, and all is lost when it stops.
+	if err := cmp.Or(checkDataKept(cp.config.Dir, true), cp.exited()); err != nil {
+		return err
+	}
+	return cp.probe(ctx)
+}
+
+func (cp *ControlPlane) exited() error {
 	for _, p := range cp.processes {
-		if err := p.LastExit(); err != nil && !p.Running() {
+		if err := p.Err(); err != nil {
 			return err
 		}
 	}
-	return cp.probe(ctx)
+	return nil
 }
 
 // Stop ends the programs, etcd last, and keeps their data.
@@ -194,10 +206,8 @@ func (cp *ControlPlane) await(ctx context.Context, check func() error) error {
 		if err == nil {
 			return nil
 		}
-		for _, p := range cp.processes {
-			if exit := p.LastExit(); exit != nil {
-				return exit
-			}
+		if exit := cp.exited(); exit != nil {
+			return exit
 		}
 		select {
 		case <-ctx.Done():

@@ -158,16 +158,16 @@ func TestEtcdIsNotRestartedEmpty(t *testing.T) {
 	config := testConfig(t)
 	cp := start(t, config)
 	require.NoError(t, os.Rename(filepath.Join(config.Dir, etcdData), filepath.Join(config.Dir, "aside")))
+	assert.ErrorIs(t, cp.Health(t.Context()), ErrDataLost)
 	running, err := os.FindProcess(cp.processes[0].PID())
 	require.NoError(t, err)
 	require.NoError(t, running.Kill())
 	testkit.Eventually(t, func() error {
-		if err := cp.processes[0].LastExit(); err == nil || !strings.Contains(err.Error(), ErrDataLost.Error()) {
+		if err := cp.processes[0].Err(); err == nil || !strings.Contains(err.Error(), ErrDataLost.Error()) {
 			return fmt.Errorf("last exit: %w", err)
 		}
 		return nil
 	})
-	assert.Error(t, cp.Health(t.Context()))
 
 	require.NoError(t, os.Rename(filepath.Join(config.Dir, "aside"), filepath.Join(config.Dir, etcdData)))
 	testkit.Eventually(t, func() error { return cp.Health(t.Context()) })

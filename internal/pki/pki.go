@@ -51,6 +51,20 @@ func NewKey() ([]byte, error) {
 	return keyPEM, err
 }
 
+// PublicKey returns the public half of a key from NewKey, in PEM.
+func PublicKey(keyPEM []byte) ([]byte, error) {
+	block, _ := pem.Decode(keyPEM)
+	if block == nil {
+		return nil, errors.New("reading key: not PEM")
+	}
+	key, err := x509.ParseECPrivateKey(block.Bytes)
+	if err != nil {
+		return nil, fmt.Errorf("reading key: %w", err)
+	}
+	der, err := x509.MarshalPKIXPublicKey(key.Public())
+	return pem.EncodeToMemory(&pem.Block{Type: "PUBLIC KEY", Bytes: der}), err
+}
+
 // NewCA returns a new authority that is valid for ten years.
 func NewCA(commonName string, now time.Time) (*CA, error) {
 	key, keyPEM, err := newKey()

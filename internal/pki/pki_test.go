@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/util/keyutil"
 
 	"moorage.dev/moorage/internal/pki"
 )
@@ -85,6 +86,20 @@ func TestUnusableAuthorities(t *testing.T) {
 	assert.ErrorContains(t, err, "does not match")
 	_, err = ca.Issue(pki.Leaf{CommonName: "late"}, now.AddDate(11, 0, 0))
 	assert.ErrorContains(t, err, "expired on 2039")
+}
+
+func TestServiceAccountKey(t *testing.T) {
+	key, err := pki.NewKey()
+	require.NoError(t, err)
+	public, err := pki.PublicKey(key)
+	require.NoError(t, err)
+	// This is how kube-apiserver reads either.
+	want, err := keyutil.ParsePublicKeysPEM(key)
+	require.NoError(t, err)
+	got, err := keyutil.ParsePublicKeysPEM(public)
+	require.NoError(t, err)
+	assert.Equal(t, want, got)
+	assert.NotContains(t, string(public), "PRIVATE")
 }
 
 func TestKubeconfig(t *testing.T) {

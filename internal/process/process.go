@@ -19,6 +19,8 @@ const (
 	maxBackoff         = 30 * time.Second
 	// stableAfter is how long a program must have run for its next failure to count as its first.
 	stableAfter = time.Minute
+	// recoveredAfter is how long a restarted program must have run to count as healthy again.
+	recoveredAfter = 5 * time.Second
 )
 
 // Spec says what to run.
@@ -60,6 +62,8 @@ type Process struct {
 	mu       sync.Mutex
 	current  *instance
 	lastExit error
+	// restarted is when the latest copy replaced one that had exited.
+	restarted time.Time
 }
 
 // Start runs the program and restarts it whenever it exits. A copy left by an earlier supervisor is adopted if its
@@ -123,10 +127,14 @@ func (p *Process) PID() int { return p.instance().PID }
 // Running reports whether the program is running at this moment.
 func (p *Process) Running() bool { return p.instance().alive() }
 
-// LastExit says how the program last ended, with the end of its log. It is nil if it has run without a break.
-func (p *Process) LastExit() error {
+// Err says how the program ended, with the last line of its log, from then until it has run again for a few
+// seconds. A program that keeps failing therefore never looks healthy in between.
+func (p *Process) Err() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if time.Since(p.restarted) > recoveredAfter && p.current.alive() {
+		return nil
+	}
 	return p.lastExit
 }
 
@@ -187,7 +195,7 @@ func (p *Process) relaunch() bool {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.current = next
+	p.current, p.restarted = next, time.Now()
 	return true
 }
 

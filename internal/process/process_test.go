@@ -110,7 +110,7 @@ func TestRestartsAndSaysWhy(t *testing.T) {
 	spec := script(t, "echo starting; echo out of luck; exit 3")
 	p := start(t, spec)
 	awaitLog(t, spec, "starting", 3)
-	assert.ErrorContains(t, p.LastExit(), "program ended (exit status 3): ")
+	assert.ErrorContains(t, p.Err(), "program ended (exit status 3): ")
 }
 
 func TestInheritsNoEnvironmentAndKeepsArguments(t *testing.T) {
@@ -210,7 +210,7 @@ func TestAReusedIDIsLeftAlone(t *testing.T) {
 		require.NoError(t, p.Stop())
 	}
 	assert.True(t, bystander.Running())
-	assert.NoError(t, bystander.LastExit())
+	assert.NoError(t, bystander.Err())
 }
 
 func TestAnUnrecordedProgramNeverRuns(t *testing.T) {
