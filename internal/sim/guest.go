@@ -39,9 +39,9 @@ func (c *call) findGuest() (*guest, error) {
 // checkedGuest is findGuest with some checks, of which the first to fail decides.
 func (c *call) checkedGuest(checks ...func(*guest) error) (*guest, error) {
 	g, err := c.findGuest()
-	for _, check := range checks {
+	for _, verify := range checks {
 		if err == nil {
-			err = check(g)
+			err = verify(g)
 		}
 	}
 	return g, err
@@ -107,7 +107,9 @@ func (g *guest) digest() string {
 func (g *guest) next() values {
 	config := maps.Clone(g.config)
 	maps.Copy(config, g.pending)
-	maps.DeleteFunc(config, func(key, _ string) bool { return grants(g.deleting).has(key) })
+	for key := range g.deleting {
+		delete(config, key)
+	}
 	return config
 }
 

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -156,11 +157,8 @@ type schema map[string]param
 
 func (s schema) with(more schema) schema {
 	all := make(schema, len(s)+len(more))
-	for _, part := range []schema{s, more} {
-		for name, p := range part {
-			all[name] = p
-		}
-	}
+	maps.Copy(all, s)
+	maps.Copy(all, more)
 	return all
 }
 

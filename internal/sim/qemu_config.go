@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -115,9 +116,7 @@ func (u update) checkKeys() error {
 
 func (u update) checkBalloon(g *guest) error {
 	config := g.next()
-	for key, value := range u.set {
-		config[key] = value
-	}
+	maps.Copy(config, u.set)
 	if (u.set.has("memory") || u.set.has("balloon")) && config.integer("balloon") > memoryMiB(config) {
 		return failf("balloon value too large (must be smaller than assigned memory)")
 	}

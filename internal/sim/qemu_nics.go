@@ -45,8 +45,14 @@ func (h *host) checkNIC(key, value string) error {
 	if i < 0 {
 		return failf("bridge '%s' does not exist", nic["bridge"])
 	}
-	if mtu := cmp.Or(h.Bridges[i].MTU, defaultMTU); nic["model"] == "virtio" && nic.integer("mtu") > mtu {
-		return failf("netdev %s: MTU '%s' is bigger than the bridge MTU '%d'", key, nic["mtu"], mtu)
+	// An MTU of 1 means the bridge's own.
+	switch mtu, most := nic.integerOr("mtu", 1), cmp.Or(h.Bridges[i].MTU, defaultMTU); {
+	case nic["model"] != "virtio" || mtu == 1:
+	case mtu < 576:
+		return failf("netdev %s: MTU '%d' is smaller than the IP minimum MTU '576'", key, mtu)
+	case mtu > most:
+		return failf("netdev %s: MTU '%d' is bigger than the bridge MTU '%d' - adjust the MTU for the network device "+
+			"in the VM configuration, while ensuring that the bridge is configured as desired.", key, mtu, most)
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"mime"
@@ -180,7 +181,12 @@ func readUpload(parts *multipart.Reader, req *request) error {
 		}
 		req.params["filename"] = part.FileName()
 		req.file, err = readFile(part, part.FileName(), req.params["checksum-algorithm"])
-		if _, end := parts.NextPart(); err != nil || end != io.EOF { //nolint:errorlint // a wrapped EOF is a truncated body
+		if errors.Is(err, io.ErrUnexpectedEOF) {
+			return malformed
+		} else if err != nil {
+			return failf("write to temporary file failed - %v", err)
+		}
+		if _, err := parts.NextPart(); !errors.Is(err, io.EOF) {
 			return malformed
 		}
 		return nil
