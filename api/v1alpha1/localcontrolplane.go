@@ -23,6 +23,10 @@ const (
 	TalosBootstrapTokenKey = "bootstrapToken"
 )
 
+// FlagsAcceptedCondition is false on a LocalControlPlane that runs without some of the flags or admission controllers
+// in its spec. The message names them. It does not affect Ready.
+const FlagsAcceptedCondition = "FlagsAccepted"
+
 // LocalControlPlaneSpec describes a control plane that runs as processes beside Moorage.
 // Its pod and service ranges are the Cluster's.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.id) || (has(self.id) && self.id == oldSelf.id)",message="id cannot change or be removed: it names the data directory",fieldPath=".id"

@@ -1,0 +1,97 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/kubeproc"
+	"moorage.dev/moorage/internal/pki"
+)
+
+// ownerFile names the object that a directory belongs to, so that a copy of that object, id and all, can neither run
+// nor delete its data.
+const ownerFile = "owner"
+
+func (r *Reconciler) directory(plane *v1alpha1.LocalControlPlane) string {
+	return filepath.Join(r.Dir, plane.Spec.ID)
+}
+
+// otherOwner returns who owns the plane's directory, if that is somebody else.
+func (r *Reconciler) otherOwner(plane *v1alpha1.LocalControlPlane) (string, error) {
+	text, err := os.ReadFile(filepath.Join(r.directory(plane), ownerFile))
+	if owner := strings.TrimSpace(string(text)); err == nil && owner != client.ObjectKeyFromObject(plane).String() {
+		return owner, nil
+	} else if errors.Is(err, os.ErrNotExist) {
+		return "", nil
+	}
+	return "", err
+}
+
+func (r *Reconciler) claimDirectory(s *scope) error {
+	if owner, err := r.otherOwner(s.plane); err != nil {
+		return err
+	} else if owner != "" {
+		return condition.Blocked("DuplicateID", "spec.id is that of LocalControlPlane %s; create this one again without id and port", owner)
+	}
+	if s.hasServed() {
+		return nil // if the directory is lost, leave its place free for the backup
+	}
+	if err := os.MkdirAll(r.directory(s.plane), 0o700); err != nil {
+		return err
+	}
+	return pki.WriteFile(filepath.Join(r.directory(s.plane), ownerFile), []byte(client.ObjectKeyFromObject(s.plane).String()+"\n"))
+}
+
+func (r *Reconciler) removeDirectory(plane *v1alpha1.LocalControlPlane) error {
+	if plane.Spec.ID == "" {
+		return nil
+	}
+	if owner, err := r.otherOwner(plane); err != nil || owner != "" {
+		return err
+	}
+	if err := kubeproc.StopOrphans(r.directory(plane)); err != nil {
+		return err
+	}
+	return os.RemoveAll(r.directory(plane))
+}
+
+// ids lists the control planes that have a directory.
+func (r *Reconciler) ids() (ids []string) {
+	entries, _ := os.ReadDir(r.Dir) // absent until the first cluster
+	for _, entry := range entries {
+		if entry.IsDir() {
+			ids = append(ids, entry.Name())
+		}
+	}
+	return ids
+}
+
+// stopOrphans stops what a killed Moorage left running in these directories. It never deletes data.
+func (r *Reconciler) stopOrphans(ids []string) error {
+	var errs []error
+	for _, id := range ids {
+		errs = append(errs, kubeproc.StopOrphans(filepath.Join(r.Dir, id)))
+	}
+	return errors.Join(errs...)
+}
+
+// stopUnwanted stops the processes of control planes whose objects went while Moorage was down.
+func (r *Reconciler) stopUnwanted(ctx context.Context) error {
+	ids := r.ids() // first, since an object exists before its directory does
+	var planes v1alpha1.LocalControlPlaneList
+	if err := r.live.List(ctx, &planes); err != nil {
+		return err
+	}
+	for _, plane := range planes.Items {
+		ids = slices.DeleteFunc(ids, func(id string) bool { return id == plane.Spec.ID })
+	}
+	return r.stopOrphans(ids)
+}

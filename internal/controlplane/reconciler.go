@@ -1,0 +1,217 @@
+// Package controlplane is the controller of LocalControlPlane: a tenant cluster's control plane, run as processes
+// beside Moorage, with the credentials and approvals that let the cluster's own machines join it.
+package controlplane
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/kubebin"
+)
+
+// renewalInterval is how often certificates and the bootstrap token are looked at, since no watch reports age.
+const renewalInterval = time.Hour
+
+// Reconciler runs LocalControlPlanes. They stop, keeping their data, when its manager stops.
+type Reconciler struct {
+	// Dir holds one directory for each control plane, named by its spec.id.
+	Dir    string
+	Finder kubebin.Finder
+	// DieWithParent kills the control planes when this process dies. Tests set it.
+	DieWithParent bool
+
+	client client.Client
+	// live reads past the cache, for whatever must not be made twice.
+	live      client.Reader
+	trust     *trustService
+	unhealthy chan event.GenericEvent
+
+	instances     registry
+	failedFetches sync.Map // of version to failedFetch
+	allocating    sync.Mutex
+	// working is shared by reconciles, and taken alone by the shutdown.
+	working sync.RWMutex
+}
+
+// scope is what one reconcile works on.
+type scope struct {
+	before, plane *v1alpha1.LocalControlPlane
+	cluster       *clusterv1.Cluster
+}
+
+// hasServed reports whether anyone may rely on the control plane's data and identity. It is read from spec because
+// status does not survive a restore.
+func (s *scope) hasServed() bool { return s.plane.Spec.ControlPlaneEndpoint.Host != "" }
+
+// host is the name by which workers know the cluster. Only their own hosts file resolves it.
+func (s *scope) host() string {
+	return s.cluster.Name + "." + s.cluster.Namespace + ".moorage.internal"
+}
+
+// Reconcile brings one control plane to its spec.
+func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.Result, error) {
+	r.working.RLock()
+	defer r.working.RUnlock()
+	select {
+	case <-ctx.Done(): // nothing may start after the shutdown
+		return ctrl.Result{}, nil
+	default:
+	}
+	plane := &v1alpha1.LocalControlPlane{}
+	if err := r.client.Get(ctx, request.NamespacedName, plane); apierrors.IsNotFound(err) {
+		return ctrl.Result{}, r.stop(request.NamespacedName) // gone without its finalizer: the data stays
+	} else if err != nil {
+		return ctrl.Result{}, err
+	}
+	s := &scope{before: plane.DeepCopy(), plane: plane}
+	outcome := r.reconcile(ctx, s)
+	if r.instances.get(request.NamespacedName) == nil {
+		condition.Set(plane, clusterv1.AvailableCondition, outcome)
+	}
+	result, err := condition.Finish(ctx, r.client, s.before, plane, outcome)
+	if err == nil && result.IsZero() {
+		result.RequeueAfter = renewalInterval
+	}
+	return result, err
+}
+
+func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
+	if s.cluster, err = util.GetOwnerCluster(ctx, r.client, s.plane.ObjectMeta); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	paused := notePause(s)
+	if !s.plane.DeletionTimestamp.IsZero() {
+		return r.delete(ctx, s, paused)
+	}
+	if s.cluster == nil {
+		return condition.Waiting("WaitingForCluster", "no Cluster names this control plane in its spec.controlPlaneRef")
+	}
+	if paused {
+		// A pause freezes a cluster; it must not keep one down after Moorage restarts.
+		if running := r.instances.get(client.ObjectKeyFromObject(s.plane)); running != nil {
+			return running.health(ctx, s)
+		} else if !s.hasServed() {
+			return errPaused
+		}
+	}
+	if err := r.allocate(ctx, s); err != nil {
+		return err
+	}
+	return r.converge(ctx, s)
+}
+
+func (r *Reconciler) converge(ctx context.Context, s *scope) error {
+	s.plane.Status.ExternalManagedControlPlane = new(true)
+	if err := r.claimDirectory(s); err != nil {
+		return err
+	}
+	identity, err := r.identity(ctx, s)
+	if err != nil {
+		return err
+	}
+	config, err := r.configure(ctx, s, identity)
+	if err != nil {
+		return err
+	}
+	// An instance with an error is one that kept its earlier configuration, and still needs its renewals.
+	running, refused := r.run(ctx, s, config)
+	if running == nil {
+		return refused
+	}
+	s.plane.Status.Version = running.config.Binaries.Version
+	trustErr := r.trust.serve(ctx, client.ObjectKeyFromObject(s.plane), s.trustEntry(identity, running))
+	if err := running.health(ctx, s); err != nil {
+		return err
+	}
+	if err := r.writeKubeconfigs(ctx, s, running); err != nil {
+		return err
+	}
+	if err := running.admitWorkers(ctx, identity.bootstrapToken, time.Now()); err != nil {
+		return err
+	}
+	if err := r.publish(ctx, s); err != nil {
+		return err
+	}
+	return cmp.Or(refused, trustErr)
+}
+
+// publish comes last, because Cluster API waits 30 seconds after a connection that fails.
+func (r *Reconciler) publish(ctx context.Context, s *scope) error {
+	err := condition.Save(ctx, r.client, s.plane, func() {
+		s.plane.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: s.host(), Port: s.plane.Spec.Port}
+	})
+	if err == nil {
+		s.plane.Status.Initialization.ControlPlaneInitialized = new(true)
+	}
+	return err
+}
+
+func (r *Reconciler) delete(ctx context.Context, s *scope, paused bool) error {
+	moving := condition.Moving(s.plane)
+	if paused && !moving {
+		return errPaused
+	}
+	if err := r.stop(client.ObjectKeyFromObject(s.plane)); err != nil {
+		return err
+	}
+	if !moving && controllerutil.ContainsFinalizer(s.plane, v1alpha1.Finalizer) {
+		if err := r.removeDirectory(s.plane); err != nil {
+			return err
+		}
+		if err := r.deleteSecrets(ctx, s.plane); err != nil {
+			return err
+		}
+	}
+	if err := condition.Release(ctx, r.client, s.plane); err != nil {
+		return err
+	}
+	return condition.Waiting("Deleting", "the control plane has stopped")
+}
+
+// deleteSecrets does not leave it to the garbage collector, so that a new cluster of the same name cannot inherit one.
+func (r *Reconciler) deleteSecrets(ctx context.Context, plane *v1alpha1.LocalControlPlane) error {
+	var secrets corev1.SecretList
+	if err := r.live.List(ctx, &secrets, client.InNamespace(plane.Namespace), client.HasLabels{clusterv1.ClusterNameLabel}); err != nil {
+		return err
+	}
+	for _, secret := range secrets.Items {
+		if metav1.IsControlledBy(&secret, plane) {
+			if err := r.client.Delete(ctx, &secret, client.Preconditions{UID: &secret.UID}); client.IgnoreNotFound(err) != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+var errPaused = condition.Waiting(clusterv1.PausedReason, "the Cluster or this control plane is paused")
+
+// notePause sets the contract's Paused condition, and reports its value.
+func notePause(s *scope) bool {
+	paused := annotations.HasPaused(s.plane) || s.cluster != nil && annotations.IsPaused(s.cluster, s.plane)
+	next := metav1.Condition{
+		Type: clusterv1.PausedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.NotPausedReason,
+		ObservedGeneration: s.plane.Generation,
+	}
+	if paused {
+		next.Status, next.Reason = metav1.ConditionTrue, clusterv1.PausedReason
+	}
+	meta.SetStatusCondition(&s.plane.Status.Conditions, next)
+	return paused
+}

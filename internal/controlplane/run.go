@@ -1,0 +1,189 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/types"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/kubeproc"
+)
+
+const healthInterval = 5 * time.Second
+
+// instance is a running control plane, with the goroutines that watch it.
+type instance struct {
+	cluster  types.NamespacedName
+	config   kubeproc.Config
+	plane    *kubeproc.ControlPlane
+	client   client.Client
+	approver *approver
+	unwatch  func()
+
+	// rejected is the fingerprint of a configuration that did not start, and rejection says why. Trying it again
+	// would take the cluster down each time.
+	rejected  string
+	rejection error
+}
+
+// fingerprint covers what a change of spec or Secrets can alter. It holds keys, so it is only ever compared.
+func fingerprint(c kubeproc.Config) string {
+	return fmt.Sprintf("%q", []any{
+		c.Dir, c.Binaries, c.ListenAddress, c.AdvertiseAddress, c.SANs, c.ServiceCIDR, c.DNSDomain,
+		c.CA.Cert, c.ServiceAccountKey, c.APIServerFlags, c.ControllerManagerFlags,
+	})
+}
+
+// run makes config the one that runs. If that fails for a cluster that was running, it returns the cluster, back on
+// its earlier configuration, together with the error.
+func (r *Reconciler) run(ctx context.Context, s *scope, config kubeproc.Config) (*instance, error) {
+	key := client.ObjectKeyFromObject(s.plane)
+	previous := r.instances.get(key)
+	switch {
+	case previous == nil:
+	case previous.config.Dir != config.Dir: // a new object under an old name
+		if err := r.stop(key); err != nil {
+			return nil, err
+		}
+		previous = nil
+	case fingerprint(config) == fingerprint(previous.config):
+		previous.rejected = ""
+		return previous, nil
+	case fingerprint(config) == previous.rejected:
+		return previous, previous.rejection
+	}
+	// A blocked cluster goes on saying why while it is retried.
+	if problem := condition.Of(s.plane); problem == nil || problem.Progress {
+		starting := condition.Waiting("Starting", "starting Kubernetes %s", config.Binaries.Version)
+		if err := condition.Report(ctx, r.client, s.before, s.plane, starting); err != nil {
+			return previous, err
+		}
+	}
+	if previous == nil {
+		return r.start(ctx, s, config)
+	}
+	return r.replace(ctx, s, previous, config)
+}
+
+// replace restarts only the programs whose configuration differs.
+func (r *Reconciler) replace(ctx context.Context, s *scope, previous *instance, config kubeproc.Config) (*instance, error) {
+	r.instances.remove(client.ObjectKeyFromObject(s.plane))
+	previous.unwatch()
+	previous.plane.Detach()
+	next, failure := r.start(ctx, s, config)
+	if failure == nil {
+		return next, nil
+	}
+	earlier := previous.config
+	earlier.RequireData = true
+	restored, err := r.start(ctx, s, earlier)
+	if err != nil {
+		return nil, failure
+	}
+	restored.rejected = fingerprint(config)
+	restored.rejection = condition.Blocked(condition.From(failure).Reason,
+		"%v; the cluster keeps its earlier settings until they are changed again", failure)
+	return restored, restored.rejection
+}
+
+func (r *Reconciler) start(ctx context.Context, s *scope, config kubeproc.Config) (*instance, error) {
+	plane, err := kubeproc.Start(ctx, config)
+	if err != nil {
+		return nil, startProblem(err)
+	}
+	running := &instance{cluster: client.ObjectKeyFromObject(s.cluster), config: config, plane: plane}
+	if running.client, err = client.New(plane.RESTConfig(), client.Options{}); err == nil {
+		running.approver, err = newApprover(plane.RESTConfig(), r.client, running.cluster)
+	}
+	if err != nil {
+		return nil, errors.Join(err, plane.Stop())
+	}
+	watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	var watchers sync.WaitGroup
+	running.unwatch = func() { cancel(); watchers.Wait() }
+	r.instances.put(client.ObjectKeyFromObject(s.plane), running) // first, so that the approver misses no machine
+
+	unhealthy := event.GenericEvent{Object: s.plane.DeepCopy()}
+	watchers.Go(func() { running.approver.run(watching) })
+	watchers.Go(func() { r.watchHealth(watching, plane, unhealthy) })
+	return running, nil
+}
+
+func startProblem(err error) error {
+	reason := "StartFailed"
+	switch {
+	case errors.Is(err, kubeproc.ErrDataLost):
+		reason = "DataLost"
+	case errors.Is(err, kubeproc.ErrForeignData):
+		reason = "ForeignData"
+	case errors.Is(err, kubeproc.ErrVersionSkew):
+		reason = "VersionSkew"
+	case errors.Is(err, kubeproc.ErrPortInUse):
+		reason = "PortInUse"
+	}
+	return condition.Blocked(reason, "%v", err).Polled()
+}
+
+// watchHealth asks for a reconcile when something is wrong, and leaves a healthy cluster's alone.
+func (r *Reconciler) watchHealth(ctx context.Context, plane *kubeproc.ControlPlane, unhealthy event.GenericEvent) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(healthInterval):
+		}
+		if plane.Health(ctx) != nil {
+			select {
+			case <-ctx.Done():
+			case r.unhealthy <- unhealthy:
+			}
+		}
+	}
+}
+
+// health sets the Available condition, which Cluster API mirrors, and returns its cause.
+func (i *instance) health(ctx context.Context, s *scope) error {
+	err := i.plane.Health(ctx)
+	if err != nil {
+		err = condition.Blocked("Unhealthy", "%v", err).Polled()
+	}
+	condition.Set(s.plane, clusterv1.AvailableCondition, err)
+	return err
+}
+
+// stop ends a control plane's processes and its share of the certificate service, and keeps its data.
+func (r *Reconciler) stop(key types.NamespacedName) error {
+	r.trust.forget(key)
+	running := r.instances.remove(key)
+	if running == nil {
+		return nil
+	}
+	running.unwatch()
+	return running.plane.Stop()
+}
+
+// ownProcesses sees to it that no process outlives its object, or the manager.
+func (r *Reconciler) ownProcesses(ctx context.Context) error {
+	if err := r.stopUnwanted(ctx); err != nil && ctx.Err() == nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot stop leftover control planes")
+	}
+	<-ctx.Done()
+	r.working.Lock()
+	defer r.working.Unlock()
+	var group errgroup.Group
+	for key := range r.instances.all() {
+		group.Go(func() error { return r.stop(key) })
+	}
+	err := group.Wait()
+	r.trust.close()
+	return errors.Join(err, r.stopOrphans(r.ids()))
+}
