@@ -35,6 +35,10 @@ func (p *Plane) startAPI(ctx context.Context, identity *identity) error {
 	if err != nil {
 		return err
 	}
+	// A killed plane's programs may still be dying, so they are not worth adopting.
+	if err := kubeproc.StopOrphans(apiDir(p.options.State)); err != nil {
+		return err
+	}
 	config := kubeproc.Config{
 		Dir:               apiDir(p.options.State),
 		Binaries:          binaries,
@@ -56,8 +60,12 @@ func (p *Plane) startAPI(ctx context.Context, identity *identity) error {
 	if !p.options.APIOnly {
 		config.Controllers = controllers
 	}
-
 	p.progress("Starting etcd and kube-apiserver " + binaries.Version)
+	return p.startOnFreePort(ctx, config, identity)
+}
+
+// startOnFreePort keeps the last run's port unless another program has taken it.
+func (p *Plane) startOnFreePort(ctx context.Context, config kubeproc.Config, identity *identity) (err error) {
 	for attempt := 1; ; attempt++ {
 		config.Port = identity.APIPort
 		p.api, err = kubeproc.Start(ctx, config)

@@ -28,7 +28,6 @@ import (
 	"sigs.k8s.io/cluster-api/core/webhooks/admission"
 	"sigs.k8s.io/cluster-api/util/index"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 
 	"moorage.dev/moorage/internal/cloud"
@@ -66,7 +65,8 @@ var core = provider{
 }
 
 func setupCoreControllers(ctx context.Context, mgr ctrl.Manager, clusters clustercache.ClusterCache) error {
-	cached, live := mgr.GetClient(), mgr.GetAPIReader()
+	live := mgr.GetAPIReader()
+	cached := confirmingClient{Client: mgr.GetClient(), live: live}
 	fresh := freshClient{Client: cached, live: live}
 	for _, reconciler := range []interface {
 		SetupWithManager(context.Context, ctrl.Manager, controller.Options) error
@@ -111,27 +111,4 @@ func setupCoreWebhooks(mgr ctrl.Manager, clusters clustercache.ClusterCache) err
 		}
 	}
 	return nil
-}
-
-// freshClient reads past the cache what a controller counts before it creates or deletes more. Cluster API's own guard
-// against a stale cache is part of its rate limiting, which is off; without either, a MachineSet could make a VM too many.
-type freshClient struct {
-	client.Client
-	live client.Reader
-}
-
-func (c freshClient) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
-	switch object.(type) {
-	case *clusterv1.Cluster, *clusterv1.MachineDeployment, *clusterv1.MachineSet:
-		return c.live.Get(ctx, key, object, options...)
-	}
-	return c.Client.Get(ctx, key, object, options...)
-}
-
-func (c freshClient) List(ctx context.Context, list client.ObjectList, options ...client.ListOption) error {
-	switch list.(type) {
-	case *clusterv1.MachineDeploymentList, *clusterv1.MachineSetList, *clusterv1.MachineList:
-		return c.live.List(ctx, list, options...)
-	}
-	return c.Client.List(ctx, list, options...)
 }

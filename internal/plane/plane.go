@@ -55,7 +55,7 @@ type Plane struct {
 }
 
 // Start locks the state directory, and returns once the plane is ready and DIR/kubeconfig reaches it. The context
-// bounds only the start. The program must have called kubeproc.RunChild.
+// bounds only the start. The program must have called kubeproc.RunChild and ctrl.SetLogger.
 func Start(ctx context.Context, options Options) (*Plane, error) {
 	unlock, err := options.State.Lock()
 	if err != nil {

@@ -15,6 +15,7 @@ import (
 )
 
 func TestTemplatesAreImmutable(t *testing.T) {
+	t.Parallel()
 	env := planetest.Shared(t)
 	meta := metav1.ObjectMeta{Namespace: env.Namespace(t), Name: "workers"}
 	const (

@@ -60,7 +60,7 @@ var configureClusterAPI = sync.OnceValue(func() error {
 		string(feature.ClusterTopology): true,
 		// Moorage has no machine pool of this kind, so the webhook should refuse one.
 		string(feature.MachinePool): false,
-		// It allows each object one reconcile a second, and holds a Machine for 5 s while its VM is made. See freshClient.
+		// It allows each object one reconcile a second, and holds a Machine for 5 s while its VM is made. See clients.go.
 		string(feature.ReconcilerRateLimiting): false,
 	})
 })
