@@ -1,7 +1,6 @@
 package kubebin
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -91,11 +90,13 @@ func (f Finder) fetch(ctx context.Context, cache, version string) (Binaries, err
 
 func (f Finder) micromamba(ctx context.Context, prefix, version string) error {
 	f.report("Installing Kubernetes %s from conda-forge", version)
-	output, err := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--quiet", "--prefix", prefix,
-		"--override-channels", "--channel", "conda-forge", "kubernetes-server="+strings.TrimPrefix(version, "v")).CombinedOutput()
-	if err != nil {
-		output = bytes.Join(bytes.Fields(output), []byte(" "))
-		return fmt.Errorf("micromamba failed (%w): %.400s", err, output)
+	// Not --quiet, which also silences the cause of a failure.
+	cmd := exec.CommandContext(ctx, "micromamba", "create", "--yes", "--prefix", prefix,
+		"--override-channels", "--channel", "conda-forge", "kubernetes-server="+strings.TrimPrefix(version, "v"))
+	var complaint strings.Builder
+	cmd.Stderr = &complaint
+	if err := cmd.Run(); err != nil {
+		return fmt.Errorf("micromamba failed (%w): %.400s", err, strings.Join(strings.Fields(complaint.String()), " "))
 	}
 	return nil
 }

@@ -162,8 +162,8 @@ func TestMicromamba(t *testing.T) {
 	install(t, filepath.Join(environment, "bin"), "v1.34.3")
 	standIn := fmt.Sprintf(`#!/bin/sh
 case "$*" in
-"create --yes --quiet --prefix $5 --override-channels --channel conda-forge kubernetes-server=1.3"[34]) %q -R %q "$5";;
-*) echo "nothing provides"; echo "  $9" >&2; exit 1;;
+"create --yes --prefix $4 --override-channels --channel conda-forge kubernetes-server=1.3"[34]) %q -R %q "$4";;
+*) echo "nothing provides" >&2; echo "  $8" >&2; exit 1;;
 esac`, cp, environment)
 	require.NoError(t, os.WriteFile(filepath.Join(os.Getenv("PATH"), "micromamba"), []byte(standIn), 0o755))
 
