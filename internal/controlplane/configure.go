@@ -74,7 +74,7 @@ func oneRange(field string, ranges clusterv1.NetworkRanges) (netip.Prefix, error
 func (r *Reconciler) binaries(ctx context.Context, s *scope) (kubebin.Binaries, error) {
 	version, installed := s.plane.Spec.Version, r.Finder
 	installed.Offline = true
-	// A cluster keeps its patch release while that is installed, since a change would replace its workers.
+	// A cluster keeps its patch release while that is installed, so that a restart is not also an upgrade.
 	if current := s.plane.Status.Version; strings.HasPrefix(current, version+".") {
 		if found, err := installed.Find(ctx, current); err == nil {
 			return found, nil
