@@ -5,8 +5,10 @@ import (
 	"os"
 
 	"moorage.dev/moorage/internal/cli"
+	"moorage.dev/moorage/internal/kubeproc"
 )
 
 func main() {
+	kubeproc.RunChild()
 	os.Exit(cli.Main())
 }

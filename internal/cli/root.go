@@ -52,8 +52,24 @@ func Run(ctx context.Context, args []string, in io.Reader, out, errOut io.Writer
 		printLine(errOut, "error: interrupted")
 		return exitInterrupted
 	}
-	printLine(errOut, "error: %v", err)
+	for _, err := range unjoin(err) {
+		printLine(errOut, "error: %v", err)
+	}
 	return exitFailure
+}
+
+// unjoin undoes errors.Join, so that each error gets a line of its own.
+func unjoin(err error) []error {
+	// fmt.Errorf with several %w has this method too, but also words of its own.
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
+		return []error{err}
+	}
+	var errs []error
+	for _, err := range joined.Unwrap() {
+		errs = append(errs, unjoin(err)...)
+	}
+	return errs
 }
 
 func newRootCommand(a *app) *cobra.Command {
@@ -75,12 +91,22 @@ func newRootCommand(a *app) *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.stateFlag, "state", "", "state `directory` (default $MOORAGE_STATE, or else moorage in the user's state directory)")
+	flags.StringVar(&a.stateFlag, "state", "", "state `directory` (default $MOORAGE_STATE, or else ~/.local/state/moorage)")
 	flags.StringVar(&a.kubeconfig, "kubeconfig", "", "kubeconfig `file` of the management API (default: the state directory's)")
 	flags.StringVarP(&a.namespace, "namespace", "n", "", "the tenant's `namespace`")
 	must(root.MarkPersistentFlagDirname("state"))
+	must(root.RegisterFlagCompletionFunc("namespace", a.completeNamespace))
 
 	root.AddCommand(
+		newApplyCommand(a),
+		newDeleteCommand(a),
+		newDemoCommand(a),
+		newKubeconfigCommand(a),
+		newSetupCommand(a),
+		newSimCommand(a),
+		newStatusCommand(a),
+		newUpCommand(a),
+		newValidateCommand(a),
 		newVersionCommand(a),
 	)
 	return root

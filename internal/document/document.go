@@ -65,7 +65,7 @@ func Read(paths []string, stdin io.Reader) ([]Document, error) {
 	if err := errors.Join(errs...); err != nil || len(r.documents) > 0 {
 		return r.documents, err
 	}
-	return nil, fmt.Errorf("%s: no objects found; a manifest has apiVersion, kind and metadata", strings.Join(paths, ", "))
+	return nil, errors.New("the input holds no objects; a manifest has apiVersion, kind and metadata")
 }
 
 // Parse reads the content of one file.

@@ -117,7 +117,10 @@ func TestRefusals(t *testing.T) {
 		{"f", "apiVersion: a/b/c\nkind: Thing\n", "f:1: apiVersion \"a/b/c\" is not of the form"},
 		{"f", "apiVersion: v1\nkind: List\nitems:\n- kind: Thing\n", "f:4: the object that starts here has no apiVersion"},
 		{"f", "apiVersion: v1\nkind: List\nitems: 3\n", "f:1: the items of a List"},
-		{"f.json", "{\n\"a\": 1,\n}", "f.json:3: not valid JSON"},
+		{"f.json", "{\n\"a\": 1,\n}", "f.json:3: not valid JSON: invalid character '}' looking for beginning of object key string; JSON allows no"},
+		{"f.json", "// note\n{\n\"a\": 1}", "JSON allows no comment"},
+		{"f", "```yaml\n" + clean + "```\n", "f:1: this is a Markdown fence"},
+		{"f", "apiVersion:\u00a0v1\nkind: Thing\n", "f:1: this line has a no-break space"},
 		{"f.json", "{\n\"a\": [1", "f.json:2: not valid JSON: unexpected EOF"},
 		{"f.json", strings.Repeat(`{"a":`, 1000), "limit of 100 levels"},
 		{"f", header + "a: &a [*a]\n", "limit of 100 levels"},
@@ -162,7 +165,7 @@ func TestReadFoldersAndKeepGoing(t *testing.T) {
 	assert.Regexp(t, "^missing.yaml: no such file.*\ndir/bad.yaml:1: .*\ndir/sub: this folder has no .*$", err.Error())
 
 	_, err = Read([]string{"dir/blank.yaml"}, nil)
-	require.ErrorContains(t, err, "dir/blank.yaml: no objects found")
+	require.ErrorContains(t, err, "the input holds no objects")
 }
 
 func TestDescribe(t *testing.T) {

@@ -14,14 +14,24 @@ import (
 
 var (
 	yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	jsonHabit = regexp.MustCompile(`^invalid character '([/#]|[]}]' looking for beginning)`)
 	// idleTabs indent nothing but a comment or a line's end, and yet the parser refuses them.
-	idleTabs  = regexp.MustCompile(`(?m)^\t[ \t]*(#|$)`)
-	tabIndent = regexp.MustCompile(`^[ -]*\t`)
+	idleTabs = regexp.MustCompile(`(?m)^\t[ \t]*(#|$)`)
+
+	usualMistakes = []struct {
+		pattern *regexp.Regexp
+		advice  string
+	}{
+		{regexp.MustCompile(`^-?\t|^ +-?\t+[^#\s]`), "this line is indented with a tab; YAML needs spaces"},
+		{regexp.MustCompile(`^[^#]*[:-]\x{a0}`), "this line has a no-break space, U+00A0, where YAML needs a plain one; retype it"},
+		{regexp.MustCompile("^```"), "this is a Markdown fence, not YAML; remove the lines with ```"},
+		{regexp.MustCompile(`^\s*/[/*]`), "a comment in YAML starts with #, and JSON has none"},
+	}
 )
 
 // parse returns a syntax tree for each document. JSON has a parser of its own, since YAML's refuses some of it.
 func parse(text string, namedJSON bool) ([]*yaml.Node, error) {
-	if strings.HasPrefix(strings.TrimSpace(text), "{") {
+	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || namedJSON && strings.HasPrefix(start, "/") {
 		if nodes, err := parseJSON(text); err == nil || namedJSON {
 			return nodes, err
 		}
@@ -43,20 +53,24 @@ func parseYAML(text string) ([]*yaml.Node, error) {
 	}
 }
 
-// explainYAML looks for a tab itself: the parser often names neither the tab nor its line.
+// explainYAML looks around the line that the parser names, which is often not the one at fault, for a usual mistake.
 func explainYAML(text string, err error) error {
 	parts := yamlError.FindStringSubmatch(err.Error())
 	reported, _ := strconv.Atoi(parts[1])
 	reported, problem := max(reported, 1), parts[2]
 	number := 0
 	for line := range strings.Lines(text) {
-		number++
-		suspect := number == reported || number > reported && strings.Contains(problem, "tab character")
-		if suspect && tabIndent.MatchString(line) {
-			return errorAt(number, "this line is indented with a tab; YAML needs spaces")
+		// For a tab inside a long value, the parser names the line where the value starts.
+		if number++; number > reported+1 && !strings.Contains(problem, "tab character") {
+			break
+		}
+		for _, mistake := range usualMistakes {
+			if number >= reported-1 && mistake.pattern.MatchString(line) {
+				return errorAt(number, "%s", mistake.advice)
+			}
 		}
 	}
-	return errorAt(reported, "not valid YAML at or below this line: %s", problem)
+	return errorAt(reported, "not valid YAML at or near this line: %s", problem)
 }
 
 // jsonParser builds the trees that the YAML parser would.
@@ -75,6 +89,9 @@ func parseJSON(text string) ([]*yaml.Node, error) {
 		node, err := p.node(0)
 		if errors.Is(err, io.EOF) {
 			err = io.ErrUnexpectedEOF
+		}
+		if err != nil && jsonHabit.MatchString(err.Error()) {
+			err = fmt.Errorf("%w; JSON allows no comment and no trailing comma", err)
 		}
 		if err != nil {
 			return nil, errorAt(p.line, "not valid JSON: %w", err)

@@ -43,9 +43,9 @@ func (g *Guest) unguarded(config proxmox.Config) error {
 	return nil
 }
 
-// Abandon destroys a guest whose making may have been cut short, with whatever that left. otherHosts are as for Settle.
-func (g *Guest) Abandon(ctx context.Context, otherHosts ...string) error {
-	if err := g.Settle(ctx, otherHosts...); err != nil {
+// Abandon destroys a guest whose making may have been cut short, with whatever that left.
+func (g *Guest) Abandon(ctx context.Context) error {
+	if err := g.Settle(ctx); err != nil {
 		return err
 	}
 	if err := g.RemoveUploads(ctx); err != nil {

@@ -104,7 +104,7 @@ func (g *Guest) judge(config proxmox.Config) (State, error) {
 		// The stamp is written when the task ends, so this may yet turn out to be ours.
 		return 0, condition.Waiting("Locked", "VM %d is being made (lock: %s), and its owner cannot be told yet; if no task is running for it, remove the leftover by hand",
 			g.Stamp.VMID, lock).Polled()
-	case strings.EqualFold(proxmox.ParseProperties(config["smbios1"])["uuid"], g.Stamp.ID):
+	case g.Stamp.ID != "" && strings.EqualFold(proxmox.ParseProperties(config["smbios1"])["uuid"], g.Stamp.ID):
 		return 0, condition.Blocked("StampMissing", "VM %d has this machine's UUID but not its stamp, so Moorage leaves it alone; put this line back in its notes: %s",
 			g.Stamp.VMID, g.Stamp).Polled()
 	}
@@ -136,19 +136,23 @@ func (g *Guest) change(ctx context.Context, storage string, task func(proxmox.Co
 	})
 }
 
-// Settle waits for the tasks that an earlier attempt may have left running on the guest's host and on others.
-// Until they end, what Proxmox shows is no basis for a step.
-func (g *Guest) Settle(ctx context.Context, otherHosts ...string) error {
+// Settle waits for the tasks that an earlier attempt may have left running. Until they end, what Proxmox shows is no
+// basis for a step. Every host is asked: a clone runs on its template's, and an upload on whichever took the request.
+func (g *Guest) Settle(ctx context.Context) error {
 	inventory, err := g.Site.Inventory(ctx)
 	if err != nil {
 		return err
 	}
-	for _, host := range slices.Compact(append([]string{g.Host}, otherHosts...)) {
+	for _, host := range inventory.HostNames() {
 		// A host that is out of the cluster cannot write a configuration.
 		if !inventory.Hosts[host].Online {
 			continue
 		}
 		tasks, err := g.API.ActiveTasks(ctx, host)
+		// A clone under way there still shows, as a VMID that is taken.
+		if host != g.Host && proxmox.Is(err, proxmox.HostDown) {
+			continue
+		}
 		if err != nil {
 			return err
 		}

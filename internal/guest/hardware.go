@@ -105,7 +105,7 @@ func (h Hardware) unwanted(config proxmox.Config) []string {
 		switch {
 		case nicKey.MatchString(key) && index >= len(h.NICs),
 			driveKey.MatchString(key) && strings.Contains(config[key], "cloudinit"),
-			key == "vcpus", key == "balloon", key == "protection":
+			key == "vcpus", key == "balloon":
 			keys = append(keys, key)
 		}
 	}

@@ -25,6 +25,11 @@ func (g *Guest) Boot(ctx context.Context, hardware Hardware, seed []byte) error 
 	if err != nil {
 		return err
 	}
+	if config["protection"] == "1" && config[seedSlot] == "" {
+		if config, err = g.unprotect(ctx, config); err != nil {
+			return err
+		}
+	}
 	if err := g.configure(ctx, config, hardware, seed); err != nil {
 		return err
 	}
@@ -32,6 +37,17 @@ func (g *Guest) Boot(ctx context.Context, hardware Hardware, seed []byte) error 
 		return err
 	}
 	return g.change(ctx, "", func(proxmox.Config) error { return g.API.Start(ctx, g.vm()) })
+}
+
+// unprotect lifts the protection that a clone inherits from its template. While it stands, no drive can be removed.
+func (g *Guest) unprotect(ctx context.Context, config proxmox.Config) (proxmox.Config, error) {
+	err := g.run(ctx, "", func() error {
+		return g.API.Configure(ctx, g.vm(), proxmox.Config{"delete": "protection", "digest": config["digest"]})
+	})
+	if err != nil {
+		return nil, err
+	}
+	return g.own(ctx)
 }
 
 func (g *Guest) configure(ctx context.Context, config proxmox.Config, hardware Hardware, seed []byte) error {

@@ -177,6 +177,9 @@ func locate(ctx context.Context, s *site.Site, inventory *site.Inventory, vmids 
 			continue
 		}
 		config, err := s.TemplateConfig(ctx, proxmox.VM{Host: host, ID: vmid})
+		if proxmox.Is(err, proxmox.HostDown) {
+			continue
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -25,6 +25,10 @@ type build struct {
 }
 
 func (b *build) run(ctx context.Context) error {
+	// Spec is saved before status, which may therefore still offer a VMID that has become someone else's.
+	b.image.Status.Templates = slices.DeleteFunc(b.image.Status.Templates, func(t v1alpha1.Template) bool {
+		return !slices.Contains(b.image.Spec.Templates, t)
+	})
 	if err := b.allocate(ctx); err != nil {
 		return err
 	}
@@ -141,13 +145,13 @@ func (b *build) ensure(ctx context.Context, t v1alpha1.Template) error {
 			return err
 		}
 		t.Host = g.Host
-	case complete:
-		return nil
 	}
 	if err := g.Seal(ctx); err != nil {
 		return err
 	}
-	b.image.Status.Templates = append(b.image.Status.Templates, t)
+	if !complete {
+		b.image.Status.Templates = append(b.image.Status.Templates, t)
+	}
 	return nil
 }
 

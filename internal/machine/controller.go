@@ -120,7 +120,7 @@ func (p *pass) destroy(ctx context.Context) error {
 		}
 		var err error
 		if spec.ProviderID == "" {
-			err = p.guest().Abandon(ctx, spec.Placement.Template.Host)
+			err = p.guest().Abandon(ctx)
 		} else {
 			err = p.guest().Destroy(ctx)
 		}

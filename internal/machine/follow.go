@@ -47,6 +47,10 @@ func (p *pass) follow(ctx context.Context) error {
 	if p.machine.Spec.Placement == nil {
 		return condition.Blocked("NoPlacement", "spec.providerID is set but spec.placement is not, and Moorage adopts no VM by itself; create the machine without a providerID")
 	}
+	// A restore may have dropped the finalizer.
+	if err := condition.Hold(ctx, p.Client, p.machine); err != nil {
+		return err
+	}
 	if err := p.openGrant(ctx); err != nil {
 		return err
 	}
@@ -78,7 +82,7 @@ func (p *pass) agreesWith(inventory *site.Inventory) bool {
 	switch {
 	case condition.Of(p.before) != nil && seen.IsZero():
 		return false // Only the stamp can clear a doubt, or vouch for a restored machine.
-	case inPlace && listed.Running:
+	case inPlace && listed.Running && listed.Name == p.machine.Name:
 		return true
 	case inventory.Taken.Before(seen), inPlace && inventory.Taken.Before(seen.Add(statisticsLag)):
 		p.lookAgain = site.PollInterval
@@ -107,6 +111,10 @@ func (p *pass) look(ctx context.Context, inventory *site.Inventory) error {
 	running, err := g.Running(ctx)
 	if err != nil {
 		return err
+	}
+	// If the VM changes back before the inventory catches up, the inventory never reports a change.
+	if running != inventory.Guests[g.Stamp.VMID].Running {
+		p.lookAgain = site.PollInterval
 	}
 	if !running {
 		return condition.Blocked("Stopped", "VM %d is stopped; start it with `qm start %[1]d` on %s", g.Stamp.VMID, g.Host)

@@ -86,8 +86,9 @@ func (r placementRequest) allows(host string) bool {
 	})
 }
 
-func (r placementRequest) stillAllows(p *v1alpha1.Placement) bool {
-	return r.allows(p.Host) && r.imageReaches(p.Host) && p.Image == r.source.Name() &&
+func (r placementRequest) stillAllows(p *v1alpha1.Placement, hosts []schedule.Host) bool {
+	fit := slices.ContainsFunc(hosts, func(host schedule.Host) bool { return host.Name == p.Host && host.Unfit == "" })
+	return fit && r.allows(p.Host) && p.Image == r.source.Name() &&
 		p.Storage == r.Storage && r.inventory.Hosts[p.Host].Storages[p.Storage].Usable()
 }
 
@@ -116,8 +117,9 @@ func (r placementRequest) hosts(ctx context.Context, s *site.Site) ([]schedule.H
 	return hosts, nil
 }
 
-// place decides on a host and a VMID, and saves them.
-func (p *pass) place(ctx context.Context, request placementRequest) error {
+// place decides on a host and a VMID, and saves them. The machine must have no VM. A saved placement is checked like a
+// new one, since it may be old, or written by the machine's author.
+func (p *pass) place(ctx context.Context, request placementRequest, vmidLost bool) error {
 	hosts, err := request.hosts(ctx, p.grant.Site)
 	if err != nil {
 		return err
@@ -127,8 +129,14 @@ func (p *pass) place(ctx context.Context, request placementRequest) error {
 	if err != nil {
 		return err
 	}
-	if lost := p.machine.Spec.Placement; lost != nil {
-		taken[int(lost.VMID)] = true
+	if saved := p.machine.Spec.Placement; saved != nil {
+		granted := t.Spec.VMIDs.First <= saved.VMID && saved.VMID <= t.Spec.VMIDs.Last
+		if granted && !vmidLost && !taken[int(saved.VMID)] && request.stillAllows(saved, hosts) {
+			return nil
+		}
+		if vmidLost {
+			taken[int(saved.VMID)] = true
+		}
 	}
 	placement, err := p.decide(ctx, request, hosts, taken)
 	if err != nil {

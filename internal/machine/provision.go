@@ -3,8 +3,10 @@ package machine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/netip"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -148,7 +150,7 @@ func (p *pass) ensureClone(ctx context.Context, o order) error {
 	// The template is saved before the clone is asked for, so without one there is no VM.
 	if placement := p.machine.Spec.Placement; placement != nil && placement.Template != nil {
 		g := p.guest()
-		if err := g.Settle(ctx, placement.Template.Host); err != nil {
+		if err := g.Settle(ctx); err != nil {
 			return err
 		}
 		var err error
@@ -182,11 +184,8 @@ func (p *pass) ensurePlacement(ctx context.Context, o order, inventory *site.Inv
 	if err != nil {
 		return err
 	}
-	request := p.placementRequest(o, inventory, source)
-	if current := p.machine.Spec.Placement; current == nil || vmidLost || !request.stillAllows(current) {
-		if err := p.place(ctx, request); err != nil {
-			return err
-		}
+	if err := p.place(ctx, p.placementRequest(o, inventory, source), vmidLost); err != nil {
+		return err
 	}
 	placement := p.machine.Spec.Placement
 	template := image.Reaching(inventory, source.Templates, placement.Host, placement.Storage)
@@ -218,9 +217,21 @@ func (p *pass) clone(ctx context.Context, o order, inventory *site.Inventory) er
 	}
 	template := placement.Template
 	linked := !p.machine.Spec.FullClone && template.Storage == placement.Storage && inventory.Hosts[placement.Host].Storages[placement.Storage].LinksClones()
-	err := p.guest().Clone(ctx, proxmox.VM{Host: template.Host, ID: int(template.VMID)}, !linked)
-	if proxmox.Is(err, proxmox.Exists) {
+	return explainClone(p.guest().Clone(ctx, proxmox.VM{Host: template.Host, ID: int(template.VMID)}, !linked), placement)
+}
+
+func explainClone(err error, placement *v1alpha1.Placement) error {
+	failure, ok := errors.AsType[*proxmox.Error](err)
+	if !ok {
+		return err
+	}
+	if failure.Kind == proxmox.Exists {
 		return condition.Waiting("VMIDTaken", "VMID %d seems taken (%v); finding out by whom", placement.VMID, err).Polled()
+	}
+	// Granting the privilege would be the wrong fix: the tenant would keep it only until its rights are next checked.
+	if path, _, _ := failure.MissingPrivilege(); strings.HasPrefix(path, "/sdn/") {
+		return condition.Blocked("TemplateUnusable", "template %d has a NIC on %s, which the tenant may not use; remove the template's NICs, since Moorage adds its own",
+			placement.Template.VMID, path).Polled()
 	}
 	return err
 }

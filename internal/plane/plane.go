@@ -35,6 +35,8 @@ type Options struct {
 	Log logr.Logger
 	// Progress, if set, is given a line as each step of the start begins.
 	Progress func(message string)
+	// Locked, if set, is called once the state directory is locked, before anything in it is read.
+	Locked func() error
 	// APIOnly is for tests: all kinds and policies, but no controller and no webhook.
 	APIOnly bool
 }
@@ -60,6 +62,12 @@ func Start(ctx context.Context, options Options) (*Plane, error) {
 	unlock, err := options.State.Lock()
 	if err != nil {
 		return nil, err
+	}
+	if options.Locked != nil {
+		if err := options.Locked(); err != nil {
+			unlock()
+			return nil, err
+		}
 	}
 	p := &Plane{options: options}
 	p.stop = sync.OnceValue(p.shutDown)

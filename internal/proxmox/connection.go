@@ -3,11 +3,14 @@
 package proxmox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -63,6 +66,9 @@ func Connect(endpoints []string, trust Trust) (*Connection, error) {
 // ParseEndpoint accepts a host or a URL, with or without a port or /api2/json, and returns the URL without that suffix.
 func ParseEndpoint(endpoint string) (*url.URL, error) {
 	text := strings.TrimSpace(endpoint)
+	if address, err := netip.ParseAddr(text); err == nil && address.Is6() {
+		text = "[" + text + "]"
+	}
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
@@ -76,9 +82,9 @@ func ParseEndpoint(endpoint string) (*url.URL, error) {
 	case u.Scheme != "https":
 		return nil, fmt.Errorf("the endpoint for %s uses %s; Proxmox serves its API over https only", u.Hostname(), u.Scheme)
 	}
-	port := u.Port()
-	if port == "" {
-		port = defaultPort
+	port := cmp.Or(u.Port(), defaultPort)
+	if number, err := strconv.ParseUint(port, 10, 16); err != nil || number == 0 {
+		return nil, fmt.Errorf("the endpoint for %s has a port outside 1-65535; Proxmox listens on %s", u.Hostname(), defaultPort)
 	}
 	// A query or fragment is what a browser's address bar adds.
 	path := strings.TrimRight(u.Path, "/")

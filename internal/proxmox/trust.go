@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -64,6 +65,16 @@ func distrust(err error) (string, bool) {
 		return fmt.Sprintf("the certificate with fingerprint %s is not trusted (%v)", fingerprint(e.UnverifiedCertificates[0]), e.Err), true
 	}
 	return "", false
+}
+
+var fingerprintPattern = regexp.MustCompile(`([0-9A-F]{2}:){31}[0-9A-F]{2}`)
+
+// UntrustedFingerprint returns the fingerprint of the certificate that err refused, or nothing for any other error.
+func UntrustedFingerprint(err error) string {
+	if !Is(err, Untrusted) {
+		return ""
+	}
+	return fingerprintPattern.FindString(err.Error())
 }
 
 func fingerprint(cert *x509.Certificate) string {

@@ -69,6 +69,9 @@ func (d *Dir) Kubeconfig() string { return d.join("kubeconfig") }
 // ProxmoxEnv is the file with the simulator's address and credentials.
 func (d *Dir) ProxmoxEnv() string { return d.join("proxmox.env") }
 
+// ProxmoxCA is the file with the simulator's certificate authority.
+func (d *Dir) ProxmoxCA() string { return d.join("proxmox-ca.pem") }
+
 // Plane is the directory with the management plane's data and keys.
 func (d *Dir) Plane() string { return d.join("plane") }
 

@@ -72,7 +72,17 @@ func (a *access) creation() ([]site.Step, error) {
 	}
 	switch {
 	case a.user == nil:
-		steps = append(steps, site.UserStep(api, userID(name), site.TenantGroup, a.stamp()))
+		step := site.UserStep(api, userID(name), site.TenantGroup, a.stamp())
+		create := step.Do
+		// The operator's token sees no user outside the tenants' group, so this is how it learns of one.
+		step.Do = func(ctx context.Context) error {
+			err := create(ctx)
+			if proxmox.Is(err, proxmox.Exists) {
+				return taken("user", userID(name), "pveum", "user", "delete", userID(name))
+			}
+			return err
+		}
+		steps = append(steps, step)
 	case !a.ownsUser():
 		return nil, taken("user", a.user.ID, "pveum", "user", "delete", a.user.ID)
 	case a.user.Enabled == 0 || a.user.Expires != 0 && int64(a.user.Expires) < time.Now().Unix():

@@ -31,14 +31,20 @@ type Version = string
 // +kubebuilder:validation:MaxLength=24
 // +kubebuilder:validation:Pattern=`^([0-9]{1,15}(\.[0-9]{1,3})?([mkMGT]|[KMGT]i)?)?$`
 // +kubebuilder:validation:XValidation:rule="type(self) == string || (self >= 0 && self < 1000000000000000)",message="must be a positive amount of at most 15 digits"
-type Quantity string
+type Quantity struct {
+	// Text is the amount as written, or empty. resource.Quantity takes no empty string, and not all that its schema allows.
+	Text string `json:"-"`
+}
+
+// MarshalJSON writes a string.
+func (q Quantity) MarshalJSON() ([]byte, error) { return json.Marshal(q.Text) }
 
 // UnmarshalJSON takes a number as well as a string.
 func (q *Quantity) UnmarshalJSON(data []byte) error {
 	if bytes.HasPrefix(data, []byte(`"`)) {
-		return json.Unmarshal(data, (*string)(q))
+		return json.Unmarshal(data, &q.Text)
 	}
-	return json.Unmarshal(data, (*json.Number)(q))
+	return json.Unmarshal(data, (*json.Number)(&q.Text))
 }
 
 // Name names another object.
@@ -61,8 +67,8 @@ type SchematicID = string
 
 // Resources is an amount of CPU and memory.
 type Resources struct {
-	CPU    Quantity `json:"cpu,omitempty"`
-	Memory Quantity `json:"memory,omitempty"`
+	CPU    Quantity `json:"cpu,omitzero"`
+	Memory Quantity `json:"memory,omitzero"`
 }
 
 // Talos describes the workers' operating system. A pool takes from its cluster what it leaves out.

@@ -3,6 +3,7 @@ package v1alpha1
 import "k8s.io/apimachinery/pkg/runtime"
 
 // ControlPlane tunes the hosted control plane.
+// +kubebuilder:validation:XValidation:rule="!has(self.kubelet) || !has(self.kubelet.preferredAddressTypes) || self.kubelet.preferredAddressTypes.size() == 0 || !has(self.apiServer) || !has(self.apiServer.extraArgs) || !self.apiServer.extraArgs.exists(a, a.startsWith('--kubelet-preferred-address-types'))",message="--kubelet-preferred-address-types conflicts with kubelet.preferredAddressTypes: remove the flag",fieldPath=".apiServer.extraArgs"
 type ControlPlane struct {
 	// Replicas other than 1 are not honoured.
 	// +kubebuilder:validation:Minimum=0
@@ -40,6 +41,7 @@ type KubeletAccess struct {
 
 // APIServer tunes kube-apiserver.
 // +kubebuilder:validation:XValidation:rule="!has(self.extraVolumeMounts) || self.extraVolumeMounts.all(m, has(self.extraVolumes) && self.extraVolumes.exists(v, v.name == m.name))",message="each mount must name one of extraVolumes",fieldPath=".extraVolumeMounts"
+// +kubebuilder:validation:XValidation:rule="!has(self.admissionControllers) || self.admissionControllers.size() == 0 || !has(self.extraArgs) || !self.extraArgs.exists(a, a.startsWith('--enable-admission-plugins'))",message="--enable-admission-plugins conflicts with admissionControllers: remove the flag",fieldPath=".extraArgs"
 type APIServer struct {
 	Component `json:",inline"`
 	// ExtraArgs are flags of the form --name=value. Only those that name no file or URL are allowed.

@@ -54,7 +54,7 @@ type KubernetesNodesSpec struct {
 	Resources Resources `json:"resources,omitzero"`
 	// DiskSize is the least size of the boot disk.
 	// +kubebuilder:default="20Gi"
-	DiskSize Quantity    `json:"diskSize,omitempty"`
+	DiskSize Quantity    `json:"diskSize,omitzero"`
 	OSImage  OSImage     `json:"osImage,omitzero"`
 	Proxmox  PoolProxmox `json:"proxmox,omitzero"`
 
@@ -77,8 +77,8 @@ type KubernetesNodesSpec struct {
 
 // KubeVirt holds the fields that have a meaning only on the kubevirt substrate.
 type KubeVirt struct {
-	PodCPULimit   Quantity `json:"podCpuLimit,omitempty"`
-	PodCPURequest Quantity `json:"podCpuRequest,omitempty"`
+	PodCPULimit   Quantity `json:"podCpuLimit,omitzero"`
+	PodCPURequest Quantity `json:"podCpuRequest,omitzero"`
 	// +kubebuilder:validation:MaxItems=32
 	GPUs             []Reference `json:"gpus,omitempty"`
 	LogSerialConsole bool        `json:"logSerialConsole,omitempty"`
@@ -195,6 +195,13 @@ type AdditionalNetwork struct {
 	MTU    MTU  `json:"mtu,omitempty"`
 }
 
+// NodesStatus is how a pool is doing.
+type NodesStatus struct {
+	Status `json:",inline"`
+	// ObservedClusterGeneration is the generation of the Kubernetes that this status takes into account.
+	ObservedClusterGeneration int64 `json:"observedClusterGeneration,omitempty"`
+}
+
 // KubernetesNodes is a pool of workers of one Kubernetes. Its name is CLUSTER-POOL.
 // +kubebuilder:resource:path=kubernetesnodeses,singular=kubernetesnodes,categories=moorage
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([a-z0-9-]{0,34}[a-z0-9])?$')",message="metadata.name must be at most 36 lower-case letters, digits and dashes, starting with a letter"
@@ -216,7 +223,7 @@ type KubernetesNodes struct {
 	AppVersion Name `json:"appVersion,omitempty"`
 	// +required
 	Spec   KubernetesNodesSpec `json:"spec"`
-	Status Status              `json:"status,omitzero"`
+	Status NodesStatus         `json:"status,omitzero"`
 }
 
 // GetConditions returns the conditions in status.

@@ -341,6 +341,12 @@ spec:
                       rule: '!has(self.extraVolumeMounts) || self.extraVolumeMounts.all(m,
                         has(self.extraVolumes) && self.extraVolumes.exists(v, v.name
                         == m.name))'
+                    - fieldPath: .extraArgs
+                      message: '--enable-admission-plugins conflicts with admissionControllers:
+                        remove the flag'
+                      rule: '!has(self.admissionControllers) || self.admissionControllers.size()
+                        == 0 || !has(self.extraArgs) || !self.extraArgs.exists(a,
+                        a.startsWith(''--enable-admission-plugins''))'
                   controllerManager:
                     description: Component sizes one part of the control plane.
                     properties:
@@ -467,6 +473,14 @@ spec:
                         type: string
                     type: object
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .apiServer.extraArgs
+                  message: '--kubelet-preferred-address-types conflicts with kubelet.preferredAddressTypes:
+                    remove the flag'
+                  rule: '!has(self.kubelet) || !has(self.kubelet.preferredAddressTypes)
+                    || self.kubelet.preferredAddressTypes.size() == 0 || !has(self.apiServer)
+                    || !has(self.apiServer.extraArgs) || !self.apiServer.extraArgs.exists(a,
+                    a.startsWith(''--kubelet-preferred-address-types''))'
               host:
                 description: Host is not honoured.
                 maxLength: 253

@@ -713,7 +713,7 @@ spec:
                 != "" ? quantity(self.kubelet.kubeReservedCpu) : quantity("50m")).isLessThan(type(self.resources.cpu)
                 == int ? quantity("0").add(int(self.resources.cpu)) : quantity(self.resources.cpu))'
           status:
-            description: Status is how a cluster or a pool is doing.
+            description: NodesStatus is how a pool is doing.
             properties:
               conditions:
                 items:
@@ -775,6 +775,11 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              observedClusterGeneration:
+                description: ObservedClusterGeneration is the generation of the Kubernetes
+                  that this status takes into account.
+                format: int64
+                type: integer
               readyReplicas:
                 default: 0
                 description: ReadyReplicas counts the machines whose nodes are Ready.

@@ -1,0 +1,9 @@
+// Package examples holds manifests to start from.
+package examples
+
+import _ "embed"
+
+// Demo is what `moorage demo` applies.
+//
+//go:embed demo.yaml
+var Demo string

@@ -1,0 +1,114 @@
+package apps
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go4.org/netipx"
+
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/ipam"
+)
+
+// attachment is where a pool's machines get their NIC and their address.
+type attachment struct {
+	network v1alpha1.TenantNetwork
+	// byDefault is set when nothing that the tenant wrote led to the network.
+	byDefault bool
+	// addressPool names the pool of the cluster's own addresses. Empty means the network's.
+	addressPool string
+}
+
+// attach resolves what a cluster and one of its pools say about the network to one network of the grant.
+func attach(granted []v1alpha1.TenantNetwork, cluster *appsv1.Kubernetes, pool appsv1.PoolProxmox) (attachment, error) {
+	if cluster.Spec.Proxmox.Network.VPC != "" || pool.Network.VPC != "" || len(pool.AdditionalNetworks) > 0 {
+		return attachment{}, condition.Blocked("PrivateSubnetsUnavailable",
+			"private subnets (vpc, subnet and additionalNetworks) are not available yet; set proxmox.network.name to one of: %s", describe(granted))
+	}
+	candidates, choice := choose(granted, cluster.Spec.Proxmox.Network.Name, pool.Network)
+	if len(candidates) == 0 {
+		return attachment{}, condition.Blocked("NotGranted", "proxmox.network: %s is not granted to this namespace; use one of: %s", choice, describe(granted))
+	}
+	addresses := cluster.Spec.Proxmox.IPv4Config.Addresses
+	if len(addresses) == 0 {
+		return attachment{network: candidates[0], byDefault: choice == ""}, nil
+	}
+	if _, err := ipam.ParseRanges(addresses); err != nil {
+		return attachment{}, condition.Blocked("Invalid", "proxmox.ipv4Config.addresses: %v", err)
+	}
+	if i := slices.IndexFunc(candidates, func(n v1alpha1.TenantNetwork) bool { return holds(n, addresses) }); i >= 0 {
+		return attachment{network: candidates[i], addressPool: addressPoolName(cluster.Name, candidates[i].Name)}, nil
+	}
+	// As in Cozystack, a pool that names a network gets that network's addresses.
+	if pool.Network.Name != "" {
+		return attachment{network: candidates[0]}, nil
+	}
+	return attachment{}, condition.Blocked("NotGranted", "the cluster's proxmox.ipv4Config.addresses (%s) are not granted to this namespace on %s; keep them within one of: %s",
+		strings.Join(addresses, ", "), cmp.Or(choice, "any network"), describe(granted))
+}
+
+// carvedNetworks names the networks on which the cluster needs an AddressPool of its own.
+// It fails if the cluster's own settings are outside the grant; a pool's are for that pool to report.
+func carvedNetworks(granted []v1alpha1.TenantNetwork, cluster *appsv1.Kubernetes, pools []appsv1.KubernetesNodes) ([]string, error) {
+	if _, err := attach(granted, cluster, appsv1.PoolProxmox{}); err != nil {
+		return nil, err
+	}
+	var networks []string
+	for i := range pools {
+		attached, err := attach(granted, cluster, pools[i].Spec.Proxmox)
+		if err == nil && attached.addressPool != "" && !slices.Contains(networks, attached.network.Name) {
+			networks = append(networks, attached.network.Name)
+		}
+	}
+	return networks, nil
+}
+
+// choose returns the granted networks that fit the tenant's choice, and that choice in words. No choice fits all.
+func choose(granted []v1alpha1.TenantNetwork, clusterNetwork string, pool appsv1.PoolNetwork) (fitting []v1alpha1.TenantNetwork, choice string) {
+	var fits func(v1alpha1.TenantNetwork) bool
+	switch name := cmp.Or(pool.Name, clusterNetwork); {
+	case pool.Bridge != "" || pool.VLAN != 0:
+		choice = link(pool.Bridge, pool.VLAN)
+		fits = func(n v1alpha1.TenantNetwork) bool {
+			return n.VLAN == pool.VLAN && (pool.Bridge == "" || n.Bridge == pool.Bridge)
+		}
+	case name != "":
+		choice = fmt.Sprintf("network %q", name)
+		fits = func(n v1alpha1.TenantNetwork) bool { return n.Name == name }
+	default:
+		return granted, ""
+	}
+	return slices.DeleteFunc(slices.Clone(granted), func(n v1alpha1.TenantNetwork) bool { return !fits(n) }), choice
+}
+
+// holds reports whether the network's grant covers every one of the addresses that a guest could get.
+func holds(network v1alpha1.TenantNetwork, addresses []string) bool {
+	granted, err := ipam.ParseRanges(network.Addresses)
+	if err != nil {
+		return false
+	}
+	wanted, _, err := ipam.Usable(v1alpha1.Addressing{Addresses: addresses, Prefix: network.Prefix, Gateway: network.Gateway})
+	return err == nil && !slices.ContainsFunc(wanted.Ranges(), func(r netipx.IPRange) bool { return !granted.ContainsRange(r) })
+}
+
+func describe(networks []v1alpha1.TenantNetwork) string {
+	texts := make([]string, len(networks))
+	for i, n := range networks {
+		texts[i] = fmt.Sprintf("%s (%s, %s)", n.Name, link(n.Bridge, n.VLAN), strings.Join(n.Addresses, " "))
+	}
+	return strings.Join(texts, ", ")
+}
+
+func link(bridge string, vlan int32) string {
+	switch {
+	case bridge == "":
+		return fmt.Sprintf("VLAN %d", vlan)
+	case vlan == 0:
+		return fmt.Sprintf("bridge %s untagged", bridge)
+	}
+	return fmt.Sprintf("bridge %s VLAN %d", bridge, vlan)
+}

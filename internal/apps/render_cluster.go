@@ -1,0 +1,72 @@
+package apps
+
+import (
+	"cmp"
+
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
+	"moorage.dev/moorage/api/v1alpha1"
+)
+
+// Every cluster has Cozystack's ranges.
+const (
+	podRange     = "10.243.0.0/16"
+	serviceRange = "10.95.0.0/16"
+)
+
+func renderCluster(cluster *appsv1.Kubernetes) *clusterv1.Cluster {
+	name := ClusterName(cluster.Name)
+	return &clusterv1.Cluster{
+		ObjectMeta: clusterMeta(cluster, name),
+		Spec: clusterv1.ClusterSpec{
+			ClusterNetwork: clusterv1.ClusterNetwork{
+				Pods:     clusterv1.NetworkRanges{CIDRBlocks: []string{podRange}},
+				Services: clusterv1.NetworkRanges{CIDRBlocks: []string{serviceRange}},
+			},
+			ControlPlaneRef:   reference("LocalControlPlane", name),
+			InfrastructureRef: reference("ProxmoxCluster", name),
+		},
+	}
+}
+
+func reference(kind, name string) clusterv1.ContractVersionedObjectReference {
+	return clusterv1.ContractVersionedObjectReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: kind, Name: name}
+}
+
+func renderProxmoxCluster(cluster *appsv1.Kubernetes) *v1alpha1.ProxmoxCluster {
+	return &v1alpha1.ProxmoxCluster{
+		ObjectMeta: clusterMeta(cluster, ClusterName(cluster.Name)),
+		Spec:       v1alpha1.ProxmoxClusterSpec{Hosts: cluster.Spec.Proxmox.AllowedNodes, DNSServers: cluster.Spec.Proxmox.DNSServers},
+	}
+}
+
+func renderControlPlane(cluster *appsv1.Kubernetes, address string) *v1alpha1.LocalControlPlane {
+	spec := cluster.Spec.ControlPlane
+	server := v1alpha1.LocalAPIServer{
+		ExtraArgs:                    spec.APIServer.ExtraArgs,
+		AdmissionControllers:         spec.APIServer.AdmissionControllers,
+		KubeletPreferredAddressTypes: spec.Kubelet.PreferredAddressTypes,
+	}
+	return &v1alpha1.LocalControlPlane{
+		ObjectMeta: clusterMeta(cluster, ClusterName(cluster.Name)),
+		Spec:       v1alpha1.LocalControlPlaneSpec{Version: cluster.Spec.Version, Address: address, APIServer: server},
+	}
+}
+
+// renderAddressPool carves the cluster's own addresses out of a granted network's pool.
+func renderAddressPool(cluster *appsv1.Kubernetes, parent *v1alpha1.AddressPool) *v1alpha1.AddressPool {
+	config := cluster.Spec.Proxmox.IPv4Config
+	return &v1alpha1.AddressPool{
+		ObjectMeta: clusterMeta(cluster, addressPoolName(cluster.Name, parent.Name)),
+		Spec: v1alpha1.AddressPoolSpec{
+			Addressing: v1alpha1.Addressing{
+				Addresses: config.Addresses,
+				Prefix:    cmp.Or(config.Prefix, parent.Spec.Prefix),
+				Gateway:   cmp.Or(config.Gateway, parent.Spec.Gateway),
+			},
+			Segment: parent.Spec.Segment,
+			Parent:  parent.Name,
+		},
+	}
+}

@@ -1,0 +1,84 @@
+package apps
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+)
+
+// deletionStages lists every kind that is made for a cluster or a pool. A stage starts when the one before has gone.
+// Cluster API takes a Cluster apart in this order too, and knows not to drain its nodes; the middle stages catch
+// what it had not adopted yet.
+func deletionStages() [][]client.ObjectList {
+	return [][]client.ObjectList{
+		{&clusterv1.ClusterList{}, &clusterv1.MachineDeploymentList{}, &clusterv1.MachineHealthCheckList{}},
+		{&clusterv1.MachineSetList{}, &clusterv1.MachineList{}},
+		{&v1alpha1.ProxmoxMachineList{}},
+		{&v1alpha1.LocalControlPlaneList{}, &v1alpha1.ProxmoxClusterList{}},
+		{&v1alpha1.ProxmoxMachineTemplateList{}, &corev1.SecretList{}, &v1alpha1.AddressPoolList{}},
+	}
+}
+
+// teardown deletes all that is in scope, and returns nil once nothing is left.
+// It reads through live, because a cache that lacks an object is no proof that it has gone.
+func teardown(ctx context.Context, c client.Client, live client.Reader, in scope, machines *fleet) error {
+	for _, stage := range deletionStages() {
+		left, err := listAll(ctx, live, in, stage...)
+		if err != nil {
+			return err
+		}
+		if len(left) == 0 {
+			continue
+		}
+		var problems []error
+		for i := range machines.machines {
+			problems = append(problems, machines.deletion(&machines.machines[i]))
+		}
+		return worst(append(problems, removeAll(ctx, c, left))...)
+	}
+	return nil
+}
+
+// removeAll deletes the objects, and returns what to wait for unless there were none.
+func removeAll(ctx context.Context, c client.Client, objects []client.Object) error {
+	var problems []error
+	for _, obj := range objects {
+		if reporting, ok := obj.(condition.Object); ok && deleting(obj) {
+			problems = append(problems, blocking(needs(reporting)))
+		}
+		problems = append(problems, remove(ctx, c, obj), condition.Waiting("Deleting", "%s %s is being deleted", kindOf(obj), obj.GetName()))
+	}
+	return worst(problems...)
+}
+
+func listAll(ctx context.Context, c client.Reader, in scope, lists ...client.ObjectList) ([]client.Object, error) {
+	var objects []client.Object
+	for _, list := range lists {
+		if err := c.List(ctx, list, in...); err != nil {
+			return nil, err
+		}
+		err := meta.EachListItem(list, func(item runtime.Object) error {
+			objects = append(objects, item.(client.Object))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+// release lets a deleted object go. Another finalizer may keep it a while, and it is not Ready then.
+func release(ctx context.Context, c client.Client, obj condition.Object) error {
+	if err := condition.Release(ctx, c, obj); err != nil {
+		return err
+	}
+	return condition.Waiting("Deleting", "Moorage has finished with this object")
+}

@@ -1,0 +1,54 @@
+package apps
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+)
+
+const workers = 4
+
+// watch makes a controller follow the grant and all that is made for clusters and pools.
+// concerned returns the controller's objects for a namespace, narrowed by a cluster's and a pool's name where given.
+func watch(b *ctrl.Builder, c client.Reader, concerned func(ctx context.Context, namespace, cluster, pool string) []ctrl.Request) *ctrl.Builder {
+	events := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
+		switch obj := obj.(type) {
+		case *v1alpha1.ProxmoxSite:
+			var requests []ctrl.Request
+			onSite := func(tenant *v1alpha1.ProxmoxTenant) bool { return tenant.Spec.Site == obj.Name }
+			for _, tenant := range condition.Requests(ctx, c, &v1alpha1.ProxmoxTenantList{}, onSite) {
+				requests = append(requests, concerned(ctx, tenant.Name, "", "")...)
+			}
+			return requests
+		case *v1alpha1.ProxmoxTenant:
+			return concerned(ctx, obj.Name, "", "")
+		case *v1alpha1.AddressPool:
+			return concerned(ctx, obj.Namespace, obj.Labels[ClusterLabel], "")
+		case *appsv1.Kubernetes:
+			return concerned(ctx, obj.Namespace, obj.Name, "")
+		case *appsv1.KubernetesNodes:
+			return concerned(ctx, obj.Namespace, obj.Spec.Cluster, obj.Name)
+		}
+		if cluster := obj.GetLabels()[ClusterLabel]; cluster != "" {
+			return concerned(ctx, obj.GetNamespace(), cluster, obj.GetLabels()[PoolLabel])
+		}
+		return nil
+	})
+	for _, kind := range []client.Object{
+		&v1alpha1.ProxmoxSite{}, &v1alpha1.ProxmoxTenant{}, &appsv1.Kubernetes{}, &appsv1.KubernetesNodes{},
+		&clusterv1.Cluster{}, &v1alpha1.ProxmoxCluster{}, &v1alpha1.LocalControlPlane{}, &v1alpha1.AddressPool{},
+		&clusterv1.MachineDeployment{}, &clusterv1.MachineHealthCheck{}, &clusterv1.MachineSet{}, &clusterv1.Machine{},
+		&v1alpha1.ProxmoxMachineTemplate{}, &v1alpha1.ProxmoxMachine{}, &corev1.Secret{},
+	} {
+		b = b.Watches(kind, events)
+	}
+	return b
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"regexp"
+	"syscall"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/internal/scheme"
+	"moorage.dev/moorage/internal/state"
+)
+
+const (
+	probeTimeout   = 15 * time.Second
+	requestTimeout = time.Minute
+)
+
+// connection is a client of the management API.
+type connection struct {
+	client.Client
+	// namespace is for objects that name none: -n, or the kubeconfig's, or "default".
+	namespace string
+}
+
+func (a *app) statePath() (string, error) {
+	if a.stateFlag != "" {
+		return a.stateFlag, nil
+	}
+	return state.Default()
+}
+
+// stateDir opens the state directory, and makes it if it is missing.
+func (a *app) stateDir() (*state.Dir, error) {
+	path, err := a.statePath()
+	if err != nil {
+		return nil, err
+	}
+	return state.Open(path)
+}
+
+// kubeconfigPath ignores $KUBECONFIG and ~/.kube/config on purpose: they often point at a tenant's cluster, or at production.
+func (a *app) kubeconfigPath() (string, error) {
+	if a.kubeconfig != "" {
+		return a.kubeconfig, nil
+	}
+	path, err := a.statePath()
+	if err != nil {
+		return "", err
+	}
+	// A command that only talks to Moorage makes no state directory.
+	if entries, err := os.ReadDir(path); errors.Is(err, fs.ErrNotExist) || err == nil && len(entries) == 0 {
+		return "", a.notRunning()
+	}
+	dir, err := state.Open(path)
+	if err != nil {
+		return "", err
+	}
+	if _, err := os.Stat(dir.Kubeconfig()); errors.Is(err, fs.ErrNotExist) {
+		return "", a.notRunning()
+	}
+	return dir.Kubeconfig(), nil
+}
+
+func (a *app) notRunning() error {
+	path, _ := a.statePath()
+	return fmt.Errorf("moorage is not running on the state directory %s; run `moorage up`, or name another with --state or --kubeconfig", path)
+}
+
+// connect returns once the management API has answered.
+func (a *app) connect(ctx context.Context) (*connection, error) {
+	path, err := a.kubeconfigPath()
+	if err != nil {
+		return nil, err
+	}
+	config, namespace, err := loadKubeconfig(path)
+	if err != nil {
+		return nil, fmt.Errorf("kubeconfig %s: %w", path, err)
+	}
+	config.QPS, config.Timeout, config.WarningHandlerWithContext = -1, requestTimeout, warningRouter{}
+	switch err := probe(ctx, config); {
+	case errors.Is(err, syscall.ECONNREFUSED) && a.kubeconfig == "":
+		return nil, a.notRunning()
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return nil, fmt.Errorf("nothing listens at %s, which %s names; run `moorage up`, or check --kubeconfig", config.Host, path)
+	case apierrors.IsUnauthorized(err):
+		return nil, fmt.Errorf("the API server at %s does not accept the credentials in %s", config.Host, path)
+	case err != nil:
+		return nil, fmt.Errorf("cannot reach the management API with %s: %w", path, err)
+	}
+	c, err := client.New(config, client.Options{Scheme: scheme.New()})
+	if err != nil {
+		return nil, err
+	}
+	return &connection{Client: c, namespace: cmp.Or(a.namespace, namespace)}, nil
+}
+
+// loadKubeconfig avoids client-go's usual loader, which falls back to a pod's own credentials.
+func loadKubeconfig(path string) (*rest.Config, string, error) {
+	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}).Load()
+	if err != nil {
+		return nil, "", err
+	}
+	loader := clientcmd.NewNonInteractiveClientConfig(*file, "", &clientcmd.ConfigOverrides{}, nil)
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, "", errors.New("it has no current context with a server")
+	} else if err != nil {
+		return nil, "", err
+	}
+	namespace, _, err := loader.Namespace()
+	return config, namespace, err
+}
+
+func probe(ctx context.Context, config *rest.Config) error {
+	c, err := discovery.NewDiscoveryClientForConfig(config)
+	if err != nil {
+		return err
+	}
+	return c.RESTClient().Get().AbsPath("/version").Timeout(probeTimeout).Do(ctx).Error()
+}
+
+type warningsKey struct{}
+
+// policyPreamble would make a warning read like a failure.
+var policyPreamble = regexp.MustCompile(`^Validation failed for ValidatingAdmissionPolicy '[^']*' with binding '[^']*': `)
+
+// collectWarnings makes requests with the returned context add the server's warnings to a list.
+func collectWarnings(ctx context.Context, warnings *[]string) context.Context {
+	return context.WithValue(ctx, warningsKey{}, warnings)
+}
+
+type warningRouter struct{}
+
+func (warningRouter) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
+	if warnings, ok := ctx.Value(warningsKey{}).(*[]string); ok {
+		*warnings = append(*warnings, policyPreamble.ReplaceAllString(text, ""))
+	}
+}

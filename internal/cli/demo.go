@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"moorage.dev/moorage/examples"
+	"moorage.dev/moorage/internal/document"
+	"moorage.dev/moorage/internal/embedded"
+	"moorage.dev/moorage/internal/setup"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/talos"
+)
+
+const demoName = "demo"
+
+type demoOptions struct {
+	exit, verbose bool
+	timeout       time.Duration
+}
+
+func newDemoCommand(a *app) *cobra.Command {
+	var options demoOptions
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Make a cluster on a simulated Proxmox, with no set-up",
+		Long: "Make a cluster on a simulated Proxmox: sim, up, setup, and apply of examples/demo.yaml. It stays up until\n" +
+			"interrupted, and then discards everything but its log.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), options) },
+	}
+	cmd.Flags().BoolVar(&options.exit, "exit", false, "stop once the nodes are Ready")
+	cmd.Flags().DurationVar(&options.timeout, "timeout", defaultTimeout, "how long to wait for the nodes; 0 means forever")
+	addVerboseFlag(cmd, &options.verbose)
+	return cmd
+}
+
+func (a *app) demo(ctx context.Context, options demoOptions) (err error) {
+	if a.kubeconfig != "" || a.namespace != "" {
+		return errors.New("the demo runs a management API and a namespace of its own; drop --kubeconfig and --namespace")
+	}
+	dir, err := a.stateDir()
+	if err != nil {
+		return err
+	}
+	log := a.startLog(dir, options.verbose)
+	simulated, err := startSimulation(ctx, simOptions{console: log})
+	if err != nil {
+		return err
+	}
+	defer simulated.stop()
+	moorage, err := a.up(ctx, embedded.Options{State: dir, Log: log, Simulator: simulated.server.URL()})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.down(moorage)) }()
+	if err := simulated.publish(dir); err != nil {
+		return err
+	}
+	if err := a.makeDemoCluster(ctx, simulated, options.timeout); err != nil || options.exit {
+		return err
+	}
+	command := site.Command("moorage", "kubeconfig", demoName)
+	if a.stateFlag != "" {
+		command += " " + site.Command("--state", dir.Path())
+	}
+	_, _ = fmt.Fprintf(a.errOut, "\nThe demo runs until you press Ctrl-C. Its nodes are simulated, and run no pods. In another terminal:\n"+
+		"  %s > demo.kubeconfig\n  kubectl --kubeconfig demo.kubeconfig get nodes --show-labels\n", command)
+	moorage.Wait(ctx)
+	return nil
+}
+
+func (a *app) makeDemoCluster(ctx context.Context, simulated *simulation, timeout time.Duration) error {
+	err := a.setup(ctx, setupOptions{
+		request: setup.Request{Site: defaultSite, Tenant: demoName, Addresses: "192.0.2.100-192.0.2.199", ControlPlaneAddress: spareLoopback(ctx).String()},
+		getenv:  func(name string) string { return simulated.env[name] },
+		yes:     true, wait: true, timeout: timeout,
+	})
+	if err != nil {
+		return err
+	}
+	documents, err := document.Parse("examples/demo.yaml", strings.NewReader(examples.Demo))
+	if err != nil {
+		return err
+	}
+	if err := a.apply(ctx, documents, applyOptions{wait: true, timeout: timeout}); err != nil {
+		return err
+	}
+	printLine(a.out, "")
+	return a.printStatus(ctx, statusOptions{})
+}
+
+// spareLoopback keeps the demo off the ports of another Moorage. Only Linux has more than one such address.
+func spareLoopback(ctx context.Context) netip.Addr {
+	octet := func() byte { return byte(1 + rand.IntN(254)) }
+	address := netip.AddrFrom4([4]byte{127, octet(), octet(), octet()})
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", netip.AddrPortFrom(address, talos.TrustPort).String())
+	if err != nil {
+		return netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	}
+	_ = listener.Close()
+	return address
+}

@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/document"
+	"moorage.dev/moorage/internal/setup"
+)
+
+// printPlan says what a setup is about to change.
+func printPlan(w io.Writer, plan *setup.Plan) {
+	item := func(format string, args ...any) { _, _ = io.WriteString(w, "  "); printLine(w, format, args...) }
+	if len(plan.Steps) > 0 {
+		printLine(w, "In Proxmox, setup will:")
+	}
+	for _, step := range plan.Steps {
+		item("%s", step.Summary)
+	}
+	site, tenant, image := plan.Site.Spec, plan.Tenant.Spec, plan.Image.Spec
+	network := tenant.Networks[0]
+	link := network.Bridge + " untagged"
+	if network.VLAN != 0 {
+		link = fmt.Sprintf("%s VLAN %d", network.Bridge, network.VLAN)
+	}
+	printLine(w, "Moorage will keep:")
+	item("site %s at %s, whose guests reach their control planes at %s", plan.Site.Name, strings.Join(site.Endpoints, ", "), site.ControlPlaneAddress)
+	item("tenant %s, with a user, a token, an import-only storage and the pool %s; VMIDs %d-%d; disks on %s",
+		plan.Tenant.Name, tenant.Pool, tenant.VMIDs.First, tenant.VMIDs.Last, tenant.Storages[0])
+	item("its network on %s: %s, prefix %d, gateway %s, DNS %s", link, strings.Join(network.Addresses, ", "), network.Prefix,
+		cmp.Or(network.Gateway, "none"), cmp.Or(strings.Join(network.DNSServers, ", "), "none"))
+	item("image %s, as templates among VMIDs %d-%d, from %s", plan.Image.Name, site.Templates.VMIDs.First, site.Templates.VMIDs.Last, cmp.Or(image.URL, "existing ones"))
+	if address, err := netip.ParseAddr(site.ControlPlaneAddress); err == nil && address.IsLoopback() {
+		printLine(w, "Only simulated guests can reach %s; real ones need --control-plane-address.", address)
+	}
+}
+
+// printScript gives a setup's changes in Proxmox to an administrator.
+func printScript(w io.Writer, plan *setup.Plan) {
+	if len(plan.Steps) == 0 {
+		printLine(w, "# Nothing is left to do in Proxmox.")
+		return
+	}
+	printLine(w, "# Run these as root on one Proxmox host.")
+	for _, step := range plan.Steps {
+		printLine(w, "%s", step.Command)
+	}
+	secrets := plan.Secrets()
+	printLine(w, "# Each new token is shown once. Store it in the namespace %s, under the keys %s and %s:", v1alpha1.SystemNamespace, v1alpha1.TokenIDKey, v1alpha1.TokenSecretKey)
+	for _, user := range slices.Sorted(maps.Keys(secrets)) {
+		printLine(w, "# that of %s in the Secret %s", user, secrets[user])
+	}
+	printLine(w, "# Then apply what this command prints with -o yaml added.")
+}
+
+func printManifests(w io.Writer, documents []document.Document) error {
+	for _, d := range documents {
+		printLine(w, "---")
+		if err := printData(w, "yaml", d.Declared()); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+
+	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/sim/talosguest"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/state"
+)
+
+const maxTopologyBytes = 1 << 20
+
+type simOptions struct {
+	topologyFile, listen, latency string
+	// console gets the guests' console lines, at verbosity 1.
+	console logr.Logger
+}
+
+func newSimCommand(a *app) *cobra.Command {
+	options := simOptions{latency: "none"}
+	var verbose bool
+	cmd := &cobra.Command{
+		Use:     "sim",
+		Short:   "Run a simulated Proxmox cluster, until interrupted",
+		Example: "  moorage sim --state lab &\n  set -a; . lab/proxmox.env",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := a.stateDir()
+			if err != nil {
+				return err
+			}
+			if verbose {
+				options.console = logr.FromSlogHandler(slog.NewTextHandler(a.errOut, &slog.HandlerOptions{Level: slog.LevelDebug}))
+			}
+			s, err := startSimulation(cmd.Context(), options)
+			if err != nil {
+				return err
+			}
+			defer s.stop()
+			if err := s.publish(dir); err != nil {
+				return err
+			}
+			printLine(a.errOut, "Simulated Proxmox VE is at %s. For its credentials: set -a; %s", s.server.URL(), site.Command(".", dir.ProxmoxEnv()))
+			<-cmd.Context().Done()
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&options.topologyFile, "topology", "", "YAML `file` of hosts, storages and bridges (default: three hosts)")
+	cmd.Flags().StringVar(&options.listen, "listen", "127.0.0.1:0", "`address:port` of the API; port 0 picks a free one")
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show the guests' consoles")
+	addChoiceFlag(cmd, &options.latency, "latency", "", "how long calls and tasks take", "none", "typical")
+	return cmd
+}
+
+// simulation is a simulated Proxmox cluster with its guests, and an Image Factory for them.
+type simulation struct {
+	server *sim.Server
+	env    map[string]string
+	// undo is what stop does, last first.
+	undo []func()
+}
+
+func startSimulation(ctx context.Context, options simOptions) (*simulation, error) {
+	config := sim.Options{Listen: options.listen}
+	if options.latency == "typical" {
+		config.Latency = sim.TypicalLatency
+	}
+	if path := options.topologyFile; path != "" {
+		data, err := readAtMost(path, maxTopologyBytes)
+		if err != nil {
+			return nil, err
+		}
+		if config.Topology, err = sim.ParseTopology(data); err != nil {
+			return nil, fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return nil, err
+	}
+	factory := &http.Server{Handler: talosguest.Factory(), ReadHeaderTimeout: time.Minute}
+	go func() { _ = factory.Serve(listener) }()
+	guests := talosguest.New(talosguest.Options{Log: options.console})
+	config.Guests = guests
+	s := &simulation{undo: []func(){func() { _ = factory.Close() }, guests.Close}}
+	if s.server, err = sim.Start(config); err != nil {
+		s.stop()
+		return nil, err
+	}
+	s.undo = append(s.undo, s.server.Close)
+	id, secret := s.server.AdminToken()
+	s.env = map[string]string{envURL: s.server.URL(), envToken: id, envSecret: secret, envImageFactory: "http://" + listener.Addr().String()}
+	return s, nil
+}
+
+// publish writes the credentials where a shell can read them, for as long as the simulation runs.
+func (s *simulation) publish(dir *state.Dir) error {
+	s.env[envCAFile] = dir.ProxmoxCA()
+	var text []byte
+	for _, name := range slices.Sorted(maps.Keys(s.env)) {
+		text = fmt.Appendf(text, "%s=%s\n", name, site.Command(s.env[name]))
+	}
+	s.undo = append(s.undo, func() { _ = errors.Join(os.Remove(dir.ProxmoxEnv()), os.Remove(dir.ProxmoxCA())) })
+	if err := state.WriteFile(dir.ProxmoxCA(), s.server.CAPEM()); err != nil {
+		return err
+	}
+	return state.WriteFile(dir.ProxmoxEnv(), text)
+}
+
+func (s *simulation) stop() {
+	for _, undo := range slices.Backward(s.undo) {
+		undo()
+	}
+}

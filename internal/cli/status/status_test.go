@@ -1,0 +1,110 @@
+package status
+
+import (
+	"encoding/json"
+	"flag"
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/runtime"
+
+	"moorage.dev/moorage/internal/document"
+	"moorage.dev/moorage/internal/progress"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+// snapshotOf puts each object of a file into the snapshot's list for its kind.
+func snapshotOf(t *testing.T, name string) *Snapshot {
+	t.Helper()
+	documents, err := document.Read([]string{"testdata/" + name + ".yaml"}, nil)
+	require.NoError(t, err)
+	s := &Snapshot{}
+	items := map[string]reflect.Value{}
+	for field, list := range reflect.ValueOf(s).Elem().Fields() {
+		if kind, ok := strings.CutSuffix(field.Type.Name(), "List"); ok {
+			items[kind] = list.FieldByName("Items")
+		}
+	}
+	for _, d := range documents {
+		list := items[d.Object.GetKind()]
+		item := reflect.New(list.Type().Elem())
+		require.NoError(t, runtime.DefaultUnstructuredConverter.FromUnstructuredWithValidation(d.Object.Object, item.Interface(), true))
+		list.Set(reflect.Append(list, item.Elem()))
+	}
+	return s
+}
+
+func golden(t *testing.T, name, got string) {
+	t.Helper()
+	if *update {
+		require.NoError(t, os.WriteFile("testdata/"+name, []byte(got), 0o600))
+	}
+	want, err := os.ReadFile("testdata/" + name)
+	require.NoError(t, err)
+	assert.Equal(t, string(want), got)
+}
+
+func TestText(t *testing.T) {
+	for _, name := range []string{"growing", "blocked", "plain"} {
+		t.Run(name, func(t *testing.T) {
+			golden(t, name+".txt", Build(snapshotOf(t, name)).Text(progress.Palette{}))
+		})
+	}
+}
+
+func TestJSON(t *testing.T) {
+	data, err := json.MarshalIndent(Build(snapshotOf(t, "growing")), "", "  ")
+	require.NoError(t, err)
+	golden(t, "growing.json", string(data)+"\n")
+
+	data, err = json.Marshal(Build(&Snapshot{}))
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"sites": [], "clusters": [], "others": []}`, string(data))
+}
+
+func TestAMessageIsShownOnceWhateverIsLeftOut(t *testing.T) {
+	const cause = "pve1 refuses the token"
+	all := Build(snapshotOf(t, "blocked"))
+	assert.Equal(t, 1, strings.Count(all.Text(progress.Palette{}), cause))
+	assert.Equal(t, "site lab", all.Obstacle().String())
+
+	one := all.Only(&Node{Ref: Ref{kubernetesKind, "acme", "shop"}})
+	assert.Equal(t, 1, strings.Count(one.Text(progress.Palette{}), cause))
+	assert.Equal(t, "machine acme/shop-a", one.Obstacle().String())
+	assert.Equal(t, "site lab", all.Obstacle().String(), "Only must not change the report")
+}
+
+func TestOnlyShowsEachObjectOnce(t *testing.T) {
+	report := Build(snapshotOf(t, "growing")).Only(
+		&Node{Ref: Ref{poolKind, "acme", "shop-md0"}},
+		&Node{Ref: Ref{kubernetesKind, "acme", "shop"}},
+		&Node{Ref: Ref{siteKind, "", "lab"}},
+		&Node{Ref: Ref{tenantKind, "", "acme"}},
+		&Node{Ref: Ref{"Widget", "acme", "w"}, State: Ready},
+	)
+	var names []string
+	for _, item := range report.Items() {
+		names = append(names, item.Name)
+	}
+	assert.Equal(t, []string{
+		"site lab", "tenant acme", "cluster acme/shop", "control plane kubernetes-shop", "pool shop-md0",
+		"machine shop-a", "machine shop-b", "machine shop-c", "machine shop-d", "Widget acme/w",
+	}, names)
+	assert.Equal(t, "machine acme/shop-b", report.Obstacle().String())
+}
+
+func TestOneNamespaceHasOnlyItsOwnTenant(t *testing.T) {
+	s := snapshotOf(t, "growing")
+	s.Namespace = "acme"
+	text := Build(s).Text(progress.Palette{})
+	assert.Contains(t, text, "tenant acme")
+	assert.NotContains(t, text, "tenant globex")
+
+	s.Namespace = "stranger"
+	assert.Empty(t, Build(s).Sites)
+}

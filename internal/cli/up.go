@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"path/filepath"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"gopkg.in/natefinch/lumberjack.v2"
+	"k8s.io/klog/v2"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"moorage.dev/moorage/internal/embedded"
+	"moorage.dev/moorage/internal/progress"
+	"moorage.dev/moorage/internal/state"
+)
+
+const (
+	logFileMiB = 16
+	logFiles   = 4
+)
+
+func newUpCommand(a *app) *cobra.Command {
+	var verbose bool
+	cmd := &cobra.Command{
+		Use:   "up",
+		Short: "Run Moorage on this machine, until interrupted",
+		Long: "Run Moorage on this machine, until interrupted: the management API, Cluster API, the controllers and the\n" +
+			"tenants' control planes. Everything is kept in the state directory.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := a.stateDir()
+			if err != nil {
+				return err
+			}
+			moorage, err := a.up(cmd.Context(), embedded.Options{State: dir, Log: a.startLog(dir, verbose)})
+			if err != nil {
+				return err
+			}
+			printLine(a.errOut, "Moorage is running. The management API is in %s, and the log in %s.", dir.Kubeconfig(), logPath(dir))
+			moorage.Wait(cmd.Context())
+			return a.down(moorage)
+		},
+	}
+	addVerboseFlag(cmd, &verbose)
+	return cmd
+}
+
+func addVerboseFlag(cmd *cobra.Command, verbose *bool) {
+	cmd.Flags().BoolVarP(verbose, "verbose", "v", false, "write the log to stderr too")
+}
+
+func (a *app) up(ctx context.Context, options embedded.Options) (moorage *embedded.Moorage, err error) {
+	err = progress.Step(a.errOut, "Starting Moorage", func(report func(string)) error {
+		options.Progress = report
+		moorage, err = embedded.Start(ctx, options)
+		return err
+	})
+	return moorage, err
+}
+
+func (a *app) down(moorage *embedded.Moorage) error {
+	return progress.Step(a.errOut, "Stopping Moorage", func(func(string)) error { return moorage.Stop() })
+}
+
+func logPath(dir *state.Dir) string { return filepath.Join(dir.Logs(), "moorage.log") }
+
+// startLog sends every library's messages to one file.
+func (a *app) startLog(dir *state.Dir, verbose bool) logr.Logger {
+	var w io.Writer = &lumberjack.Logger{Filename: logPath(dir), MaxSize: logFileMiB, MaxBackups: logFiles - 1}
+	if verbose {
+		w = io.MultiWriter(w, a.errOut)
+	}
+	handler := slog.NewTextHandler(w, nil)
+	log := logr.FromSlogHandler(handler)
+	slog.SetDefault(slog.New(handler))
+	ctrl.SetLogger(log)
+	klog.SetLogger(log)
+	return log
+}

@@ -1,0 +1,94 @@
+// Package embedded is Moorage on one machine: the management plane, the controllers and the tenants' control planes.
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-logr/logr"
+
+	"moorage.dev/moorage/internal/controlplane"
+	"moorage.dev/moorage/internal/kubebin"
+	"moorage.dev/moorage/internal/manager"
+	"moorage.dev/moorage/internal/plane"
+	"moorage.dev/moorage/internal/state"
+)
+
+// Options says where and how Moorage runs.
+type Options struct {
+	State *state.Dir
+	Log   logr.Logger
+	// Progress is given a line as each step of the start begins.
+	Progress func(message string)
+	// Simulator, if set, is the URL of a simulator that ends with this process. Nothing is then kept either.
+	Simulator string
+}
+
+// Moorage is a running installation.
+type Moorage struct {
+	options Options
+	plane   *plane.Plane
+
+	stopControllers context.CancelFunc
+	// controllersErr is set before controllersDone is closed.
+	controllersDone chan struct{}
+	controllersErr  error
+}
+
+// Start returns once the controllers run. The context bounds only the start.
+func Start(ctx context.Context, options Options) (*Moorage, error) {
+	dir := options.State
+	running, err := plane.Start(ctx, plane.Options{
+		State: dir, Finder: kubebin.Finder{Progress: options.Progress}, Log: options.Log, Progress: options.Progress,
+		Locked: func() error { return dir.Claim(options.Simulator) },
+	})
+	if err != nil {
+		return nil, err
+	}
+	options.Progress("Starting the controllers")
+	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	m := &Moorage{options: options, plane: running, stopControllers: cancel, controllersDone: make(chan struct{})}
+	mgr, err := manager.New(background, running.RESTConfig(), manager.Options{
+		Log: options.Log, SpoolDir: dir.Spool(),
+		ControlPlanes: &controlplane.Reconciler{Dir: dir.Clusters(), DieWithParent: options.Simulator != ""},
+	})
+	if err != nil {
+		close(m.controllersDone)
+		return nil, errors.Join(err, m.Stop())
+	}
+	go func() {
+		defer close(m.controllersDone)
+		if err := mgr.Start(background); err != nil {
+			m.controllersErr = fmt.Errorf("running the controllers: %w", err)
+		}
+	}()
+	select {
+	case <-mgr.Elected():
+		return m, nil
+	case <-m.controllersDone:
+	case <-running.Done():
+	case <-ctx.Done():
+	}
+	return nil, errors.Join(ctx.Err(), m.Stop())
+}
+
+// Wait returns when ctx ends or Moorage fails. Stop then says why it failed.
+func (m *Moorage) Wait(ctx context.Context) {
+	select {
+	case <-ctx.Done():
+	case <-m.plane.Done():
+	case <-m.controllersDone:
+	}
+}
+
+// Stop ends Moorage, and returns whatever went wrong since its start.
+func (m *Moorage) Stop() error {
+	m.stopControllers()
+	<-m.controllersDone
+	err := errors.Join(m.controllersErr, m.plane.Err(), m.plane.Stop())
+	if m.options.Simulator != "" {
+		err = errors.Join(err, m.options.State.DiscardDemo())
+	}
+	return err
+}

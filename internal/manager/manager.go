@@ -1,0 +1,82 @@
+// Package manager wires Moorage's controllers together.
+package manager
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/client-go/rest"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/config"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"moorage.dev/moorage/internal/apps"
+	"moorage.dev/moorage/internal/cloud"
+	"moorage.dev/moorage/internal/cluster"
+	"moorage.dev/moorage/internal/image"
+	"moorage.dev/moorage/internal/ipam"
+	"moorage.dev/moorage/internal/machine"
+	"moorage.dev/moorage/internal/scheme"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tenant"
+)
+
+const (
+	cacheSyncTimeout = 10 * time.Minute
+	// shutdownTimeout leaves hosted control planes the time to stop.
+	shutdownTimeout = time.Minute
+)
+
+// Controller is one that a manager can run.
+type Controller interface {
+	SetupWithManager(ctrl.Manager) error
+}
+
+// Options says what differs between the ways of running Moorage.
+type Options struct {
+	Log logr.Logger
+	// SpoolDir holds images between their download and their upload.
+	SpoolDir string
+	// ControlPlanes hosts the tenants' control planes.
+	ControlPlanes Controller
+}
+
+// New returns a manager with all controllers, not yet started. They log to, and must not outlive, ctx.
+func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Manager, error) {
+	mgr, err := ctrl.NewManager(restConfig, ctrl.Options{
+		Scheme:  scheme.New(),
+		Logger:  options.Log,
+		Metrics: metricsserver.Options{BindAddress: "0"},
+		// Cluster API's controllers may share the process, and some names with ours.
+		Controller:              config.Controller{SkipNameValidation: new(true), CacheSyncTimeout: cacheSyncTimeout},
+		GracefulShutdownTimeout: new(shutdownTimeout),
+	})
+	if err != nil {
+		return nil, err
+	}
+	clusters, err := cloud.NewClusterCache(ctrl.LoggerInto(ctx, options.Log), mgr)
+	if err != nil {
+		return nil, err
+	}
+	c, live := mgr.GetClient(), mgr.GetAPIReader()
+	sites := site.NewRegistry(c)
+	for _, controller := range []Controller{
+		&site.Reconciler{Client: c, Sites: sites},
+		&tenant.Reconciler{Client: c, APIReader: live, Sites: sites},
+		&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: options.SpoolDir},
+		&ipam.Reconciler{Client: c, APIReader: live},
+		&cluster.Reconciler{Client: c},
+		&machine.Reconciler{Client: c, APIReader: live, Sites: sites},
+		&cloud.Reconciler{Client: c, ClusterCache: clusters},
+		&apps.ClusterReconciler{Client: c},
+		&apps.PoolReconciler{Client: c},
+		options.ControlPlanes,
+	} {
+		if err := controller.SetupWithManager(mgr); err != nil {
+			return nil, fmt.Errorf("setting up %T: %w", controller, err)
+		}
+	}
+	return mgr, nil
+}

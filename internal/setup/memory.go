@@ -1,0 +1,51 @@
+package setup
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+)
+
+// memory is what earlier setups left in the management API. An object that does not exist has only its name.
+type memory struct {
+	site    v1alpha1.ProxmoxSite
+	tenant  v1alpha1.ProxmoxTenant
+	image   v1alpha1.ProxmoxImage
+	tenants v1alpha1.ProxmoxTenantList
+	// tokenName differs between installations, so that one's setup never revokes another's token.
+	tokenName string
+}
+
+func recall(ctx context.Context, store client.Client, request Request) (*memory, error) {
+	m := &memory{tokenName: "moorage"}
+	m.site.Name, m.tenant.Name, m.image.Name = request.Site, request.Tenant, request.Site+"-talos"
+	if store == nil {
+		return m, nil
+	}
+	for _, object := range []client.Object{&m.site, &m.tenant, &m.image} {
+		if err := store.Get(ctx, client.ObjectKeyFromObject(object), object); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+	}
+	if other := m.tenant.Spec.Site; other != "" && other != request.Site {
+		return nil, fmt.Errorf("tenant %s is on site %s; pass --site %[2]s, or name another tenant with --tenant", request.Tenant, other)
+	}
+	var system corev1.Namespace
+	if err := store.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+		return nil, err
+	}
+	sum := sha256.Sum256([]byte(string(system.UID) + "/" + request.Site))
+	m.tokenName = fmt.Sprintf("moorage-%x", sum[:4])
+	return m, store.List(ctx, &m.tenants)
+}
+
+// declared keeps of an object's metadata what an apply would otherwise remove.
+func declared(meta metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: meta.Name, Labels: meta.Labels, Annotations: meta.Annotations}
+}

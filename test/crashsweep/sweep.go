@@ -1,0 +1,112 @@
+// Package crashsweep runs an operation once for each way of cutting it short, and requires the same end of every run,
+// with nothing doubled, leaked or foreign touched. A new operation is one Operation and one call of Sweep. A new kind
+// also needs a line in process.go.
+package crashsweep
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
+)
+
+// parallelRuns is above the number of cores because a run spends much of its time waiting for tasks.
+const parallelRuns = 8
+
+// Operation is something that a user asks of Moorage.
+type Operation struct {
+	// Prepare, if set, makes what the operation starts from. It is not disturbed.
+	Prepare func(*Run)
+	// Begin makes the request, and Done returns nil once it is met.
+	Begin func(*Run)
+	Done  func(*Run) error
+	// Kinds are reconciled in turn until then.
+	Kinds []Kind
+	// WhileDown, if set, is what other people do between a stop and the next start.
+	WhileDown func(*Run)
+	// Check, if set, makes sure that the undisturbed run's end, which all others are compared with, is the right one.
+	Check func(*Run)
+}
+
+// Sweep stops Moorage after each of the operation's Proxmox calls and before each write, and loses each successful
+// call's reply. Where the call began a task, it does both again with the task still running when Moorage goes on.
+func Sweep(t *testing.T, op Operation) {
+	var calls []call
+	var want ending
+	undisturbed := t.Run("undisturbed", func(t *testing.T) {
+		r := start(t, op)
+		r.Complete(op)
+		calls = r.wire.seen()
+		want = r.finish(op.Check)
+	})
+	require.True(t, undisturbed)
+	each(t, disturbances(calls, true), func(t *testing.T, d disturbance) {
+		r := start(t, op)
+		r.disturb(op, d)
+		r.converge(op)
+		require.Empty(t, cmp.Diff(want, r.finish(nil)), "the end differs from the undisturbed run's (-want +got)")
+	})
+}
+
+// SweepUndo stops Moorage at each step of op as Sweep does, and then asks for undo instead of going on.
+// The end must be that of undoing the whole operation.
+func SweepUndo(t *testing.T, op, undo Operation) {
+	var calls []call
+	var want ending
+	undisturbed := t.Run("undisturbed", func(t *testing.T) {
+		r := start(t, op)
+		r.Complete(op)
+		calls = r.wire.seen()
+		r.Complete(undo)
+		want = r.finish(undo.Check)
+	})
+	require.True(t, undisturbed)
+	each(t, disturbances(calls, false), func(t *testing.T, d disturbance) {
+		r := start(t, op)
+		r.disturb(op, d)
+		if undo.WhileDown != nil {
+			undo.WhileDown(r)
+		}
+		undo.Begin(r)
+		r.converge(undo)
+		require.Empty(t, cmp.Diff(want, r.finish(nil)), "the end differs from the undisturbed run's (-want +got)")
+	})
+}
+
+func disturbances(calls []call, loseReplies bool) []disturbance {
+	var all []disturbance
+	for _, c := range calls {
+		// What Moorage saved in Kubernetes since the last call has then been saved in vain.
+		if c.method != http.MethodGet {
+			all = append(all, disturbance{at: c.point, how: stopBefore})
+		}
+		ways := []mishap{stopAfter}
+		if loseReplies && c.succeeded {
+			ways = append(ways, loseReply)
+		}
+		for _, how := range ways {
+			all = append(all, disturbance{at: c.point, how: how})
+			if c.beganTask {
+				all = append(all, disturbance{at: c.point, how: how, holdTask: true})
+			}
+		}
+	}
+	return all
+}
+
+func each(t *testing.T, all []disturbance, run func(*testing.T, disturbance)) {
+	require.NotEmpty(t, all, "the operation made no Proxmox call")
+	var group errgroup.Group
+	group.SetLimit(parallelRuns)
+	for i, d := range all {
+		group.Go(func() error {
+			t.Run(fmt.Sprintf("%02d %s", i, d), func(t *testing.T) { run(t, d) })
+			return nil
+		})
+	}
+	_ = group.Wait() // Failures are the subtests'.
+	t.Logf("%d runs", len(all))
+}

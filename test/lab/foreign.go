@@ -1,0 +1,102 @@
+package lab
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"strconv"
+
+	"github.com/stretchr/testify/require"
+)
+
+// State is a snapshot of the simulator, with an entry for each object.
+type State map[string]string
+
+func (s State) add(key string, value any) {
+	text, _ := json.Marshal(value) // Snapshots are plain data.
+	s[key] = string(text)
+}
+
+func addAll[K comparable, V any](s State, kind string, objects map[K]V) {
+	for id, object := range objects {
+		s.add(fmt.Sprint(kind, " ", id), object)
+	}
+}
+
+func (l *Lab) state() State {
+	snapshot, s := l.Sim.Snapshot(), State{}
+	addAll(s, "guest", snapshot.Guests)
+	addAll(s, "storage", snapshot.Storages)
+	addAll(s, "pool", snapshot.Pools)
+	addAll(s, "user", snapshot.Users)
+	addAll(s, "group", snapshot.Groups)
+	addAll(s, "token", snapshot.Tokens)
+	addAll(s, "role", snapshot.Roles)
+	for _, volume := range snapshot.Volumes {
+		s.add("volume "+volume.ID+" "+volume.Host, volume)
+	}
+	for _, acl := range snapshot.ACLs {
+		s.add("acl "+acl.Path+" "+acl.Principal+" "+acl.Role, acl)
+	}
+	return s
+}
+
+// Own returns the state without what is foreign.
+func (l *Lab) Own() State {
+	s := l.state()
+	for key := range l.foreign {
+		delete(s, key)
+	}
+	return s
+}
+
+// Foreign takes whatever create adds to the site for someone else's, which must stay as it is. Moorage must not add
+// anything meanwhile.
+func (l *Lab) Foreign(create func()) {
+	before := l.state()
+	create()
+	for key, value := range l.state() {
+		if _, existed := before[key]; !existed {
+			l.foreign[key] = value
+		}
+	}
+}
+
+// ForeignIntact names a foreign object that has changed. hack/mutation.sh looks for its words.
+func (l *Lab) ForeignIntact() error {
+	now := l.state()
+	for key, was := range l.foreign {
+		if now[key] != was {
+			return fmt.Errorf("foreign object touched: %s was %s, and is now %q", key, was, now[key])
+		}
+	}
+	return nil
+}
+
+// Admin makes a call as Proxmox's administrator. params are names and values in turn.
+func (l *Lab) Admin(method, path string, params ...string) {
+	l.T.Helper()
+	values := url.Values{}
+	for i := 0; i < len(params); i += 2 {
+		values.Set(params[i], params[i+1])
+	}
+	_, err := l.Sim.Do(method, path, values)
+	require.NoError(l.T, err)
+}
+
+// VMPath is a guest's path in the API.
+func VMPath(host string, vmid int) string { return fmt.Sprintf("/nodes/%s/qemu/%d", host, vmid) }
+
+// RunVM makes and starts a VM by hand.
+func (l *Lab) RunVM(host string, vmid int, params ...string) {
+	l.T.Helper()
+	l.Admin("POST", "/nodes/"+host+"/qemu", append([]string{"vmid", strconv.Itoa(vmid), "name", "by-hand", "scsi0", "local-lvm:1"}, params...)...)
+	l.Admin("POST", VMPath(host, vmid)+"/status/start")
+}
+
+// DestroyVM stops and destroys a VM by hand.
+func (l *Lab) DestroyVM(host string, vmid int) {
+	l.T.Helper()
+	l.Admin("POST", VMPath(host, vmid)+"/status/stop")
+	l.Admin("DELETE", VMPath(host, vmid))
+}
