@@ -242,9 +242,12 @@ func TestAClusterWaitsForItsPoolsToObserveEdits(t *testing.T) {
 func TestAHealthCheckThatGaveUpBlocksThePool(t *testing.T) {
 	pool := poolOf(t, ``)
 	check := renderHealthCheck(pool)
-	require.NoError(t, remediationProblem(pool, check))
+	starting, failed := &fleet{machines: make([]clusterv1.Machine, 1)}, &fleet{machines: make([]clusterv1.Machine, 1)}
+	failed.machines[0].Status.Conditions = []metav1.Condition{{Type: clusterv1.MachineHealthCheckSucceededCondition, Status: metav1.ConditionFalse}}
+	require.NoError(t, remediationProblem(pool, failed, check))
 	check.Status.Conditions = []metav1.Condition{{
 		Type: clusterv1.MachineHealthCheckRemediationAllowedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.MachineHealthCheckTooManyUnhealthyReason,
 	}}
-	assert.ErrorContains(t, blocking(remediationProblem(pool, check)), "than maxUnhealthy (50%) allows")
+	require.NoError(t, remediationProblem(pool, starting, check))
+	assert.ErrorContains(t, blocking(remediationProblem(pool, failed, check)), "than maxUnhealthy (50%) allows")
 }

@@ -244,6 +244,10 @@ func (g guests) heartbeat(ctx context.Context, vm *v1alpha1.ProxmoxMachine) erro
 	}
 	before := node.DeepCopy()
 	node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue, LastHeartbeatTime: metav1.Now()}}
+	// Without these Cluster API never counts the machine as available.
+	for _, pressure := range []corev1.NodeConditionType{corev1.NodeMemoryPressure, corev1.NodeDiskPressure, corev1.NodePIDPressure} {
+		node.Status.Conditions = append(node.Status.Conditions, corev1.NodeCondition{Type: pressure, Status: corev1.ConditionFalse})
+	}
 	return c.Status().Patch(ctx, node, client.MergeFrom(before))
 }
 

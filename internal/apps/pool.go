@@ -154,7 +154,7 @@ func (r *PoolReconciler) deploy(ctx context.Context, s *poolState, template *v1a
 	problem := s.machines.problem(deployment)
 	switch {
 	case problem != nil:
-		problem = worst(problem, remediationProblem(s.pool, healthCheck))
+		problem = worst(problem, remediationProblem(s.pool, s.machines, healthCheck))
 	case s.pool.Spec.MinReplicas == 0:
 		problem = condition.Waiting(noMachinesReason, "the pool has no machines; raise minReplicas")
 	}
@@ -206,7 +206,13 @@ func controlPlaneProblem(cluster *appsv1.Kubernetes, controlPlane *v1alpha1.Loca
 	return needs(controlPlane)
 }
 
-func remediationProblem(pool *appsv1.KubernetesNodes, check *clusterv1.MachineHealthCheck) error {
+func remediationProblem(pool *appsv1.KubernetesNodes, machines *fleet, check *clusterv1.MachineHealthCheck) error {
+	// Cluster API counts machines that are still starting as unhealthy, which matters only once one has failed.
+	if !slices.ContainsFunc(machines.machines, func(m clusterv1.Machine) bool {
+		return meta.IsStatusConditionFalse(m.Status.Conditions, clusterv1.MachineHealthCheckSucceededCondition)
+	}) {
+		return nil
+	}
 	allowed := meta.FindStatusCondition(check.Status.Conditions, clusterv1.MachineHealthCheckRemediationAllowedCondition)
 	if allowed == nil || allowed.Reason != clusterv1.MachineHealthCheckTooManyUnhealthyReason || allowed.ObservedGeneration != check.Generation {
 		return nil

@@ -154,10 +154,10 @@ func TestTalosctlAcceptsTheBootstrapData(t *testing.T) {
 // replace every machine of every tenant.
 func TestNamesNeverChange(t *testing.T) {
 	want := map[string][2]string{
-		"minimal":               {"@minimal"},
-		"everything":            {"@everything"},
-		"cluster-raw-bridge":    {"@cluster-raw-bridge"},
-		"cluster-named-network": {"@cluster-named-network"},
+		"minimal":               {"kubernetes-shop-md0-44136fa355", "kubernetes-shop-md0-f7ac31afeb"},
+		"everything":            {"kubernetes-shop-md0-966711543e", "kubernetes-shop-md0-3929c06bbd"},
+		"cluster-raw-bridge":    {"kubernetes-shop-md0-1a6a18313c", "kubernetes-shop-md0-a7beaed236"},
+		"cluster-named-network": {"kubernetes-staging-edge-822beb77aa", "kubernetes-staging-edge-0d697399fe"},
 	}
 	for name, e := range examples(t) {
 		r := e.render(t)

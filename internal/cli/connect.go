@@ -50,7 +50,7 @@ func (a *app) stateDir() (*state.Dir, error) {
 }
 
 // kubeconfigPath ignores $KUBECONFIG and ~/.kube/config on purpose: they often point at a tenant's cluster, or at production.
-func (a *app) kubeconfigPath() (string, error) {
+func (a *app) kubeconfigPath(ctx context.Context) (string, error) {
 	if a.kubeconfig != "" {
 		return a.kubeconfig, nil
 	}
@@ -66,10 +66,22 @@ func (a *app) kubeconfigPath() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := os.Stat(dir.Kubeconfig()); errors.Is(err, fs.ErrNotExist) {
-		return "", a.notRunning()
-	}
-	return dir.Kubeconfig(), nil
+	// The kubeconfig appears once a Moorage that is starting is ready.
+	return dir.Kubeconfig(), poll(ctx, 0, func() (bool, error) {
+		_, err := os.Stat(dir.Kubeconfig())
+		if missing := errors.Is(err, fs.ErrNotExist); !missing || dir.InUse() {
+			return !missing, nil
+		}
+		return false, a.notRunning()
+	})
+}
+
+// awaitUp gives a `moorage up` that was started in the same breath the moment that it needs to claim its directory.
+func (a *app) awaitUp(ctx context.Context) {
+	_ = poll(ctx, 2*time.Second, func() (bool, error) { // The next connect says what is wrong.
+		_, err := a.kubeconfigPath(ctx)
+		return err == nil, nil
+	})
 }
 
 func (a *app) notRunning() error {
@@ -79,7 +91,7 @@ func (a *app) notRunning() error {
 
 // connect returns once the management API has answered.
 func (a *app) connect(ctx context.Context) (*connection, error) {
-	path, err := a.kubeconfigPath()
+	path, err := a.kubeconfigPath(ctx)
 	if err != nil {
 		return nil, err
 	}

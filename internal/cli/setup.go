@@ -69,6 +69,9 @@ func newSetupCommand(a *app) *cobra.Command {
 }
 
 func (a *app) setup(ctx context.Context, options setupOptions) error {
+	if !options.dryRun {
+		a.awaitUp(ctx)
+	}
 	var store client.Client
 	if c, err := a.connect(ctx); err == nil {
 		store = c

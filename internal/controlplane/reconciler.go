@@ -100,7 +100,7 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
 		return r.delete(ctx, s, paused)
 	}
 	if s.cluster == nil {
-		return condition.Waiting("WaitingForCluster", "no Cluster names this control plane in its spec.controlPlaneRef")
+		return condition.Waiting("WaitingForCluster", "waiting for a Cluster to name this control plane in its spec.controlPlaneRef")
 	}
 	if paused {
 		// A pause freezes a cluster; it must not keep one down after Moorage restarts.

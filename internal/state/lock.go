@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // ErrLocked means that another `moorage up` runs on the directory.
@@ -28,12 +29,28 @@ func (d *Dir) Lock() (unlock func(), err error) {
 	return unlock, nil
 }
 
+// InUse reports whether a `moorage up` has the directory, which it does from before it is ready until it has stopped.
+func (d *Dir) InUse() bool {
+	file, err := os.Open(d.join("lock"))
+	if err != nil {
+		return false
+	}
+	defer release(file)
+	return errors.Is(flock(file, syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+}
+
 func (d *Dir) lock() (*os.File, error) {
 	file, err := os.OpenFile(d.join("lock"), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	err = flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
+	for range 10 { // InUse holds the lock for an instant.
+		if errors.Is(err, syscall.EWOULDBLOCK) {
+			time.Sleep(10 * time.Millisecond)
+			err = flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
+		}
+	}
 	if errors.Is(err, syscall.EWOULDBLOCK) {
 		err = fmt.Errorf("%w%s; stop that one, or name another directory with --state", ErrLocked, holder(file))
 	}

@@ -56,6 +56,7 @@ spec:
           metadata:
             type: object
           spec:
+            default: {}
             description: ProxmoxClusterSpec holds what a cluster's machines have in
               common. The site comes from the namespace's ProxmoxTenant.
             properties:

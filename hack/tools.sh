@@ -1,0 +1,43 @@
+#!/bin/sh
+# Installs the programs that the tests and the linter need into DIR/bin: from conda-forge where micromamba is
+# installed, and otherwise from their official releases, checked against the published SHA-256.
+set -eu
+
+dir=$1
+kubernetes=1.34.3 talos=1.12.6 lint=2.12.2
+rm -rf "$dir"
+
+if command -v micromamba >/dev/null; then
+	micromamba create --yes --prefix "$dir" --override-channels --channel conda-forge \
+		"kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" "kubernetes-client=$kubernetes" \
+		"talosctl=$talos" "golangci-lint=$lint" >/dev/null
+	exit
+fi
+
+os=$(go env GOOS) arch=$(go env GOARCH)
+mkdir -p "$dir/bin"
+
+# download NAME URL SHA256
+download() {
+	echo "Downloading $2"
+	curl -fsSL -o "$dir/bin/$1" "$2"
+	if [ "$(openssl dgst -sha256 -r "$dir/bin/$1" | cut -d ' ' -f 1)" != "$3" ]; then
+		echo "$2 does not have the published checksum" >&2
+		exit 1
+	fi
+	chmod +x "$dir/bin/$1"
+}
+
+# Kubernetes publishes its servers for Linux only. Elsewhere the tests that need them skip.
+programs=kubectl
+[ "$os" != linux ] || programs="$programs kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy"
+for program in $programs; do
+	url=https://dl.k8s.io/release/v$kubernetes/bin/$os/$arch/$program
+	download "$program" "$url" "$(curl -fsSL "$url.sha256")"
+done
+
+release=https://github.com/siderolabs/talos/releases/download/v$talos
+download talosctl "$release/talosctl-$os-$arch" \
+	"$(curl -fsSL "$release/sha256sum.txt" | awk -v name="talosctl-$os-$arch" '$2 == name { print $1 }')"
+
+GOBIN=$dir/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint"

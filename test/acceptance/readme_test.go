@@ -1,0 +1,89 @@
+// Package acceptance uses the moorage binary as the README tells a user to, against the simulator.
+package acceptance
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
+
+	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+func read(t *testing.T, path string) string {
+	text, err := os.ReadFile(filepath.Join("..", "..", path))
+	require.NoError(t, err)
+	return string(text)
+}
+
+// blocks returns the fenced blocks of one language in a section of the README.
+func blocks(t *testing.T, heading, language string) []string {
+	_, section, found := strings.Cut(read(t, "README.md"), "\n## "+heading+"\n")
+	require.True(t, found, heading)
+	section, _, _ = strings.Cut(section, "\n## ")
+	var all []string
+	for _, rest := range strings.Split(section, "```"+language+"\n")[1:] {
+		block, _, _ := strings.Cut(rest, "```")
+		all = append(all, block)
+	}
+	return all
+}
+
+func TestDemo(t *testing.T) {
+	sh := rig.NewShell(t)
+	demo := sh.Start("moorage demo").Says("Ctrl-C")
+	assert.Contains(t, demo.Output(), "3/3 nodes Ready")
+	assert.NotContains(t, demo.Output(), "blocked", "nothing looks like a fault on the way")
+	var zones []string
+	for _, node := range sh.ReadyNodes("demo") {
+		zones = append(zones, node.Labels[corev1.LabelTopologyZone])
+	}
+	assert.ElementsMatch(t, []string{"pve1", "pve2", "pve3"}, zones)
+
+	_, err := sh.Try(`set -a; . "$MOORAGE_STATE/proxmox.env"; moorage setup --url 127.0.0.1:1 --yes`)
+	require.ErrorContains(t, err, "forgets everything when it ends")
+	demo.Stop()
+	assert.Empty(t, rig.ProcessesIn(sh.State))
+	assert.Empty(t, sh.Run(`find "$MOORAGE_STATE/plane" "$MOORAGE_STATE/clusters" -mindepth 1`))
+
+	assert.Contains(t, sh.Run(`cp "$(command -v moorage)" copy; ./copy demo --exit`), "3/3 nodes Ready")
+}
+
+func TestTheStepsForARealProxmox(t *testing.T) {
+	sh := rig.NewShell(t)
+	const heading = "On your Proxmox"
+	steps := blocks(t, heading, "sh")
+	require.Len(t, steps, 3)
+	sh.Write("cluster.yaml", blocks(t, heading, "yaml")[0])
+
+	// The simulator's variables stand in for the block that sets the operator's own.
+	sh.Start("moorage sim").Says("Simulated Proxmox VE")
+	for _, name := range []string{"PROXMOX_URL", "PROXMOX_TOKEN", "PROXMOX_SECRET", "PROXMOX_CA_FILE"} {
+		assert.Contains(t, steps[1], name+"=")
+	}
+	const env = `set -a; . "$MOORAGE_STATE/proxmox.env"; `
+	// Another test's Moorage may have 127.0.0.1.
+	script := strings.Replace(steps[2], "moorage setup", "moorage setup --control-plane-address "+testkit.Loopback(t).String(), 1)
+
+	dryRun := sh.Run(env + "moorage setup --addresses 192.0.2.100-192.0.2.199 --dry-run")
+	assert.Contains(t, dryRun, "\npveum user add moorage-operator@pve")
+	sh.Run(env + "moorage setup --addresses 192.0.2.100-192.0.2.199 --dry-run -o yaml | moorage validate -f -")
+
+	sh.Start(steps[0])
+	_, err := sh.Try(env + "moorage setup --addresses 192.0.2.100-192.0.2.199")
+	require.ErrorContains(t, err, "create the user moorage-operator@pve")
+	require.ErrorContains(t, err, "nothing was changed")
+	_, err = sh.Try(env + "PROXMOX_CA_FILE= moorage setup --yes")
+	require.ErrorContains(t, err, "pass --ca-file")
+	_, err = sh.Try(env + "PROXMOX_SECRET=wrong moorage setup --yes")
+	require.ErrorContains(t, err, "does not accept token")
+
+	assert.Equal(t, 3, strings.Count(sh.Run(env+script), " Ready "))
+}
