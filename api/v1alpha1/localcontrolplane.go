@@ -23,6 +23,10 @@ const (
 	TalosBootstrapTokenKey = "bootstrapToken"
 )
 
+// RegistryPort is where a LocalControlPlane's workers pull Moorage's image, from the host of spec.controlPlaneEndpoint.
+// The certificate is signed by the cluster's own authority. Seeds hold this port, so it can never change.
+const RegistryPort = 16999
+
 // FlagsAcceptedCondition is false on a LocalControlPlane that runs without some of the flags or admission controllers
 // in its spec. The message names them. It does not affect Ready.
 const FlagsAcceptedCondition = "FlagsAccepted"
@@ -38,6 +42,15 @@ type LocalControlPlaneSpec struct {
 	Version string `json:"version"`
 	// Address is this machine's address as workers reach it. The kubeconfigs use it too.
 	Address IP `json:"address"`
+	// Host is a public name or address for the API server, in its certificate and in the admin kubeconfigs.
+	// Workers do not use it.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Host string `json:"host,omitempty"`
+	// Image is Moorage's own, in a registry of the operator's. Left out, Moorage serves it.
+	// +kubebuilder:validation:MaxLength=512
+	// +optional
+	Image string `json:"image,omitempty"`
 	// +optional
 	APIServer LocalAPIServer `json:"apiServer,omitzero"`
 	// ID names the data directory. Moorage allocates it.
@@ -89,6 +102,9 @@ type LocalControlPlaneStatus struct {
 	// Version is the exact release that runs.
 	// +optional
 	Version string `json:"version,omitempty"`
+	// Image is Moorage's own, as this cluster's workers pull it.
+	// +optional
+	Image string `json:"image,omitempty"`
 	// ExternalManagedControlPlane tells Cluster API that no Machine runs this control plane.
 	// +optional
 	ExternalManagedControlPlane *bool `json:"externalManagedControlPlane,omitempty"`

@@ -30,6 +30,12 @@ type ProxmoxSiteSpec struct {
 	// Hosted control planes need it.
 	// +optional
 	ControlPlaneAddress IP `json:"controlPlaneAddress,omitempty"`
+	// MoorageImage names Moorage's own image in a registry of yours; `moorage image push` puts it there.
+	// Left out, hosted control planes serve it to their workers.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9\[][^\s]*$`
+	// +optional
+	MoorageImage string `json:"moorageImage,omitempty"`
 	// +kubebuilder:default={}
 	// +optional
 	Templates SiteTemplates `json:"templates,omitzero"`
