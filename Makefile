@@ -27,6 +27,7 @@ lint: tools ## Run go vet and golangci-lint
 
 generate: generate-api ## Regenerate everything that is generated
 	hack/generate-cluster-api.sh
+	hack/generate-snapshot-crds.sh
 
 generate-api: ## Regenerate Moorage's deep copies and CRDs
 	go tool controller-gen object crd paths=./api/... output:crd:dir=internal/manifests/crds

@@ -99,6 +99,7 @@ func newRootCommand(a *app) *cobra.Command {
 
 	root.AddCommand(
 		newApplyCommand(a),
+		newCSINodeCommand(a),
 		newDeleteCommand(a),
 		newDemoCommand(a),
 		newKubeconfigCommand(a),
