@@ -27,7 +27,9 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ProxmoxMachine{}, &ProxmoxMachineList{},
 		&ProxmoxMachineTemplate{}, &ProxmoxMachineTemplateList{},
 		&ProxmoxSite{}, &ProxmoxSiteList{},
+		&ProxmoxSnapshot{}, &ProxmoxSnapshotList{},
 		&ProxmoxTenant{}, &ProxmoxTenantList{},
+		&ProxmoxVolume{}, &ProxmoxVolumeList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

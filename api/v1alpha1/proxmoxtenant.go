@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // ProxmoxTenantSpec is what one namespace may use on one site.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.pool) || (has(self.pool) && self.pool == oldSelf.pool)",message="pool cannot change or be removed: the tenant's guests are in it",fieldPath=".pool"
@@ -24,6 +27,10 @@ type ProxmoxTenantSpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	Storages []StorageID `json:"storages"`
+	// VolumeQuotas limit the summed sizes of the tenant's volumes and snapshots, retained ones included. All of them apply.
+	// +kubebuilder:validation:MaxItems=33
+	// +optional
+	VolumeQuotas []VolumeQuota `json:"volumeQuotas,omitempty"`
 	// Networks are where the tenant's guests may have a NIC. The first is the default.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
@@ -35,6 +42,14 @@ type ProxmoxTenantSpec struct {
 	// +kubebuilder:validation:items:MaxLength=253
 	// +optional
 	Images []string `json:"images,omitempty"`
+}
+
+// VolumeQuota is a limit on one storage, or on all together.
+type VolumeQuota struct {
+	// Storage is left out for a limit on all storages together.
+	// +optional
+	Storage StorageID         `json:"storage,omitempty"`
+	Size    resource.Quantity `json:"size"`
 }
 
 // TenantNetwork is a bridge and VLAN with the addresses that the tenant may use there.
