@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 )
@@ -18,6 +20,51 @@ type ProxmoxClusterSpec struct {
 	// +kubebuilder:validation:MaxItems=8
 	// +optional
 	DNSServers []IP `json:"dnsServers,omitempty"`
+	// StorageClasses are kept in the cluster. They default to one for each of the tenant's storages, named after it.
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:XValidation:rule="self.filter(c, c.?default.orValue(false)).size() <= 1",message="only one class can be the default"
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	StorageClasses []StorageClass `json:"storageClasses,omitempty"`
+	// DisableVolumes removes the classes and refuses new volumes. Those that exist go on working.
+	// +optional
+	DisableVolumes bool `json:"disableVolumes,omitempty"`
+}
+
+// VolumesReadyCondition says whether a cluster has Moorage's node plugin and classes. Nothing else waits for it.
+const VolumesReadyCondition = "VolumesReady"
+
+// StorageClass offers one of the tenant's storages inside a cluster.
+type StorageClass struct {
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`
+	Name    string    `json:"name"`
+	Storage StorageID `json:"storage"`
+	// Default serves the claims that name no class. With none marked, the first does.
+	// +optional
+	Default bool `json:"default,omitempty"`
+	// FSType defaults to ext4.
+	// +kubebuilder:validation:Enum=ext4;xfs
+	// +optional
+	FSType string `json:"fsType,omitempty"`
+	// ReclaimPolicy defaults to Delete.
+	// +kubebuilder:validation:Enum=Delete;Retain
+	// +optional
+	ReclaimPolicy corev1.PersistentVolumeReclaimPolicy `json:"reclaimPolicy,omitempty"`
+	// VolumeBindingMode defaults to WaitForFirstConsumer, which makes the disk on its first pod's host.
+	// +kubebuilder:validation:Enum=WaitForFirstConsumer;Immediate
+	// +optional
+	VolumeBindingMode storagev1.VolumeBindingMode `json:"volumeBindingMode,omitempty"`
+	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:items:MaxLength=256
+	// +optional
+	MountOptions []string `json:"mountOptions,omitempty"`
+	// Parameters set the disk's options.
+	// +kubebuilder:validation:MaxProperties=7
+	// +kubebuilder:validation:XValidation:rule="self.all(k, k in ['cache', 'discard', 'ssd', 'readIOPS', 'writeIOPS', 'readMBps', 'writeMBps'])",message="the parameters are cache, discard, ssd, readIOPS, writeIOPS, readMBps and writeMBps"
+	// +optional
+	Parameters map[string]string `json:"parameters,omitempty"`
 }
 
 // ProxmoxClusterStatus follows Cluster API's contract.

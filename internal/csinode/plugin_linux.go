@@ -44,7 +44,9 @@ func newPlugin(options Options) (*plugin, error) {
 // An operation is the one call that may work on a volume.
 type operation struct{ doing atomic.Pointer[string] }
 
-func (o *operation) report(format string, args ...any) { o.doing.Store(new(fmt.Sprintf(format, args...))) }
+func (o *operation) report(format string, args ...any) {
+	o.doing.Store(new(fmt.Sprintf(format, args...)))
+}
 
 // exclusively runs work unless the volume is busy. The work outlasts its caller, who gives up after two minutes: it
 // would otherwise start over at each retry. The retries are told how far it is.

@@ -259,8 +259,10 @@ func TestNeverFormatsData(t *testing.T) {
 		"ext4 without superblock": {func(v *volume) { v.run("mkfs.ext4", "-q", v.file); v.writeAt(0, string(make([]byte, mib))) }, "ext4", "holds data"},
 		"a byte in the middle":    {func(v *volume) { v.writeAt(small/2+12345, "\x01") }, "", "holds data"},
 		"the last byte":           {func(v *volume) { v.writeAt(small-1, "\x01") }, "xfs", "holds data"},
-		"another disk's mark":     {func(v *volume) { v.writeAt(small-mib, "Moorage found this disk blank and is formatting it. WWN 0123456789abcdef") }, "ext4", "holds data"},
-		"read-only":               {func(v *volume) { v.as("ext4", "ro") }, "ext4", "read-only"},
+		"another disk's mark": {func(v *volume) {
+			v.writeAt(small-mib, "Moorage found this disk blank and is formatting it. WWN 0123456789abcdef")
+		}, "ext4", "holds data"},
+		"read-only": {func(v *volume) { v.as("ext4", "ro") }, "ext4", "read-only"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			v := newVolume(t, node, c.kind)

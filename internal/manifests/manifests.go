@@ -15,7 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
-//go:embed crds policies rbac clusterapi
+//go:embed crds policies rbac clusterapi snapshots
 var files embed.FS
 
 // CRDs returns Moorage's own kinds.
@@ -28,6 +28,9 @@ func Policies() []*unstructured.Unstructured { return documents("policies/*.yaml
 
 // RBAC returns the roles that let Cluster API's providers use Moorage's kinds.
 func RBAC() []*unstructured.Unstructured { return documents("rbac/*.yaml") }
+
+// SnapshotCRDs returns the VolumeSnapshot kinds, which tenants' clusters get.
+func SnapshotCRDs() []*unstructured.Unstructured { return documents("snapshots/*.yaml") }
 
 // A Provider is one of Cluster API's providers.
 type Provider string

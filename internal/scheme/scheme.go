@@ -2,6 +2,7 @@
 package scheme
 
 import (
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
@@ -19,6 +20,7 @@ func New() *runtime.Scheme {
 	builder := runtime.NewSchemeBuilder(
 		clientgoscheme.AddToScheme,
 		apiextensionsv1.AddToScheme,
+		snapshotv1.AddToScheme,
 		clusterv1.AddToScheme,
 		ipamv1.AddToScheme,
 		v1alpha1.AddToScheme,

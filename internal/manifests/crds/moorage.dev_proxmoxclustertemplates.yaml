@@ -119,6 +119,10 @@ spec:
                             minimum: 1
                             type: integer
                         type: object
+                      disableVolumes:
+                        description: DisableVolumes removes the classes and refuses
+                          new volumes. Those that exist go on working.
+                        type: boolean
                       dnsServers:
                         description: DNSServers serve machines that name none. They
                           default to those of the machine's first network.
@@ -140,6 +144,76 @@ spec:
                           type: string
                         maxItems: 128
                         type: array
+                      storageClasses:
+                        description: StorageClasses are kept in the cluster. They
+                          default to one for each of the tenant's storages, named
+                          after it.
+                        items:
+                          description: StorageClass offers one of the tenant's storages
+                            inside a cluster.
+                          properties:
+                            default:
+                              description: Default serves the claims that name no
+                                class. With none marked, the first does.
+                              type: boolean
+                            fsType:
+                              description: FSType defaults to ext4.
+                              enum:
+                              - ext4
+                              - xfs
+                              type: string
+                            mountOptions:
+                              items:
+                                maxLength: 256
+                                type: string
+                              maxItems: 32
+                              type: array
+                            name:
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
+                              type: string
+                            parameters:
+                              additionalProperties:
+                                type: string
+                              description: Parameters set the disk's options.
+                              maxProperties: 7
+                              type: object
+                              x-kubernetes-validations:
+                              - message: the parameters are cache, discard, ssd, readIOPS,
+                                  writeIOPS, readMBps and writeMBps
+                                rule: self.all(k, k in ['cache', 'discard', 'ssd',
+                                  'readIOPS', 'writeIOPS', 'readMBps', 'writeMBps'])
+                            reclaimPolicy:
+                              description: ReclaimPolicy defaults to Delete.
+                              enum:
+                              - Delete
+                              - Retain
+                              type: string
+                            storage:
+                              description: StorageID names a Proxmox storage.
+                              maxLength: 100
+                              pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]$
+                              type: string
+                            volumeBindingMode:
+                              description: VolumeBindingMode defaults to WaitForFirstConsumer,
+                                which makes the disk on its first pod's host.
+                              enum:
+                              - WaitForFirstConsumer
+                              - Immediate
+                              type: string
+                          required:
+                          - name
+                          - storage
+                          type: object
+                        maxItems: 32
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                        x-kubernetes-validations:
+                        - message: only one class can be the default
+                          rule: self.filter(c, c.?default.orValue(false)).size() <=
+                            1
                     type: object
                 type: object
             required:

@@ -15,18 +15,20 @@ import (
 	certificatesclient "k8s.io/client-go/kubernetes/typed/certificates/v1"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	storageclient "k8s.io/client-go/kubernetes/typed/storage/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/transport"
 	"k8s.io/client-go/util/connrotation"
 )
 
 // api is one identity's connection to the API server. It has no caches and
-// only three groups, so that a thousand of them are cheap.
+// only four groups, so that a thousand of them are cheap.
 type api struct {
-	core   coreclient.CoreV1Interface
-	leases coordinationclient.LeaseInterface
-	csrs   certificatesclient.CertificateSigningRequestInterface
-	hangUp func()
+	core     coreclient.CoreV1Interface
+	leases   coordinationclient.LeaseInterface
+	csrs     certificatesclient.CertificateSigningRequestInterface
+	csiNodes storageclient.CSINodeInterface
+	hangUp   func()
 }
 
 // connect authenticates with the token or, without one, with the client certificate on the disk.
@@ -50,10 +52,11 @@ func (g *guest) connect(token string) (*api, error) {
 	core, coreErr := coreclient.NewForConfigAndClient(config, client)
 	coordination, coordinationErr := coordinationclient.NewForConfigAndClient(config, client)
 	certificates, certificatesErr := certificatesclient.NewForConfigAndClient(config, client)
-	if err := errors.Join(coreErr, coordinationErr, certificatesErr); err != nil {
+	storage, storageErr := storageclient.NewForConfigAndClient(config, client)
+	if err := errors.Join(coreErr, coordinationErr, certificatesErr, storageErr); err != nil {
 		return nil, err
 	}
-	return &api{core: core, leases: coordination.Leases("kube-node-lease"), csrs: certificates.CertificateSigningRequests(), hangUp: dialer.CloseAll}, nil
+	return &api{core: core, leases: coordination.Leases("kube-node-lease"), csrs: certificates.CertificateSigningRequests(), csiNodes: storage.CSINodes(), hangUp: dialer.CloseAll}, nil
 }
 
 type watcher interface {
@@ -82,17 +85,22 @@ func follow[T runtime.Object](ctx context.Context, resource watcher, selector st
 
 // keepFollowing follows the objects that exist until ctx ends.
 func keepFollowing[T runtime.Object](ctx context.Context, c *console, doing string, resource watcher, selector string, handle func(T) error) {
+	keepWatching(ctx, c, doing, resource, selector, func(object T, deleted bool) error {
+		if deleted {
+			return nil
+		}
+		return handle(object)
+	})
+}
+
+// keepWatching is keepFollowing with deletions too.
+func keepWatching[T runtime.Object](ctx context.Context, c *console, doing string, resource watcher, selector string, handle func(object T, deleted bool) error) {
 	// A watch that has lasted is not part of the outage that ends it, so the retries start afresh.
 	const lasted = 5 * time.Second
 	for ctx.Err() == nil {
 		c.retry(ctx, doing, func() error {
 			start := time.Now()
-			err := follow(ctx, resource, selector, func(object T, deleted bool) (bool, error) {
-				if deleted {
-					return false, nil
-				}
-				return false, handle(object)
-			})
+			err := follow(ctx, resource, selector, func(object T, deleted bool) (bool, error) { return false, handle(object, deleted) })
 			if time.Since(start) > lasted {
 				err = nil
 			}

@@ -61,6 +61,7 @@ func (g *guest) runKubelet(ctx context.Context) {
 	loops.Go(func() { k.keepStatus(ctx, addresses) })
 	loops.Go(func() { k.retry(ctx, "applying machine.nodeLabels", func() error { return k.applyLabels(ctx) }) })
 	loops.Go(func() { k.finishDeletions(ctx) })
+	loops.Go(func() { k.followVolumes(ctx, node) })
 	loops.Go(func() { k.rotateClient(ctx, client) })
 	if c := k.config.Machine.Kubelet; c.ExtraConfig.ServerTLSBootstrap || c.ExtraArgs["rotate-server-certificates"] == "true" {
 		loops.Go(func() { k.keepServing(ctx, client, addresses) })

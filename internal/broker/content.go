@@ -1,0 +1,140 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+
+	spec "github.com/container-storage-interface/spec/lib/go/csi"
+	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"moorage.dev/moorage/internal/csi"
+)
+
+// contentFinalizer keeps a VolumeSnapshotContent until its snapshot is deleted or released.
+const contentFinalizer = "snapshot.storage.kubernetes.io/volumesnapshotcontent-bound-protection"
+
+func snapshotName(content *snapshotv1.VolumeSnapshotContent) string {
+	return "snapshot-" + string(content.UID)
+}
+
+// snapshotHandle is known before the snapshot exists, so one that was cut short can still be deleted.
+func (s *session) snapshotHandle(content *snapshotv1.VolumeSnapshotContent) string {
+	if content.Status != nil && content.Status.SnapshotHandle != nil {
+		return *content.Status.SnapshotHandle
+	}
+	return ptr.Deref(content.Spec.Source.SnapshotHandle, csi.SnapshotHandle(s.cluster, snapshotName(content)))
+}
+
+func isReady(content *snapshotv1.VolumeSnapshotContent) bool {
+	return content.Status != nil && ptr.Deref(content.Status.ReadyToUse, false)
+}
+
+func retainedContent(content *snapshotv1.VolumeSnapshotContent) bool {
+	return content.Spec.DeletionPolicy != snapshotv1.VolumeSnapshotContentDelete
+}
+
+func (s *session) serveContent(ctx context.Context, content *snapshotv1.VolumeSnapshotContent) error {
+	if content.Spec.Driver != csi.DriverName {
+		return nil
+	}
+	work := s.fillContent
+	if deleting(content) {
+		work = s.dropContent
+	}
+	err := work(ctx, content)
+	if !worthTelling(ctx, err) {
+		return err
+	}
+	return errors.Join(err, editStatus(ctx, s.api, content, func() {
+		if content.Status == nil {
+			content.Status = &snapshotv1.VolumeSnapshotContentStatus{ReadyToUse: new(false)}
+		}
+		content.Status.Error = snapshotError(content.Status.Error, err)
+	}))
+}
+
+func (s *session) fillContent(ctx context.Context, content *snapshotv1.VolumeSnapshotContent) error {
+	if err := s.hold(ctx, content, contentFinalizer); err != nil {
+		return err
+	}
+	if isReady(content) {
+		if err := unlessUnknown(s.service.SetRetain(ctx, s.snapshotHandle(content), retainedContent(content))); err != nil {
+			return err
+		}
+		return editStatus(ctx, s.api, content, func() { content.Status.Error = nil })
+	}
+	snapshot, err := s.takeOrFind(ctx, content)
+	if err != nil {
+		return err
+	}
+	if !snapshot.GetReadyToUse() {
+		return errors.New("the snapshot is still being taken")
+	}
+	return editStatus(ctx, s.api, content, func() {
+		content.Status = &snapshotv1.VolumeSnapshotContentStatus{
+			ReadyToUse: new(true), SnapshotHandle: new(snapshot.GetSnapshotId()),
+			RestoreSize: new(snapshot.GetSizeBytes()), CreationTime: new(snapshot.GetCreationTime().AsTime().UnixNano()),
+		}
+	})
+}
+
+func (s *session) takeOrFind(ctx context.Context, content *snapshotv1.VolumeSnapshotContent) (*spec.Snapshot, error) {
+	source, ref := content.Spec.Source, content.Spec.VolumeSnapshotRef
+	if source.VolumeHandle != nil {
+		taken, err := s.service.CreateSnapshot(ctx, &spec.CreateSnapshotRequest{
+			Name: snapshotName(content), SourceVolumeId: *source.VolumeHandle,
+			Parameters: map[string]string{
+				csi.SnapshotNameParameter: ref.Name, csi.SnapshotNamespaceParameter: ref.Namespace,
+				csi.RetainParameter: strconv.FormatBool(retainedContent(content)),
+			},
+		})
+		return taken.GetSnapshot(), err
+	}
+	// No id would list them all.
+	if handle := ptr.Deref(source.SnapshotHandle, ""); handle != "" {
+		found, err := s.service.ListSnapshots(ctx, &spec.ListSnapshotsRequest{SnapshotId: handle})
+		if err != nil {
+			return nil, err
+		}
+		if entries := found.GetEntries(); len(entries) > 0 {
+			return entries[0].GetSnapshot(), nil
+		}
+	}
+	return nil, fmt.Errorf("this cluster has no snapshot %.80q; another cluster's must be released first", ptr.Deref(source.SnapshotHandle, ""))
+}
+
+func (s *session) dropContent(ctx context.Context, content *snapshotv1.VolumeSnapshotContent) error {
+	if !controllerutil.ContainsFinalizer(content, contentFinalizer) {
+		return nil
+	}
+	ref, snapshot := content.Spec.VolumeSnapshotRef, &snapshotv1.VolumeSnapshot{}
+	user := snapshots.in(ref.Namespace, ref.Name)
+	if err := s.cache.Get(ctx, user.key(), snapshot); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	var restores corev1.PersistentVolumeClaimList
+	if err := s.cache.List(ctx, &restores, using(user)); err != nil {
+		return err
+	}
+	if ref.UID != "" && snapshot.UID == ref.UID && (!deleting(snapshot) || len(restores.Items) > 0) {
+		return waitFor(user, "%s %s is being deleted, and waits for %s %s to go first", contents, content.Name, snapshots, ref.Name)
+	}
+	err := s.confirm(ctx, content)
+	switch {
+	case err != nil:
+	case retainedContent(content):
+		err = s.service.Release(ctx, s.snapshotHandle(content))
+	default:
+		_, err = s.service.DeleteSnapshot(ctx, &spec.DeleteSnapshotRequest{SnapshotId: s.snapshotHandle(content)})
+	}
+	if err := unlessUnknown(err); err != nil {
+		return err
+	}
+	return s.letGo(ctx, content, contentFinalizer)
+}

@@ -1,0 +1,210 @@
+// Package broker serves every tenant cluster's claims, attachments, resizes and snapshots from the management side,
+// in place of the CSI sidecars and the snapshot controller, and installs the node plugin and the classes there.
+//
+// It believes nothing that it reads in a cluster, and need not: handles and node ids go as they are to the CSI service
+// of that cluster, which knows only the cluster's own.
+package broker
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"sync"
+
+	spec "github.com/container-storage-interface/spec/lib/go/csi"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/controllers/clustercache"
+	"sigs.k8s.io/cluster-api/util/annotations"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+)
+
+const controllerName = "broker"
+
+// Service is the CSI controller service of one cluster, as package csi gives it.
+type Service interface {
+	spec.ControllerServer
+	SetRetain(ctx context.Context, handle string, retain bool) error
+	Release(ctx context.Context, handle string) error
+}
+
+// Reconciler keeps a session with each connected cluster. It never waits for a cluster's API server: sessions do.
+type Reconciler struct {
+	// Client is the manager's.
+	Client       client.Client
+	ClusterCache clustercache.ClusterCache
+	// Service returns the service that is confined to a cluster.
+	Service func(cluster client.ObjectKey) Service
+	// ImageLacks lists the node plugin's programs that are not in the image which this process serves.
+	ImageLacks []string
+
+	mu          sync.Mutex
+	connections map[client.ObjectKey]*connection
+	sessions    sync.WaitGroup
+}
+
+// SetupWithManager adds the controller to mgr.
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	r.connections = map[client.ObjectKey]*connection{}
+	// Sessions end with the context of the reconcile that began them, which is the manager's.
+	err := mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		<-ctx.Done()
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.sessions.Wait()
+		return nil
+	}))
+	if err != nil {
+		return err
+	}
+	clustersIn := func(namespace func(client.Object) string) handler.EventHandler {
+		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
+			all := func(*clusterv1.Cluster) bool { return true }
+			return condition.Requests(ctx, r.Client, &clusterv1.ClusterList{}, all, client.InNamespace(namespace(obj)))
+		})
+	}
+	return ctrl.NewControllerManagedBy(mgr).
+		Named(controllerName).
+		WithOptions(condition.Options(4)).
+		For(&clusterv1.Cluster{}).
+		WatchesRawSource(r.ClusterCache.GetClusterSource(controllerName, func(_ context.Context, cluster client.Object) []ctrl.Request {
+			return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(cluster)}}
+		})).
+		Watches(&v1alpha1.ProxmoxCluster{}, clustersIn(client.Object.GetNamespace)).
+		Watches(&v1alpha1.LocalControlPlane{}, clustersIn(client.Object.GetNamespace)).
+		Watches(&v1alpha1.ProxmoxTenant{}, clustersIn(client.Object.GetName)).
+		Watches(&v1alpha1.ProxmoxSite{}, clustersIn(client.Object.GetNamespace)).
+		Complete(r)
+}
+
+// Reconcile starts or ends a cluster's session, and tells it what to install.
+func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	key := req.NamespacedName
+	cluster, infra, err := r.read(ctx, key)
+	switch {
+	case apierrors.IsNotFound(err), err == nil && (infra == nil || annotations.IsPaused(cluster, infra)):
+		r.end(key)
+		return ctrl.Result{}, nil
+	case err != nil:
+		return ctrl.Result{}, err
+	}
+	s, err := r.begin(ctx, key)
+	if errors.Is(err, clustercache.ErrClusterNotConnected) {
+		r.end(key)
+		return ctrl.Result{}, ignoreConflict(r.report(ctx, key, condition.Waiting("NotConnected", "waiting for the cluster's API server")))
+	}
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	wanted, err := r.plan(ctx, cluster, infra)
+	if err != nil {
+		return ctrl.Result{}, err
+	}
+	s.follow(wanted)
+	// Another writer of the ProxmoxCluster's conditions may have dropped this one.
+	if outcome := s.outcome.Load(); outcome != nil {
+		return ctrl.Result{}, ignoreConflict(r.report(ctx, key, *outcome))
+	}
+	return ctrl.Result{}, nil
+}
+
+// ignoreConflict is for a write to an object whose newer state is on its way through a watch.
+func ignoreConflict(err error) error {
+	if apierrors.IsConflict(err) {
+		return nil
+	}
+	return err
+}
+
+// read returns no ProxmoxCluster for a cluster of another provider.
+func (r *Reconciler) read(ctx context.Context, key client.ObjectKey) (*clusterv1.Cluster, *v1alpha1.ProxmoxCluster, error) {
+	cluster, infra := &clusterv1.Cluster{}, &v1alpha1.ProxmoxCluster{}
+	if err := r.Client.Get(ctx, key, cluster); err != nil {
+		return nil, nil, err
+	}
+	ref := cluster.Spec.InfrastructureRef
+	if ref.APIGroup != v1alpha1.GroupVersion.Group || ref.Kind != "ProxmoxCluster" {
+		return cluster, nil, nil
+	}
+	return cluster, infra, r.Client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: ref.Name}, infra)
+}
+
+// report sets the ProxmoxCluster's condition, and leaves the others as they are.
+func (r *Reconciler) report(ctx context.Context, key client.ObjectKey, outcome error) error {
+	_, infra, err := r.read(ctx, key)
+	if err != nil || infra == nil {
+		return client.IgnoreNotFound(err)
+	}
+	return client.IgnoreNotFound(editStatus(ctx, r.Client, infra, func() { condition.Set(infra, v1alpha1.VolumesReadyCondition, outcome) }))
+}
+
+// begin returns the session on the cluster's current connection.
+func (r *Reconciler) begin(ctx context.Context, key client.ObjectKey) (*session, error) {
+	r.mu.Lock()
+	c := r.connections[key]
+	if c == nil {
+		c = &connection{name: controllerName + "-" + rand.Text()}
+		r.connections[key] = c
+	}
+	r.mu.Unlock()
+	if err := r.ClusterCache.Watch(ctx, key, c); err != nil {
+		return nil, err
+	}
+	config, err := r.ClusterCache.GetRESTConfig(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if ctx.Err() != nil { // Nobody would wait for the session any more.
+		return nil, ctx.Err()
+	}
+	if c.session == nil {
+		if c.session, err = r.newSession(ctx, key, config, c.cache); err != nil {
+			return nil, err
+		}
+		r.sessions.Go(c.session.queue.wait)
+	}
+	return c.session, nil
+}
+
+// end stops a cluster's session, if it has one.
+func (r *Reconciler) end(key client.ObjectKey) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if c := r.connections[key]; c != nil {
+		c.hangUp()
+		delete(r.connections, key)
+	}
+}
+
+// A connection is a watcher that only takes the cache, which the ClusterCache hands it again after each reconnect.
+// It is used by one cluster's reconciles alone.
+type connection struct {
+	name    string
+	cache   cache.Cache
+	session *session
+}
+
+func (c *connection) Name() string          { return c.name }
+func (c *connection) Object() client.Object { return nil }
+
+func (c *connection) Watch(fresh cache.Cache) error {
+	c.hangUp()
+	c.cache = fresh
+	return nil
+}
+
+func (c *connection) hangUp() {
+	if c.session != nil {
+		c.session.stop()
+		c.session = nil
+	}
+}

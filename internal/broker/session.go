@@ -1,0 +1,224 @@
+package broker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/record"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"moorage.dev/moorage/internal/csi"
+)
+
+// maxMessageBytes is what a VolumeAttachment's error may hold.
+const maxMessageBytes = 1000
+
+// A session is the broker's work for one cluster, for as long as one connection to it lasts.
+type session struct {
+	cluster client.ObjectKey
+	service Service
+	// cache is the ClusterCache's. api writes, and reads what must not be stale.
+	cache  cache.Cache
+	api    client.Client
+	events record.EventRecorder
+	queue  *queue
+	stop   context.CancelFunc
+
+	// plan is what to install, and outcome how that last went. report shows an outcome on the management side.
+	plan    atomic.Pointer[plan]
+	outcome atomic.Pointer[error]
+	report  func(context.Context, error) error
+	// watched belongs to the installation's task.
+	watched map[kind]bool
+	// hasSnapshots is set once the cache holds the snapshot kinds. Until then, reading one would block.
+	hasSnapshots atomic.Bool
+}
+
+func (r *Reconciler) newSession(ctx context.Context, cluster client.ObjectKey, config *rest.Config, c cache.Cache) (*session, error) {
+	config = rest.CopyConfig(config)
+	config.QPS, config.RateLimiter = -1, nil // The lanes bound what is in flight.
+	config.WarningHandlerWithContext = rest.NoWarnings{}
+	transport, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	api, apiErr := client.New(config, client.Options{Scheme: r.Client.Scheme(), HTTPClient: transport, FieldOwner: "moorage-broker"})
+	core, coreErr := coreclient.NewForConfigAndClient(config, transport)
+	if err := errors.Join(apiErr, coreErr); err != nil {
+		return nil, err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	// A failure that repeats is throttled, but must not use up the allowance of the next, different one.
+	events := record.NewBroadcaster(record.WithContext(ctx), record.WithCorrelatorOptions(record.CorrelatorOptions{
+		BurstSize: 3, SpamKeyFunc: func(e *corev1.Event) string { return string(e.InvolvedObject.UID) + e.Reason + e.Message },
+	}))
+	events.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: core.Events("")})
+	s := &session{
+		cluster: cluster, service: r.Service(cluster), cache: c, api: api, stop: stop, watched: map[kind]bool{},
+		events: events.NewRecorder(r.Client.Scheme(), corev1.EventSource{Component: csi.DriverName}),
+		report: func(ctx context.Context, outcome error) error { return r.report(ctx, cluster, outcome) },
+	}
+	s.queue = newQueue(ctx, s.run)
+	return s, nil
+}
+
+// follow installs a plan, unless that is the one that it follows already.
+func (s *session) follow(p *plan) {
+	if before := s.plan.Swap(p); !p.equal(before) {
+		s.queue.add(installation, ordinary)
+	}
+}
+
+func (s *session) run(ctx context.Context, t task) error {
+	var err error
+	switch t.kind {
+	case claims:
+		err = serve(ctx, s, t, s.serveClaim)
+	case volumes:
+		err = serve(ctx, s, t, s.serveVolume)
+	case attachments:
+		err = serve(ctx, s, t, s.serveAttachment)
+	case snapshots:
+		err = serve(ctx, s, t, s.serveSnapshot)
+	case contents:
+		err = serve(ctx, s, t, s.serveContent)
+	default:
+		return s.keepInstalled(ctx)
+	}
+	if err != nil && ctx.Err() == nil {
+		// The tenant has been told, and could fill the operator's log at will.
+		ctrl.LoggerFrom(ctx).V(1).Info("Will try again", "kind", t.kind, "object", t.key(), "reason", err.Error())
+	}
+	return err
+}
+
+// serve calls handle with the cached object, if there is one.
+func serve[T any, P interface {
+	*T
+	client.Object
+}](ctx context.Context, s *session, t task, handle func(context.Context, P) error) error {
+	obj := P(new(T))
+	if err := s.cache.Get(ctx, t.key(), obj); err != nil {
+		return client.IgnoreNotFound(err)
+	}
+	err := handle(ctx, obj)
+	if apierrors.IsConflict(err) {
+		return waitFor(t, "%v", err)
+	}
+	return err
+}
+
+// A waitError ends a task until another object changes.
+type waitError struct {
+	on     task
+	reason string
+}
+
+func (e *waitError) Error() string { return e.reason }
+
+func waitFor(object task, format string, args ...any) error {
+	return &waitError{on: object, reason: fmt.Sprintf(format, args...)}
+}
+
+// need reads an object from the cache, or waits for it.
+func (s *session) need(ctx context.Context, t task, obj client.Object) error {
+	err := s.cache.Get(ctx, t.key(), obj)
+	if apierrors.IsNotFound(err) {
+		return waitFor(t, "%s %s does not exist", t.kind, t.name)
+	}
+	return err
+}
+
+// confirm fails unless the cached object is the current one. Nothing is deleted on the word of a cache.
+func (s *session) confirm(ctx context.Context, obj client.Object) error {
+	live := obj.DeepCopyObject().(client.Object)
+	err := s.api.Get(ctx, client.ObjectKeyFromObject(obj), live)
+	if apierrors.IsNotFound(err) || err == nil && live.GetResourceVersion() != obj.GetResourceVersion() {
+		return apierrors.NewConflict(corev1.Resource("object"), obj.GetName(), errors.New("it has changed"))
+	}
+	return err
+}
+
+// worthTelling leaves out the errors that only mean that the broker was behind, or is stopping.
+func worthTelling(ctx context.Context, err error) bool {
+	return err != nil && !apierrors.IsConflict(err) && !errors.Is(ctx.Err(), context.Canceled)
+}
+
+// warn tells the user about a failure, and returns it.
+func (s *session) warn(ctx context.Context, obj client.Object, reason string, err error) error {
+	if worthTelling(ctx, err) {
+		s.events.Event(obj, corev1.EventTypeWarning, reason, message(err))
+	}
+	return err
+}
+
+// message is an error in the words that users see.
+func message(err error) string {
+	text := status.Convert(err).Message()
+	if len(text) > maxMessageBytes {
+		return strings.ToValidUTF8(text[:maxMessageBytes], "") + "..."
+	}
+	return text
+}
+
+// unlessUnknown drops the error for a handle that the cluster does not have, and so has nothing to give up.
+func unlessUnknown(err error) error {
+	if code := status.Code(err); code == codes.NotFound || code == codes.InvalidArgument {
+		return nil
+	}
+	return err
+}
+
+func deleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }
+
+// edit writes a change, if it is one, and fails with a conflict if obj was stale.
+func edit(ctx context.Context, c client.Client, obj client.Object, change func()) error {
+	if patch := patchOf(obj, change); patch != nil {
+		return c.Patch(ctx, obj, patch)
+	}
+	return nil
+}
+
+func editStatus(ctx context.Context, c client.Client, obj client.Object, change func()) error {
+	if patch := patchOf(obj, change); patch != nil {
+		return c.Status().Patch(ctx, obj, patch)
+	}
+	return nil
+}
+
+func patchOf(obj client.Object, change func()) client.Patch {
+	before := obj.DeepCopyObject().(client.Object)
+	if change(); equality.Semantic.DeepEqual(before, obj) {
+		return nil
+	}
+	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
+}
+
+func (s *session) hold(ctx context.Context, obj client.Object, finalizer string) error {
+	return edit(ctx, s.api, obj, func() { controllerutil.AddFinalizer(obj, finalizer) })
+}
+
+func (s *session) letGo(ctx context.Context, obj client.Object, finalizer string) error {
+	return client.IgnoreNotFound(edit(ctx, s.api, obj, func() { controllerutil.RemoveFinalizer(obj, finalizer) }))
+}
+
+// remove deletes exactly the object that was read.
+func (s *session) remove(ctx context.Context, obj client.Object) error {
+	if deleting(obj) {
+		return nil
+	}
+	return client.IgnoreNotFound(s.api.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}))
+}
