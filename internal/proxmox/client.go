@@ -158,7 +158,7 @@ func (c *Client) transportError(endpoint string, r request, err error) *Error {
 	for inner := errors.Unwrap(err); inner != nil; inner = errors.Unwrap(err) {
 		err = inner
 	}
-	failure.Message = fmt.Sprintf("no answer from %s (%v)", endpoint, err)
+	failure.Message = c.token.redact(fmt.Sprintf("no answer from %s (%v)", endpoint, err))
 	return failure
 }
 
@@ -191,7 +191,7 @@ func (c *Client) decode(r request, resp *http.Response, body []byte, data any) e
 	for _, name := range slices.Sorted(maps.Keys(envelope.Errors)) {
 		message += " " + name + ": " + envelope.Errors[name]
 	}
-	failure.Message = strings.ReplaceAll(strings.Join(strings.Fields(message), " "), c.token.secret, "(secret)")
+	failure.Message = c.token.redact(strings.Join(strings.Fields(message), " "))
 	failure.Kind = classify(resp.StatusCode, failure.Message)
 	return failure
 }

@@ -74,11 +74,11 @@ func ParseEndpoint(endpoint string) (*url.URL, error) {
 	}
 	u, err := url.Parse(text)
 	switch {
-	// Neither message repeats the endpoint, which may hold a password.
+	// Neither message repeats the endpoint, which may hold a password or be a pasted token.
 	case err != nil || u.Hostname() == "":
 		return nil, errors.New("an endpoint is not a URL; write it as https://HOST:8006")
 	case u.User != nil:
-		return nil, fmt.Errorf("the endpoint for %s holds a user name; remove it, since Moorage logs in with API tokens", u.Hostname())
+		return nil, errors.New("an endpoint holds a user name or a token; write it as https://HOST:8006, and give the token separately")
 	case u.Scheme != "https":
 		return nil, fmt.Errorf("the endpoint for %s uses %s; Proxmox serves its API over https only", u.Hostname(), u.Scheme)
 	}

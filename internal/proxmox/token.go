@@ -35,6 +35,9 @@ func (t Token) ID() string { return t.id }
 // Secret returns the secret, for storing it.
 func (t Token) Secret() string { return t.secret }
 
+// redact takes the secret out of what a server said, since a proxy may quote the request.
+func (t Token) redact(text string) string { return strings.ReplaceAll(text, t.secret, "(secret)") }
+
 func (t Token) String() string { return t.id }
 
 // GoString keeps the secret out of %#v.
