@@ -38,10 +38,11 @@ var (
 	inventoryRole       = Role{"MoorageInventory", []string{"Datastore.Audit", "Pool.Audit", "SDN.Audit", "Sys.Audit", "VM.Audit"}}
 	operatorUsersRole   = Role{"MoorageOperatorUsers", []string{"Realm.AllocateUser", "User.Modify"}}
 	operatorPoolsRole   = Role{"MoorageOperatorPools", []string{"Permissions.Modify", "Pool.Allocate", "Pool.Audit"}}
-	operatorNetworkRole = Role{"MoorageOperatorNetwork", []string{"Permissions.Modify"}}
 	operatorStorageRole = Role{"MoorageOperatorStorage", []string{
 		"Datastore.Allocate", "Datastore.AllocateSpace", "Datastore.AllocateTemplate", "Datastore.Audit", "Permissions.Modify",
 	}}
+	// This role replaces one inherited from /, so without SDN.Audit a token that also takes the inventory sees no bridge.
+	operatorNetworkRole = Role{"MoorageOperatorNetwork", []string{"Permissions.Modify", "SDN.Audit"}}
 )
 
 // BridgesPath is the ACL path above all Linux bridges.
