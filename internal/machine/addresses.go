@@ -78,8 +78,6 @@ func (p *pass) ensureClaim(ctx context.Context, index int, pool ipamv1.IPPoolRef
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: key.Namespace, Name: key.Name,
 			Labels: map[string]string{machineLabel: p.machine.Spec.ID, clusterv1.ClusterNameLabel: p.cluster.Name},
-			// Deleting the namespace must not free the address while the VM still has it.
-			Finalizers: []string{v1alpha1.Finalizer},
 		},
 		Spec: ipamv1.IPAddressClaimSpec{ClusterName: p.cluster.Name, PoolRef: pool},
 	}
@@ -141,18 +139,14 @@ func parseLease(address *ipamv1.IPAddress) (l lease, err error) {
 	return l, nil
 }
 
-// releaseAddresses gives the addresses back. The VM must be gone.
+// releaseAddresses deletes the claims, whose IPAM provider then frees the addresses. The VM must be gone.
 func (p *pass) releaseAddresses(ctx context.Context) error {
 	var claims ipamv1.IPAddressClaimList
 	if err := p.APIReader.List(ctx, &claims, client.InNamespace(p.machine.Namespace), client.MatchingLabels{machineLabel: p.machine.Spec.ID}); err != nil {
 		return err
 	}
 	for i := range claims.Items {
-		claim := &claims.Items[i]
-		if err := condition.Release(ctx, p.Client, claim); err != nil {
-			return err
-		}
-		if err := p.Client.Delete(ctx, claim); client.IgnoreNotFound(err) != nil {
+		if err := p.Client.Delete(ctx, &claims.Items[i]); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
