@@ -99,9 +99,10 @@ func (r placementRequest) hosts(ctx context.Context, s *site.Site) ([]schedule.H
 		host := schedule.Host{Name: name, Online: seen.Online, CPUs: seen.CPUs, MemoryBytes: seen.MemoryBytes, Storages: map[string]schedule.Storage{}}
 		if storage := seen.Storages[r.Storage]; storage.Usable() {
 			host.Storages[r.Storage] = schedule.Storage{FreeBytes: storage.FreeBytes}
-		}
-		if !r.imageReaches(name) {
-			host.Unfit = "cannot reach the image's template"
+			// Where the storage is missing, that is the cause to report.
+			if !r.imageReaches(name) {
+				host.Unfit = "cannot reach the image's template; put a copy there, or keep it on shared storage"
+			}
 		}
 		for _, n := range r.nics {
 			if host.Unfit != "" || !r.allows(name) {
