@@ -1,12 +1,8 @@
 package crashsweep
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"log"
-	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,11 +40,7 @@ func start(t *testing.T, op Operation) *Run {
 	topology.Storages = append(topology.Storages, sim.Storage{Name: Storage, Type: "lvmthin", Hosts: []string{Host}})
 	r := &Run{Lab: lab.New(t, sim.Options{Topology: topology})}
 	r.wire = &wire{sim: r.Sim}
-	front := httptest.NewUnstartedServer(r.wire)
-	front.Config.ErrorLog = log.New(io.Discard, "", 0)
-	front.StartTLS()
-	t.Cleanup(front.Close)
-	r.Endpoint, r.Fingerprint = front.URL, fmt.Sprintf("%x", sha256.Sum256(front.Certificate().Raw))
+	r.Front(r.wire)
 
 	r.Foreign(r.populate)
 	r.Complete(Operation{Kinds: []Kind{Sites}, Begin: func(r *Run) { r.Create(r.Site()) }, Done: func(r *Run) error { return r.Ready(r.Site()) }})
@@ -164,6 +156,7 @@ func (r *Run) finish(check func(*Run)) ending {
 	for _, list := range []client.ObjectList{&pools, &claims, &addresses} {
 		require.NoError(r.T, r.process.client.List(r.T.Context(), list))
 	}
+	require.Len(r.T, addresses.Items, len(claims.Items), "an address outlived its claim")
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: r.SecretOf(r.TenantToken())}}
 	require.NoError(r.T, client.IgnoreNotFound(r.Read(secret)))
 	end["kubernetes"] = fmt.Sprintf("%d pools, %d claims, %d addresses, token %q",

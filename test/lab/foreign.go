@@ -73,6 +73,18 @@ func (l *Lab) ForeignIntact() error {
 	return nil
 }
 
+// Evict takes the foreign guests out of a pool, as their owner would before the pool can go.
+func (l *Lab) Evict(pool string) {
+	l.T.Helper()
+	require.NoError(l.T, l.ForeignIntact())
+	for vmid, guest := range l.Sim.Snapshot().Guests {
+		if key := fmt.Sprint("guest ", vmid); guest.Pool == pool && l.foreign[key] != "" {
+			l.Admin("PUT", "/pools", "poolid", pool, "vms", strconv.Itoa(vmid), "delete", "1")
+			l.foreign[key] = l.state()[key]
+		}
+	}
+}
+
 // Admin makes a call as Proxmox's administrator. params are names and values in turn.
 func (l *Lab) Admin(method, path string, params ...string) {
 	l.T.Helper()

@@ -6,6 +6,8 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -111,6 +113,15 @@ func (l *Lab) prepare() {
 	require.NoError(l.T, site.Take(ctx, steps))
 }
 
+// Front puts a handler between Moorage and the simulator. It must come before Site.
+func (l *Lab) Front(handler http.Handler) {
+	front := httptest.NewUnstartedServer(handler)
+	front.Config.ErrorLog = log.New(io.Discard, "", 0)
+	front.StartTLS()
+	l.T.Cleanup(front.Close)
+	l.Endpoint, l.Fingerprint = front.URL, fmt.Sprintf("%x", sha256.Sum256(front.Certificate().Raw))
+}
+
 // Publish makes the image's URL serve a raw disk that starts with text, and returns its checksum.
 func (l *Lab) Publish(text string) string {
 	disk := make([]byte, 64<<10)
@@ -162,7 +173,7 @@ func (l *Lab) checkTokens() {
 		switch {
 		case call.Method == http.MethodGet:
 			assert.Contains(l.T, []string{OperatorToken, InventoryToken, l.TenantToken()}, call.TokenID, "token of GET %s", call.Path)
-		case vmid >= FirstVMID && vmid <= LastVMID, strings.Contains(call.Path, "/storage/moorage-seed-"+l.Name+"/"):
+		case vmid >= FirstVMID && vmid <= LastVMID, strings.HasSuffix(call.Path, "/clone"), strings.Contains(call.Path, "/storage/moorage-seed-"+l.Name+"/"):
 			assert.Equal(l.T, l.TenantToken(), call.TokenID, "token of %s %s", call.Method, call.Path)
 		default:
 			assert.Equal(l.T, OperatorToken, call.TokenID, "token of %s %s", call.Method, call.Path)

@@ -1,0 +1,62 @@
+// Package provider tests the Proxmox controllers as they run: under one manager, woken only by their own watches and
+// retries. Each scenario has a simulated site of its own.
+package provider
+
+import (
+	"errors"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"moorage.dev/moorage/internal/cluster"
+	"moorage.dev/moorage/internal/image"
+	"moorage.dev/moorage/internal/ipam"
+	"moorage.dev/moorage/internal/machine"
+	"moorage.dev/moorage/internal/plane/planetest"
+	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tenant"
+	"moorage.dev/moorage/test/lab"
+)
+
+// parallelScenarios is above the number of cores because a scenario mostly waits for the next poll.
+const parallelScenarios = 16
+
+func TestMain(m *testing.M) { planetest.Main(m) }
+
+type scenario struct {
+	name string
+	sim  sim.Options
+	run  func(*scene)
+}
+
+func TestProvider(t *testing.T) {
+	planetest.Shared(t).Manager(t, func(mgr ctrl.Manager) error {
+		c, live := mgr.GetClient(), mgr.GetAPIReader()
+		sites := site.NewRegistry(c)
+		return errors.Join(
+			(&site.Reconciler{Client: c, Sites: sites}).SetupWithManager(mgr),
+			(&tenant.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
+			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
+			(&cluster.Reconciler{Client: c}).SetupWithManager(mgr),
+			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+		)
+	})
+	var group errgroup.Group
+	group.SetLimit(parallelScenarios)
+	for _, scenarios := range [][]scenario{outages, placements, faults, deletions, creations, images, tenants} {
+		for _, sc := range scenarios {
+			group.Go(func() error {
+				t.Run(sc.name, func(t *testing.T) {
+					s := &scene{lab.New(t, sc.sim)}
+					sc.run(s)
+					s.tearDown()
+				})
+				return nil
+			})
+		}
+	}
+	_ = group.Wait() // Failures are the subtests'.
+}

@@ -1,0 +1,76 @@
+package provider
+
+import (
+	"net/http"
+
+	"github.com/stretchr/testify/assert"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/test/lab"
+)
+
+// The cloud controller deletes a Node only for the reason GuestGone, which none of these may bring about.
+var outages = []scenario{
+	{name: "no token can see a running VM", run: func(s *scene) {
+		s.up(shared)
+		machine := s.running("worker")
+		mend := s.withholdPool()
+		blind := []string{"path", "/vms/1000", "roles", "NoAccess", "tokens", lab.InventoryToken}
+		s.Admin("PUT", "/access/acl", blind...)
+		s.shows(machine, "MissingPrivilege", "VM.Audit")
+		mend()
+		s.Admin("PUT", "/access/acl", append(blind, "delete", "1")...)
+		s.runs(machine)
+	}},
+	{name: "the API fails", run: func(s *scene) {
+		s.up(shared)
+		machine := s.running("worker")
+		mend := s.Sim.Inject(sim.Fault{Status: http.StatusInternalServerError})
+		s.shows(s.Site(), "ProxmoxError", "500")
+		s.nudge(machine)
+		s.shows(machine, "ProxmoxError", "500")
+		mend()
+		s.runs(machine)
+	}},
+	{name: "the API does not answer", run: func(s *scene) {
+		s.up(shared)
+		machine := s.running("worker")
+		ready := machine.Status
+		mend := s.Sim.Inject(sim.Fault{Drop: sim.DropBefore})
+		s.shows(s.Site(), "Unreachable")
+		s.nudge(machine)
+		s.shows(s.ask("later"), "Unreachable")
+		s.runs(machine)
+		assert.Equal(s.T, ready, machine.Status)
+		mend()
+		s.runs(s.Machine("later"))
+	}},
+	{name: "the host with the only template is off", run: func(s *scene) {
+		s.up(local)
+		stranded := s.running("stranded")
+		assert.Equal(s.T, "pve1", stranded.Status.Zone)
+		s.Sim.SetHostOnline("pve1", false)
+		s.shows(stranded, "HostUnreachable", "host pve1", "bring it back")
+		s.Sim.ResetCalls()
+		assert.ElementsMatch(s.T, []string{"pve2", "pve3"}, s.runs(s.ask("a"), s.ask("b")))
+		assert.Empty(s.T, s.calls("/nodes/pve1/"))
+		s.Sim.SetHostOnline("pve1", true)
+		s.runs(stranded)
+	}},
+	{name: "a VM is stopped, migrated and started by hand", run: func(s *scene) {
+		s.up(shared)
+		machine := s.running("worker")
+		s.Admin("POST", vmPath(machine)+"/status/stop")
+		s.shows(machine, "Stopped", "qm start 1000")
+		s.Admin("POST", vmPath(machine)+"/migrate", "target", "pve3")
+		s.Admin("POST", lab.VMPath("pve3", lab.FirstVMID)+"/status/start")
+		s.runs(machine)
+		assert.Equal(s.T, "pve3", machine.Status.Zone)
+	}},
+}
+
+// nudge has a machine reconciled.
+func (s *scene) nudge(machine *v1alpha1.ProxmoxMachine) {
+	s.edit(machine, func() { machine.Annotations = map[string]string{"nudged": machine.ResourceVersion} })
+}
