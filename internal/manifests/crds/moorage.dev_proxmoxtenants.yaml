@@ -208,6 +208,29 @@ spec:
                 x-kubernetes-validations:
                 - message: first must not be above last
                   rule: self.first <= self.last
+              volumeQuotas:
+                description: VolumeQuotas limit the summed sizes of the tenant's volumes
+                  and snapshots, retained ones included. All of them apply.
+                items:
+                  description: VolumeQuota is a limit on one storage, or on all together.
+                  properties:
+                    size:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    storage:
+                      description: Storage is left out for a limit on all storages
+                        together.
+                      maxLength: 100
+                      pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]$
+                      type: string
+                  required:
+                  - size
+                  type: object
+                maxItems: 33
+                type: array
             required:
             - networks
             - site
