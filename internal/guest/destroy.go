@@ -15,7 +15,7 @@ func (g *Guest) Destroy(ctx context.Context) error {
 	}
 	if config["template"] != "1" {
 		err := g.change(ctx, "", func(config proxmox.Config) error {
-			if err := g.unguarded(config); err != nil {
+			if err := g.destroyable(ctx, config); err != nil {
 				return err
 			}
 			return g.API.Stop(ctx, g.vm())
@@ -25,7 +25,7 @@ func (g *Guest) Destroy(ctx context.Context) error {
 		}
 	}
 	return g.change(ctx, g.Storage, func(config proxmox.Config) error {
-		if err := g.unguarded(config); err != nil {
+		if err := g.destroyable(ctx, config); err != nil {
 			return err
 		}
 		return g.API.Destroy(ctx, g.vm())

@@ -25,6 +25,8 @@ type Guest struct {
 	Host string
 	// Storage holds the disks, and UploadStorage the files that they are imported from.
 	Storage, UploadStorage string
+	// Audit is optional.
+	Audit Audit
 }
 
 // State is what bears a guest's VMID.

@@ -36,7 +36,7 @@ func (g *Guest) Boot(ctx context.Context, hardware Hardware, seed []byte) error 
 	if err := g.grow(ctx, config, hardware.DiskBytes); err != nil {
 		return err
 	}
-	return g.change(ctx, "", func(proxmox.Config) error { return g.API.Start(ctx, g.vm()) })
+	return g.change(ctx, "", func(config proxmox.Config) error { return g.start(ctx, config) })
 }
 
 // unprotect lifts the protection that a clone inherits from its template. While it stands, no drive can be removed.

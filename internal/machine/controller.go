@@ -101,10 +101,10 @@ func (p *pass) guest() *guest.Guest {
 	placement := p.machine.Spec.Placement
 	stamp := p.grant.Site.Stamp(kind, p.machine.Namespace, p.machine.Name)
 	stamp.ID, stamp.VMID = p.machine.Spec.ID, int(placement.VMID)
-	return &guest.Guest{
+	return p.audited(&guest.Guest{
 		Site: p.grant.Site, API: p.grant.API, Stamp: stamp, Pool: p.grant.Tenant.Spec.Pool,
 		Host: placement.Host, Storage: placement.Storage, UploadStorage: p.grant.SeedStorage(),
-	}
+	})
 }
 
 func (p *pass) save(ctx context.Context, change func()) error {
@@ -133,6 +133,7 @@ func (p *pass) destroy(ctx context.Context) error {
 
 func (p *pass) release(ctx context.Context) error {
 	p.placer.forget(p.machine)
+	p.Sites.VMIDs.Forget(p.machine.Spec.ID)
 	p.sightings.forget(p.machine)
 	return condition.Release(ctx, p.Client, p.machine)
 }

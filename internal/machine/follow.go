@@ -117,6 +117,9 @@ func (p *pass) look(ctx context.Context, inventory *site.Inventory) error {
 		p.lookAgain = site.PollInterval
 	}
 	if !running {
+		if err := g.ReadyForStart(ctx); err != nil {
+			return err
+		}
 		return condition.Blocked("Stopped", "VM %d is stopped; start it with `qm start %[1]d` on %s", g.Stamp.VMID, g.Host)
 	}
 	p.sightings.note(p.machine)

@@ -3,11 +3,9 @@ package machine
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"sync"
 
-	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -23,8 +21,6 @@ import (
 type placer struct {
 	mu      sync.Mutex
 	decided map[string]reservation
-	// lastVMID is ahead of each tenant's status.
-	lastVMID map[types.UID]int32
 }
 
 // reservation is what a placed machine takes, whether or not Proxmox shows it yet.
@@ -145,9 +141,10 @@ func (p *pass) place(ctx context.Context, request placementRequest, vmidLost boo
 	}
 	if err := p.save(ctx, func() { p.machine.Spec.Placement = placement }); err != nil {
 		p.placer.forget(p.machine)
+		p.Sites.VMIDs.Forget(p.machine.Spec.ID)
 		return err
 	}
-	return p.Client.Status().Patch(ctx, t.DeepCopy(), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"lastVMID":%d}}`, placement.VMID)))
+	return site.NoteVMID(ctx, p.Client, t, placement.VMID)
 }
 
 func (p *pass) decide(ctx context.Context, request placementRequest, hosts []schedule.Host, taken map[int]bool) (*v1alpha1.Placement, error) {
@@ -155,10 +152,14 @@ func (p *pass) decide(ctx context.Context, request placementRequest, hosts []sch
 	pl.mu.Lock()
 	defer pl.mu.Unlock()
 	if pl.decided == nil {
-		pl.decided, pl.lastVMID = map[string]reservation{}, map[types.UID]int32{}
+		pl.decided = map[string]reservation{}
 	}
 	delete(pl.decided, p.machine.Spec.ID)
 	reserved, err := p.reservations(ctx)
+	if err != nil {
+		return nil, err
+	}
+	idle, err := p.idleHolders(ctx, request.inventory)
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +168,7 @@ func (p *pass) decide(ctx context.Context, request placementRequest, hosts []sch
 		guests[r.host], taken[vmid] = append(guests[r.host], r.guest), true
 	}
 	for vmid, g := range request.inventory.Guests {
-		if _, counted := reserved[vmid]; !counted {
+		if _, counted := reserved[vmid]; !counted && !idle[vmid] {
 			guests[g.Host] = append(guests[g.Host], schedule.Guest{VMID: vmid, Cores: g.Cores, MemoryBytes: g.MemoryBytes, Template: g.Template})
 		}
 	}
@@ -178,17 +179,15 @@ func (p *pass) decide(ctx context.Context, request placementRequest, hosts []sch
 	if err != nil {
 		return nil, condition.Blocked("Unschedulable", "%v", err).Polled()
 	}
-	vmids := t.Spec.VMIDs
-	vmid, ok := schedule.NextID(int(vmids.First), int(vmids.Last), int(cmp.Or(pl.lastVMID[t.UID], t.Status.LastVMID)), func(id int) bool { return taken[id] })
-	if !ok {
-		return nil, condition.Blocked("VMIDsExhausted", "every VMID in %d-%d is taken by a guest or borne by a disk; widen spec.vmids of ProxmoxTenant %s",
-			vmids.First, vmids.Last, t.Name).Polled()
+	vmid, err := p.Sites.VMIDs.Next(ctx, p.Client, t, p.machine.Spec.ID, taken)
+	if err != nil {
+		return nil, err
 	}
 	placement := &v1alpha1.Placement{
-		Host: host, VMID: int32(vmid), Storage: request.Storage, Image: request.source.Name(),
+		Host: host, VMID: vmid, Storage: request.Storage, Image: request.source.Name(),
 		Template: image.Reaching(request.inventory, request.source.Templates, host, request.Storage),
 	}
-	pl.lastVMID[t.UID], pl.decided[p.machine.Spec.ID] = placement.VMID, reservationOf(t.Spec.Site, p.machine, placement)
+	pl.decided[p.machine.Spec.ID] = reservationOf(t.Spec.Site, p.machine, placement)
 	return placement, nil
 }
 

@@ -21,6 +21,7 @@ import (
 	"moorage.dev/moorage/internal/scheme"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
+	"moorage.dev/moorage/internal/volume"
 )
 
 const (
@@ -69,6 +70,7 @@ func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Ma
 		&ipam.Reconciler{Client: c, APIReader: live},
 		&cluster.Reconciler{Client: c},
 		&machine.Reconciler{Client: c, APIReader: live, Sites: sites},
+		&volume.Reconciler{Client: c, APIReader: live, Sites: sites},
 		&cloud.Reconciler{Client: c, ClusterCache: clusters},
 		&apps.ClusterReconciler{Client: c},
 		&apps.PoolReconciler{Client: c},

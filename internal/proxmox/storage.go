@@ -36,6 +36,7 @@ func (c *Client) DeleteStorage(ctx context.Context, id string) error {
 type Volume struct {
 	ID   string `json:"volid"`
 	VMID Int    `json:"vmid"`
+	Size Int    `json:"size"`
 }
 
 // Volumes lists what the token may see on a storage.

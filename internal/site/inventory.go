@@ -44,6 +44,9 @@ func (s Storage) LinksClones() bool {
 	return s.HoldsFiles() || slices.Contains([]string{"lvmthin", "zfspool", "zfs", "rbd", "btrfs"}, s.Plugin)
 }
 
+// CopiesSnapshots reports whether a raw disk here can be copied from a snapshot, and so at one instant while in use.
+func (s Storage) CopiesSnapshots() bool { return s.Plugin == "lvmthin" || s.Plugin == "rbd" }
+
 // HoldsFiles reports whether disks here are files, and so may be qcow2.
 func (s Storage) HoldsFiles() bool {
 	return slices.Contains([]string{"dir", "nfs", "cifs", "glusterfs"}, s.Plugin)

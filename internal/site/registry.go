@@ -22,6 +22,9 @@ const siteNotFoundReason = "SiteNotFound"
 
 // Registry opens sites, and keeps what they share between reconciles.
 type Registry struct {
+	// VMIDs is shared by all who make guests for tenants.
+	VMIDs VMIDs
+
 	reader client.Reader
 
 	mu       sync.Mutex

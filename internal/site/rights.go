@@ -25,6 +25,8 @@ var (
 	GuestsRole = Role{"MoorageGuests", []string{
 		"Pool.Audit", "VM.Allocate", "VM.Audit", "VM.Config.CDROM", "VM.Config.CPU", "VM.Config.Cloudinit", "VM.Config.Disk",
 		"VM.Config.HWType", "VM.Config.Memory", "VM.Config.Network", "VM.Config.Options", "VM.PowerMgmt",
+		// For holders: to copy a volume, and to take it to another host.
+		"VM.Clone", "VM.Migrate", "VM.Snapshot",
 	}}
 	TemplatesRole = Role{"MoorageTemplates", []string{"VM.Audit", "VM.Clone"}}
 	// StorageRole must never have Datastore.Allocate, which opens every tenant's disks.

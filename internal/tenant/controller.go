@@ -139,11 +139,13 @@ func (r *Reconciler) remove(ctx context.Context, t *v1alpha1.ProxmoxTenant) erro
 	return r.ensurePools(ctx, t, nil)
 }
 
-// heldBy names the clusters and machines that still need the tenant's token.
+// heldBy names the clusters, machines, volumes and snapshots that still need the tenant's token.
 func (r *Reconciler) heldBy(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
 	var clusters v1alpha1.ProxmoxClusterList
 	var machines v1alpha1.ProxmoxMachineList
-	for _, list := range []client.ObjectList{&clusters, &machines} {
+	var volumes v1alpha1.ProxmoxVolumeList
+	var snapshots v1alpha1.ProxmoxSnapshotList
+	for _, list := range []client.ObjectList{&clusters, &machines, &volumes, &snapshots} {
 		if err := r.APIReader.List(ctx, list, client.InNamespace(t.Name)); err != nil {
 			return err
 		}
@@ -154,6 +156,12 @@ func (r *Reconciler) heldBy(ctx context.Context, t *v1alpha1.ProxmoxTenant) erro
 	}
 	for _, machine := range machines.Items {
 		held = append(held, "machine "+machine.Name)
+	}
+	for _, volume := range volumes.Items {
+		held = append(held, "volume "+volume.Name)
+	}
+	for _, snapshot := range snapshots.Items {
+		held = append(held, "snapshot "+snapshot.Name)
 	}
 	if held == nil {
 		return nil

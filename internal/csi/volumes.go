@@ -1,0 +1,155 @@
+package csi
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	spec "github.com/container-storage-interface/spec/lib/go/csi"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/volume"
+)
+
+// CreateVolume makes an empty volume, a clone of a volume, or a restore of a snapshot.
+func (c *Controller) CreateVolume(ctx context.Context, req *spec.CreateVolumeRequest) (*spec.CreateVolumeResponse, error) {
+	switch reason := unsupported(req.GetVolumeCapabilities()...); {
+	case req.GetName() == "" || len(req.GetVolumeCapabilities()) == 0:
+		return nil, invalid("a volume needs a name and capabilities")
+	case len(req.GetMutableParameters()) > 0:
+		return nil, invalid("VolumeAttributesClasses are not supported; put the parameters in the StorageClass")
+	case reason != "":
+		return nil, invalid("%s", reason)
+	}
+	class, err := parseClass(req.GetParameters())
+	if err != nil {
+		return nil, err
+	}
+	grant, inventory, err := c.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hosts := zonesOf(slices.Concat(req.GetAccessibilityRequirements().GetPreferred(), req.GetAccessibilityRequirements().GetRequisite())...)
+	storage, err := grantedStorage(grant, class.storage, hosts)
+	if err != nil {
+		return nil, err
+	}
+	capacity, source := req.GetCapacityRange(), sourceOf(req.GetVolumeContentSource())
+	same := func(e volume.Entry) bool {
+		has := e.(*v1alpha1.ProxmoxVolume).Spec
+		fits := has.SizeBytes >= capacity.GetRequiredBytes() && (capacity.GetLimitBytes() == 0 || has.SizeBytes <= capacity.GetLimitBytes())
+		return fits && has.Storage == storage && has.Options == class.options && reflect.DeepEqual(has.Source, source)
+	}
+	e, err := c.create(ctx, volume.Kind, VolumeHandle(c.cluster, req.GetName()), same, func() (volume.Entry, error) {
+		bytes, err := c.newSize(ctx, capacity, source)
+		if err == nil && source != nil {
+			err = canAttachOnOne(inventory, storage, hosts)
+		}
+		return &v1alpha1.ProxmoxVolume{Spec: v1alpha1.ProxmoxVolumeSpec{Options: class.options, LedgerSpec: v1alpha1.LedgerSpec{
+			Claim: class.claim, Retain: class.retain, Storage: storage, SizeBytes: bytes, Source: source, Hosts: hosts,
+		}}}, err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &spec.CreateVolumeResponse{Volume: &spec.Volume{
+		VolumeId: e.GetName(), CapacityBytes: sizeOf(e), ContentSource: req.GetVolumeContentSource(), AccessibleTopology: accessible(grant, inventory, storage),
+	}}, nil
+}
+
+// canAttachOnOne checks the hosts of a copy, which is made on its source's host whatever they are.
+func canAttachOnOne(inventory *site.Inventory, storage string, hosts []string) error {
+	if len(hosts) == 0 || slices.ContainsFunc(inventory.HostsWith(storage), func(host string) bool { return slices.Contains(hosts, host) }) {
+		return nil
+	}
+	return status.Errorf(codes.ResourceExhausted, "host %s does not have storage %s; enable it there, or use another class or node", hosts[0], storage)
+}
+
+func sourceOf(content *spec.VolumeContentSource) *v1alpha1.LedgerSource {
+	switch {
+	case content.GetSnapshot() != nil:
+		return &v1alpha1.LedgerSource{Kind: volume.SnapshotKind, Name: content.GetSnapshot().GetSnapshotId()}
+	case content.GetVolume() != nil:
+		return &v1alpha1.LedgerSource{Kind: volume.Kind, Name: content.GetVolume().GetVolumeId()}
+	}
+	return nil
+}
+
+// newSize returns the size of a new volume. Its source, if it has one, must be the cluster's and fit into it.
+func (c *Controller) newSize(ctx context.Context, capacity *spec.CapacityRange, source *v1alpha1.LedgerSource) (int64, error) {
+	if source == nil {
+		return sizeFor(capacity, defaultBytes)
+	}
+	from, err := c.findSource(ctx, source.Kind, source.Name)
+	if err != nil {
+		return 0, err
+	}
+	bytes, err := sizeFor(capacity, sizeOf(from))
+	if err == nil && bytes < sizeOf(from) {
+		err = status.Errorf(codes.OutOfRange, "%s has %d bytes, and a copy cannot be smaller; ask for at least that", source.Name, sizeOf(from))
+	}
+	return bytes, err
+}
+
+func (c *Controller) findSource(ctx context.Context, kind, handle string) (volume.Entry, error) {
+	from, err := c.find(ctx, kind, handle, reach{released: true})
+	if err == nil && sizeOf(from) == 0 {
+		err = status.Errorf(codes.Unavailable, "%s is not ready to be copied yet", handle)
+	}
+	return from, err
+}
+
+// DeleteVolume frees a volume that is not attached, from its handle alone.
+func (c *Controller) DeleteVolume(ctx context.Context, req *spec.DeleteVolumeRequest) (*spec.DeleteVolumeResponse, error) {
+	if err := c.remove(ctx, volume.Kind, req.GetVolumeId()); err != nil {
+		return nil, err
+	}
+	return &spec.DeleteVolumeResponse{}, nil
+}
+
+// ControllerExpandVolume grows a volume, attached or not.
+func (c *Controller) ControllerExpandVolume(ctx context.Context, req *spec.ControllerExpandVolumeRequest) (*spec.ControllerExpandVolumeResponse, error) {
+	if req.GetCapacityRange() == nil {
+		return nil, invalid("the size is missing")
+	}
+	bytes, err := sizeFor(req.GetCapacityRange(), 1)
+	if err != nil {
+		return nil, err
+	}
+	r, err := c.edit(ctx, volume.Kind, req.GetVolumeId(), reach{}, func(e volume.Entry) error {
+		e.Ledger().SizeBytes = max(e.Ledger().SizeBytes, bytes)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	e, err := c.awaitExisting(ctx, r, func(e volume.Entry) bool { return sizeOf(e) >= bytes }, v1alpha1.SizeCondition)
+	if status.Code(err) == codes.ResourceExhausted {
+		// A refused request must not be met later, when nobody expects it. If this fails, the next refusal tries again.
+		_, _ = c.edit(ctx, volume.Kind, req.GetVolumeId(), reach{}, func(e volume.Entry) error {
+			e.Ledger().SizeBytes = e.Ledger().ReservedBytes
+			return nil
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &spec.ControllerExpandVolumeResponse{CapacityBytes: sizeOf(e), NodeExpansionRequired: true}, nil
+}
+
+// ValidateVolumeCapabilities confirms the ways in which a volume can be used.
+func (c *Controller) ValidateVolumeCapabilities(ctx context.Context, req *spec.ValidateVolumeCapabilitiesRequest) (*spec.ValidateVolumeCapabilitiesResponse, error) {
+	if len(req.GetVolumeCapabilities()) == 0 {
+		return nil, invalid("the capabilities are missing")
+	}
+	if _, err := c.find(ctx, volume.Kind, req.GetVolumeId(), reach{released: true}); err != nil {
+		return nil, err
+	}
+	if reason := unsupported(req.GetVolumeCapabilities()...); reason != "" {
+		return &spec.ValidateVolumeCapabilitiesResponse{Message: reason}, nil
+	}
+	return &spec.ValidateVolumeCapabilitiesResponse{Confirmed: &spec.ValidateVolumeCapabilitiesResponse_Confirmed{VolumeCapabilities: req.GetVolumeCapabilities()}}, nil
+}

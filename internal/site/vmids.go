@@ -1,0 +1,110 @@
+package site
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"sync"
+
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/schedule"
+)
+
+// VMIDs gives out the ids of machines and holders alike, one at a time.
+type VMIDs struct {
+	mu sync.Mutex
+	// last is ahead of each tenant's status.
+	last map[types.UID]int32
+	// promised holds, by the owner's identity, the ids that the cache does not show yet.
+	promised map[string]promise
+}
+
+type promise struct {
+	tenant types.UID
+	vmid   int32
+}
+
+// Next returns a tenant's next VMID that is neither taken, saved in an object, nor promised to another owner.
+// The caller saves it, and calls Forget if that fails and when the owner goes.
+func (a *VMIDs) Next(ctx context.Context, reader client.Reader, t *v1alpha1.ProxmoxTenant, owner string, taken map[int]bool) (int32, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.last == nil {
+		a.last, a.promised = map[types.UID]int32{}, map[string]promise{}
+	}
+	delete(a.promised, owner)
+	saved, err := HolderVMIDs(ctx, reader, client.InNamespace(t.Name))
+	if err != nil {
+		return 0, err
+	}
+	var machines v1alpha1.ProxmoxMachineList
+	if err := reader.List(ctx, &machines, client.InNamespace(t.Name), client.UnsafeDisableDeepCopy); err != nil {
+		return 0, err
+	}
+	for i := range machines.Items {
+		if spec := &machines.Items[i].Spec; spec.Placement != nil {
+			saved[spec.ID] = spec.Placement.VMID
+		}
+	}
+	maps.DeleteFunc(a.promised, func(id string, p promise) bool { return saved[id] == p.vmid })
+	delete(saved, owner)
+	claimed := map[int]bool{}
+	for _, vmid := range saved {
+		claimed[int(vmid)] = true
+	}
+	for _, p := range a.promised {
+		claimed[int(p.vmid)] = claimed[int(p.vmid)] || p.tenant == t.UID
+	}
+	vmids := t.Spec.VMIDs
+	vmid, ok := schedule.NextID(int(vmids.First), int(vmids.Last), int(cmp.Or(a.last[t.UID], t.Status.LastVMID)), func(id int) bool { return taken[id] || claimed[id] })
+	if !ok {
+		return 0, condition.Blocked(VMIDsExhaustedReason, "every VMID in %d-%d is taken by a guest or borne by a disk; widen spec.vmids of ProxmoxTenant %s",
+			vmids.First, vmids.Last, t.Name).Polled()
+	}
+	a.last[t.UID], a.promised[owner] = int32(vmid), promise{tenant: t.UID, vmid: int32(vmid)}
+	return int32(vmid), nil
+}
+
+// VMIDsExhaustedReason says that a tenant's range is used up.
+const VMIDsExhaustedReason = "VMIDsExhausted"
+
+// Forget withdraws what was promised to an owner.
+func (a *VMIDs) Forget(owner string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	delete(a.promised, owner)
+}
+
+// NoteVMID keeps the id last given out in the tenant's status, for the next process.
+func NoteVMID(ctx context.Context, c client.Client, t *v1alpha1.ProxmoxTenant, vmid int32) error {
+	return c.Status().Patch(ctx, t.DeepCopy(), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"lastVMID":%d}}`, vmid)))
+}
+
+// HolderVMIDs returns the VMIDs of the ledger's holders, by their identity.
+func HolderVMIDs(ctx context.Context, reader client.Reader, opts ...client.ListOption) (map[string]int32, error) {
+	var volumes v1alpha1.ProxmoxVolumeList
+	var snapshots v1alpha1.ProxmoxSnapshotList
+	for _, list := range []client.ObjectList{&volumes, &snapshots} {
+		if err := reader.List(ctx, list, append(opts, client.UnsafeDisableDeepCopy)...); err != nil {
+			return nil, err
+		}
+	}
+	vmids := map[string]int32{}
+	add := func(spec *v1alpha1.LedgerSpec) {
+		if spec.Holder != nil {
+			vmids[spec.ID] = spec.Holder.VMID
+		}
+	}
+	for i := range volumes.Items {
+		add(volumes.Items[i].Ledger())
+	}
+	for i := range snapshots.Items {
+		add(snapshots.Items[i].Ledger())
+	}
+	return vmids, nil
+}
