@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"time"
 )
 
 func contentRoutes() []route {
@@ -17,6 +18,7 @@ func contentRoutes() []route {
 			"vmid": vmID.required(), "filename": text.required(), "size": text.matching(`\d+[MG]?`).required(), "format": diskFormat.requiring("size"),
 		}},
 		{endpoint: "GET" + content + "/{volume...}", allow: anyone, run: readVolume},
+		{endpoint: "POST" + content + "/{volume...}", allow: func(*call) error { return forbidden("user != root@pam") }},
 		{endpoint: "DELETE" + content + "/{volume...}", allow: anyone, run: deleteVolume},
 	}
 }
@@ -24,6 +26,9 @@ func contentRoutes() []route {
 func listContent(c *call) (any, error) {
 	m, err := c.activate(c.params["storage"], c.host)
 	if err != nil {
+		return nil, err
+	}
+	if err := c.sleep(c.latency.ListPerVolume * time.Duration(len(m.volumes))); err != nil {
 		return nil, err
 	}
 	list := []object{}
@@ -52,6 +57,9 @@ func (m mount) describeVolume(v *volume) object {
 		if v.backing != "" {
 			entry["parent"] = "../" + v.backing
 		}
+	case m.VolumeGroup == "":
+		entry["vmid"] = v.owner
+		delete(entry, "ctime")
 	default:
 		// The LVM plugins pass on the text that lvs prints.
 		entry["vmid"], entry["ctime"] = v.owner, fmt.Sprint(v.created.Unix())
@@ -74,7 +82,7 @@ func allocateVolume(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	v, err := m.allocate(c.vmid(), filename, format, contents{size: parseSize(size)})
+	v, err := c.allocate(m, c.vmid(), filename, format, contents{size: parseSize(size)})
 	if err != nil {
 		return nil, err
 	}

@@ -86,6 +86,9 @@ type Fault struct {
 	HoldTask <-chan struct{}
 	// TaskError ends the request's task with this exit status, its work not done.
 	TaskError string
+	// HotplugError fails each hot-plug and unplug of a disk with this text. The change stays pending, and the
+	// guest has the disks that it had.
+	HotplugError string
 }
 
 func (f Fault) refusal() error {

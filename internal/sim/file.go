@@ -36,6 +36,8 @@ type contents struct {
 	head []byte
 	// sums are the checksums of the file it came from: SHA-256, and the one that was asked for.
 	sums values
+	// torn data is not of one instant.
+	torn bool
 }
 
 func keptLength(size int64) int64 {

@@ -19,11 +19,14 @@ type guest struct {
 	// pid is 0 while the guest is stopped.
 	pid     int
 	started time.Time
+	// open holds the volumes that the running guest has, by slot. It need not agree with the config.
+	open      map[string]*volume
+	snapshots map[string]*guestSnapshot
 }
 
 // reserve takes a VMID with a config that holds only a lock.
 func (c *call) reserve(id int, lock string) *guest {
-	g := &guest{id: id, host: c.host, config: values{"lock": lock}, pending: values{}, deleting: map[string]bool{}}
+	g := &guest{id: id, host: c.host, config: values{"lock": lock}, pending: values{}, deleting: map[string]bool{}, snapshots: map[string]*guestSnapshot{}}
 	c.guests[id] = g
 	return g
 }
@@ -100,7 +103,7 @@ func (g *guest) running() bool { return g.pid != 0 }
 func (g *guest) isTemplate() bool { return g.config.flag("template") }
 
 func (g *guest) digest() string {
-	return fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "%q %q %v", g.config, g.pending, g.deleting)))
+	return fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "%q %q %v %q", g.config, g.pending, g.deleting, sortedKeys(g.snapshots))))
 }
 
 // next is the config as it will be once the pending changes are applied.
@@ -153,4 +156,11 @@ func (g *guest) bootDisks() (disks []drive) {
 		}
 	}
 	return disks
+}
+
+// workLocked is work with the guest's config lock set, so that other calls are refused at once.
+func (c *call) workLocked(g *guest, lock string, d time.Duration) error {
+	g.config["lock"] = lock
+	defer delete(g.config, "lock")
+	return c.work(d)
 }

@@ -45,6 +45,7 @@ func TestAGuestSeesItsHardware(t *testing.T) {
 			assert.Equal(t, []byte{0x55, 0xAA}, root[510:512], "the boot sector, decoded from qcow2")
 			assert.True(t, bytes.Equal(seedDisk, append(bytes.Clone(seed), make([]byte, want.seedSize-int64(len(seed)))...)))
 			machine.Disks[0].Content, machine.Disks[1].Content = nil, nil
+			machine.Disks[0].Data, machine.Disks[1].Data = "", ""
 			assert.Equal(t, Machine{
 				VMID: 100, Host: "pve1", UUID: strings.TrimPrefix(config["smbios1"], "uuid="), CPUType: "x86-64-v2-AES",
 				Cores: 4, MemoryMiB: 2048, Agent: true, BootOrder: []string{"scsi0"},

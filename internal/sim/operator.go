@@ -57,13 +57,6 @@ func (s *Server) WaitIdle() {
 	}
 }
 
-// SetHostOnline cuts a host off from the cluster, or brings it back. Calls for an offline host get 595;
-// it is listed as offline, and its guests and storages as unknown. Its guests and tasks run on.
-// It panics if there is no such host.
-func (s *Server) SetHostOnline(name string, online bool) {
-	s.changeHost(name, func(h *host) { h.offline = !online })
-}
-
 // AddBridge adds or replaces a bridge on a host. It panics on an unknown host or an invalid bridge.
 func (s *Server) AddBridge(hostName string, bridge Bridge) {
 	if err := bridge.validate(); err != nil {
@@ -97,13 +90,15 @@ func (s *Server) changeHost(name string, change func(*host)) {
 // SetGuestLock sets a guest's config lock, as a backup does and no token can. An empty lock clears it.
 // It panics if there is no such guest.
 func (s *Server) SetGuestLock(vmid int, lock string) {
+	s.changeGuest(vmid, func(g *guest) { g.config.setOrDelete("lock", lock) })
+}
+
+func (s *Server) changeGuest(vmid int, change func(*guest)) {
 	s.lock()
 	defer s.mu.Unlock()
 	g := s.guests[vmid]
 	if g == nil {
 		panic(fmt.Sprintf("sim: there is no guest %d", vmid))
 	}
-	if g.config["lock"] = lock; lock == "" {
-		delete(g.config, "lock")
-	}
+	change(g)
 }

@@ -41,6 +41,12 @@ func (v values) integerOr(name string, fallback int) int {
 
 func (v values) list(name string) []string { return splitList(v[name]) }
 
+func (v values) setOrDelete(name, value string) {
+	if v[name] = value; value == "" {
+		delete(v, name)
+	}
+}
+
 // assign copies a value into a field if it was given.
 func (v values) assign(name string, field *string) {
 	if v.has(name) {

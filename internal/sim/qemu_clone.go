@@ -14,6 +14,8 @@ const copyUnit = 64 * kib
 // clonePlan is a clone that has passed its checks.
 type clonePlan struct {
 	source *guest
+	// config is the source's, or that of its snapshot.
+	config values
 	id     int
 	target *host
 	full   bool
@@ -44,6 +46,10 @@ func (c *call) planClone() (clonePlan, error) {
 	if err := unlockedConfig(plan.source); err != nil {
 		return plan, err
 	}
+	var err error
+	if plan.config, err = plan.source.configAt(c.params["snapname"]); err != nil {
+		return plan, err
+	}
 	plan.full = c.params.flagOr("full", !plan.source.isTemplate())
 	for _, name := range []string{"storage", "format"} {
 		if c.params.has(name) && !plan.full {
@@ -72,12 +78,12 @@ func (c *call) checkCloneTarget(target *host) error {
 }
 
 func (c *call) checkCloneSource(plan clonePlan) error {
-	var local, unlinkable error
-	for _, d := range drivesOf(plan.source.config) {
+	var local error
+	for _, d := range drivesOf(plan.config) {
 		if !d.hasVolume() {
 			continue
 		}
-		storage, name, err := c.parseVolumeID(d.file())
+		storage, _, err := c.parseVolumeID(d.file())
 		if err == nil && d.isDisk() {
 			err = c.require("/storage/"+cmp.Or(c.params["storage"], storage.Name), "Datastore.AllocateSpace")
 		}
@@ -87,16 +93,27 @@ func (c *call) checkCloneSource(plan clonePlan) error {
 		if !storage.Shared && plan.target != c.host {
 			local = failf("can't clone VM to node '%s' (VM uses local storage)", plan.target.Name)
 		}
-		if d.isDisk() && !plan.full && !name.isBase() {
-			unlinkable = cmp.Or(unlinkable, failf("Linked clone feature is not supported for '%s' (%s)", d.file(), d.slot))
-		}
 	}
 	var taken error
 	// Only this host's directory is looked at. A clash elsewhere comes out in the task.
 	if other := c.guests[plan.id]; other != nil && other.host == c.host {
 		taken = failf("unable to create VM %d: config file already exists", plan.id)
 	}
-	return cmp.Or(c.requireBridges(plan.source.config), local, taken, unlinkable)
+	return cmp.Or(c.requireBridges(plan.config), local, taken, c.checkCloneFeature(plan))
+}
+
+func (c *call) checkCloneFeature(plan clonePlan) error {
+	feature, refusal := "clone", "Linked clone feature is not supported for"
+	if plan.full {
+		feature, refusal = "copy", "Full clone feature is not supported for"
+	}
+	if plan.full && c.params.has("snapname") {
+		refusal += " a snapshot of"
+	}
+	if d, lacks := c.diskWithout(feature, plan.config, c.params.has("snapname")); lacks {
+		return failf("%s '%s' (%s)", refusal, d.file(), d.slot)
+	}
+	return nil
 }
 
 // clone is the task. Until it ends the new guest has a temporary config, on the source's host, in no pool.
@@ -111,7 +128,7 @@ func (c *call) clone() error {
 	}
 	g := c.reserve(plan.id, "clone")
 	g.config["description"] = " qmclone temporary file"
-	config := c.clonedConfig(plan.source)
+	config := c.clonedConfig(plan)
 	if err = c.work(c.cloneLatency(plan)); err == nil {
 		err = failedTo("clone failed:", c.cloneDrives(plan, config))
 	}
@@ -124,9 +141,9 @@ func (c *call) clone() error {
 	return nil
 }
 
-func (c *call) clonedConfig(source *guest) values {
-	config := maps.Clone(source.config)
-	maps.DeleteFunc(config, func(key, _ string) bool { return key == "template" || isUnused(key) })
+func (c *call) clonedConfig(plan clonePlan) values {
+	config := maps.Clone(plan.config)
+	maps.DeleteFunc(config, func(key, _ string) bool { return key == "template" || key == "parent" || isUnused(key) })
 	for _, key := range slots(config, "net") {
 		nic := nicFormat.parse(config[key])
 		delete(nic, "macaddr")
@@ -135,7 +152,7 @@ func (c *call) clonedConfig(source *guest) values {
 	smbios := smbiosFormat.parse(config["smbios1"])
 	smbios["uuid"] = uuid.NewString()
 	config["smbios1"], config["vmgenid"] = smbiosFormat.print(smbios), uuid.NewString()
-	config["name"] = cmp.Or(c.params["name"], "Copy-of-VM-"+cmp.Or(config["name"], source.subject()))
+	config["name"] = cmp.Or(c.params["name"], "Copy-of-VM-"+cmp.Or(config["name"], plan.source.subject()))
 	if description := trimDescription(c.params["description"]); description != "" {
 		config["description"] = description
 	}
@@ -146,7 +163,7 @@ func (c *call) cloneLatency(plan clonePlan) (total time.Duration) {
 	if !plan.full {
 		return c.latency.LinkedClone
 	}
-	for _, d := range drivesOf(plan.source.config) {
+	for _, d := range drivesOf(plan.config) {
 		if _, v, err := c.findVolume(d.file()); err == nil && d.isDisk() {
 			total += c.latency.Import
 			if kibPerSecond := c.params.integer("bwlimit"); kibPerSecond > 0 {
@@ -174,17 +191,17 @@ func (c *call) cloneDrives(plan clonePlan, config values) error {
 }
 
 func (c *call) cloneDrive(plan clonePlan, d drive) error {
-	m, source, err := c.findVolume(d.file())
+	m, v, err := c.findVolume(d.file())
 	if err != nil {
+		return err
+	}
+	from, err := c.sourceOf(v, c.params["snapname"], plan.source)
+	if err != nil && d.isDisk() {
 		return err
 	}
 	if !plan.full && d.isDisk() {
 		c.logf("create linked clone of drive %s (%s)", d.slot, d.file())
-		v, err := m.linkClone(source, plan.id)
-		if err == nil {
-			d.point(m, v)
-		}
-		return err
+		return c.linkDisk(d, v, from, m, plan.id)
 	}
 	c.logf("create full clone of drive %s (%s)", d.slot, d.file())
 	target, err := c.activate(cmp.Or(c.params["storage"], m.Name), c.host)
@@ -194,5 +211,5 @@ func (c *call) cloneDrive(plan clonePlan, d drive) error {
 	if d.isCloudInit() {
 		return c.makeCloudInit(d, target, plan.id)
 	}
-	return copyDisk(d, source, target, plan.id, c.params["format"])
+	return c.copyDisk(d, from, target, plan.id, c.params["format"])
 }

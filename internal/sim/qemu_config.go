@@ -146,7 +146,7 @@ func (u update) apply(c *call, g *guest) error {
 			return err
 		}
 	}
-	return c.applyPending(g)
+	return c.applyPending(g, slices.Concat(u.delete, sortedKeys(u.set)))
 }
 
 // requireValue makes the checks that depend on a value, which hold for the old one as for the new.

@@ -133,7 +133,7 @@ func (c *call) attachExisting(d drive) error {
 }
 
 func (c *call) makeBlank(d drive, m mount, size int64, ofTemplate bool) error {
-	v, err := m.allocate(c.vmid(), "", d.values["format"], contents{size: size})
+	v, err := c.allocate(m, c.vmid(), "", d.values["format"], contents{size: size})
 	if err != nil {
 		return err
 	}
@@ -148,7 +148,7 @@ func (c *call) makeBlank(d drive, m mount, size int64, ofTemplate bool) error {
 
 func (c *call) makeCloudInit(d drive, m mount, owner int) error {
 	format := m.nearestFormat(cmp.Or(d.values["format"], "qcow2"))
-	v, err := m.allocate(owner, m.diskFileName(owner, "cloudinit", format), format, contents{size: cloudInitSize})
+	v, err := c.allocate(m, owner, m.diskFileName(owner, "cloudinit", format), format, contents{size: cloudInitSize})
 	if err != nil {
 		return err
 	}
@@ -176,17 +176,10 @@ func (c *call) importDisk(d drive, target mount) error {
 		err = failf("owner VM %d not on local node", owner.id)
 	default:
 		c.logf("create full clone of drive (%s)", id)
-		err = copyDisk(d, source, target, c.vmid(), d.values["format"])
+		from, _ := c.sourceOf(source, "", owner)
+		err = c.copyDisk(d, from, target, c.vmid(), d.values["format"])
 	}
 	return failedTo("cannot import from '"+id+"' -", err)
-}
-
-func copyDisk(d drive, source *volume, target mount, owner int, format string) error {
-	v, err := target.allocate(owner, "", target.nearestFormat(cmp.Or(format, source.format)), source.contents)
-	if err == nil {
-		d.point(target, v)
-	}
-	return err
 }
 
 // freeAll removes volumes, warning of those that it cannot.

@@ -27,20 +27,13 @@ func lifecycleRoutes() []route {
 		},
 		{endpoint: "POST" + guestPath + "/clone", allow: both(onGuest("VM.Clone"), mayCreate("newid")), run: cloneGuest, params: schema{
 			"newid": vmID.required(), "name": dnsName, "description": text, "pool": poolID, "target": nodeName,
-			"full": boolean, "storage": storageID, "format": diskFormat, "bwlimit": integer.atLeast(0),
+			"full": boolean, "storage": storageID, "format": diskFormat, "bwlimit": integer.atLeast(0), "snapname": snapshotName,
 		}},
 		{endpoint: "POST" + guestPath + "/template", allow: onGuest("VM.Allocate"), run: makeTemplate},
 		{endpoint: "PUT" + guestPath + "/resize", allow: onGuest("VM.Config.Disk"), run: resizeDisk, params: schema{
 			"disk": text.matching(`(ide|sata|scsi|virtio)\d+`).required(), "size": text.matching(`\+?\d+(\.\d+)?[KMGT]?`).required(),
 			"digest": text.upTo(40), "skiplock": boolean,
 		}},
-		{endpoint: "POST" + guestPath + "/migrate", allow: onGuest("VM.Migrate"), run: migrateGuest, params: schema{
-			"target": nodeName.required(), "online": boolean, "with-local-disks": boolean,
-		}},
-		{
-			endpoint: "POST" + guestPath + "/snapshot", allow: onGuest("VM.Snapshot"), params: schema{"snapname": text.required()},
-			run: func(*call) (any, error) { return nil, unmodelled("snapshots") },
-		},
 		{endpoint: "DELETE" + guestPath, allow: onGuest("VM.Allocate"), run: destroyGuest, params: schema{
 			"purge": boolean, "destroy-unreferenced-disks": boolean, "skiplock": boolean,
 		}},
@@ -111,7 +104,9 @@ func (c *call) build(g *guest, config values) error {
 
 func makeTemplate(c *call) (any, error) {
 	convertible := func(g *guest) error {
-		if g.isTemplate() {
+		if len(g.snapshots) > 0 {
+			return failf("unable to create template, because VM contains snapshots")
+		} else if g.isTemplate() {
 			return failf("you can't convert a template to a template")
 		} else if g.running() {
 			return failf("you can't convert a VM to template if VM is running")
@@ -176,66 +171,10 @@ func (c *call) resize(g *guest) error {
 	} else if size == v.size {
 		return nil
 	}
-	grown := v.contents
-	grown.size = roundUp(size, m.extent)
-	if _, err := m.store(v.volumeName, grown); err != nil {
+	if err := c.grow(m, v, size); err != nil {
 		return err
 	}
 	d.values["size"] = formatSize(size)
 	g.config[slot] = d.String()
 	return nil
-}
-
-func destroyGuest(c *call) (any, error) {
-	_, err := c.checkedGuest(destroyable)
-	if err = cmp.Or(c.refuseRootOptions(), err); err != nil {
-		return nil, err
-	}
-	return c.guestTask("qmdestroy", (*call).destroy, destroyable, unlockedConfig), nil
-}
-
-func destroyable(g *guest) error {
-	if err := g.checkUnprotected("can't remove VM " + g.subject()); err != nil || !g.running() {
-		return err
-	}
-	return failf("VM %d is running - destroy failed", g.id)
-}
-
-func (c *call) destroy(g *guest) error {
-	if err := c.work(c.latency.Destroy); err != nil {
-		return err
-	}
-	var owned []string
-	for _, d := range append(drivesAndUnusedOf(g.config), drivesOf(g.pending)...) {
-		if d.isCDROM() || !c.ownsVolume(g, d) {
-			continue
-		}
-		if m, name, err := c.locate(d.file()); err == nil && g.isTemplate() && m.backsClones(name) {
-			return failf("base volume '%s' is still in use by linked cloned", d.file())
-		}
-		owned = append(owned, d.file())
-	}
-	if c.params.flag("destroy-unreferenced-disks") {
-		owned = append(owned, c.volumesNamedFor(g)...)
-	}
-	c.freeAll(union(owned, ""))
-	c.access.revokePath(vmPath(g.id))
-	delete(c.guests, g.id)
-	return nil
-}
-
-// volumesNamedFor finds the disks that bear a guest's VMID, as far as its host can see.
-func (c *call) volumesNamedFor(g *guest) (ids []string) {
-	for name := range c.storages {
-		m, err := c.activate(name, g.host)
-		if err != nil || !m.holds("images") {
-			continue
-		}
-		for _, v := range m.volumes {
-			if v.owner == g.id {
-				ids = append(ids, m.idOf(v))
-			}
-		}
-	}
-	return ids
 }

@@ -15,8 +15,10 @@ func (c *call) unstage(g *guest, key string) {
 	}
 }
 
-// applyPending applies all pending changes to a stopped VM, and to a running one those that it can take.
-func (c *call) applyPending(g *guest) error {
+// applyPending applies all pending changes to a stopped VM, and to a running one those among the
+// keys just changed that it can take. So a hot-plug that failed is tried again only when asked for again.
+func (c *call) applyPending(g *guest, changed []string) error {
+	due := func(key string, possible bool) bool { return !g.running() || possible && slices.Contains(changed, key) }
 	problems := map[string]string{}
 	note := func(key string, err error) {
 		if err != nil && g.running() {
@@ -26,12 +28,12 @@ func (c *call) applyPending(g *guest) error {
 		}
 	}
 	for _, key := range sortedKeys(g.deleting) {
-		if !g.running() || options[key].live {
+		if due(key, options[key].live) {
 			note(key, c.removeKey(g, key, g.deleting[key]))
 		}
 	}
 	for _, key := range sortedKeys(g.pending) {
-		if !g.running() || options[key].live || g.pending[key] == g.config[key] || g.changesMedium(key) {
+		if g.pending[key] == g.config[key] || due(key, options[key].live && !g.needsRestart(key) || g.changesMedium(key)) {
 			note(key, c.commitKey(g, key))
 		}
 	}
@@ -62,6 +64,11 @@ func (c *call) commitKey(g *guest, key string) error {
 			return err
 		}
 	}
+	if g.running() && isDrive(key) && !isUnused(key) {
+		if err := c.replaceDrive(g, parseDrive(key, value)); err != nil {
+			return err
+		}
+	}
 	g.config[key] = value
 	delete(g.pending, key)
 	if old != "" && isDrive(key) && !isUnused(key) {
@@ -72,6 +79,9 @@ func (c *call) commitKey(g *guest, key string) error {
 
 // removeKey deletes a key. With destroy, a drive's volume goes too if the VM owns it.
 func (c *call) removeKey(g *guest, key string, destroy bool) error {
+	if err := c.unplug(g, key); err != nil {
+		return err
+	}
 	value := g.config[key]
 	delete(g.config, key)
 	if isDrive(key) {
@@ -93,7 +103,7 @@ func (c *call) destroyDrive(g *guest, d drive) error {
 	if err := c.require("/storage/"+d.storage(), "Datastore.AllocateSpace"); err != nil {
 		return err
 	}
-	if g.attaches(d.file()) {
+	if g.attaches(d.file()) || g.inSnapshot(d.file()) {
 		return failf("unable to delete '%s' - volume is still in use (snapshot?)", d.file())
 	}
 	return c.freeVolume(d.file())
@@ -109,9 +119,13 @@ func (c *call) detach(g *guest, d drive) {
 		c.freeAll([]string{d.file()})
 		return
 	}
+	g.listUnused(d.file())
+}
+
+func (g *guest) listUnused(id string) {
 	for n := 0; ; n++ {
 		if key := "unused" + strconv.Itoa(n); !g.config.has(key) {
-			g.config[key] = d.file()
+			g.config[key] = id
 			return
 		}
 	}

@@ -48,15 +48,18 @@ func (c *call) start(g *guest) error {
 		c.warnf("no efidisk configured! Using temporary efivars disk.")
 	}
 	g.pid, g.started = c.tasks.nextPID(), time.Now()
-	// The file lock, which the task still holds, keeps a guest's events in order.
-	if c.hypervisor != nil {
-		c.unlocked(func() { c.hypervisor.PowerOn(machine) })
+	g.open = map[string]*volume{}
+	for _, d := range drivesOf(g.config) {
+		if _, v, err := c.findVolume(d.file()); err == nil {
+			c.openVolume(g, d, v)
+		}
 	}
+	c.tell(func(h Hypervisor) { h.PowerOn(machine) })
 	return nil
 }
 
 func (c *call) applyPendingOrLog(g *guest) {
-	if err := c.applyPending(g); err != nil {
+	if err := c.applyPending(g, nil); err != nil {
 		c.logf("%v", err)
 	}
 }
@@ -79,12 +82,7 @@ func (c *call) assemble(g *guest) (Machine, error) {
 		if err != nil {
 			return machine, err
 		}
-		disk := Disk{Slot: d.slot, Size: v.size}
-		if c.hypervisor != nil {
-			disk.Content = make([]byte, keptLength(v.size))
-			copy(disk.Content, v.head)
-		}
-		machine.Disks = append(machine.Disks, disk)
+		machine.Disks = append(machine.Disks, c.describeDisk(d, v))
 	}
 	for _, key := range slots(g.config, "net") {
 		if err := g.host.checkNIC(key, g.config[key]); err != nil {
@@ -102,9 +100,10 @@ func (c *call) assemble(g *guest) (Machine, error) {
 
 func (s *Server) powerOff(g *guest) {
 	g.pid = 0
-	if s.hypervisor != nil {
-		s.unlocked(func() { s.hypervisor.PowerOff(g.id) })
+	for slot := range g.open {
+		g.closeVolume(slot)
 	}
+	s.tell(func(h Hypervisor) { h.PowerOff(g.id) })
 }
 
 func stopGuest(c *call) (any, error) {

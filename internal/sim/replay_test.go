@@ -80,6 +80,8 @@ func newReplayer(t *testing.T, fileServer string) *replayer {
 		Statistics: TypicalLatency.Statistics, LockTimeout: TypicalLatency.LockTimeout, Unauthorized: TypicalLatency.Unauthorized,
 	}})
 	require.NoError(t, err)
+	// The recorded guests had no operating system.
+	s.SetUnplugRefused(0, true)
 	id, secret := s.AdminToken()
 	return &replayer{
 		t: t, client: serveInMemory(t, s), created: map[float64]time.Time{},
@@ -272,7 +274,7 @@ func (r *replayer) withoutEarlyStatistics(recorded, simulated any) any {
 
 var (
 	// Of these keys only the presence and the type are compared.
-	varyingNumbers = strings.Fields("pid pstart starttime endtime ctime uptime cpu mem disk netin netout used avail used_fraction")
+	varyingNumbers = strings.Fields("pid pstart starttime endtime ctime snaptime uptime cpu mem disk netin netout used avail used_fraction")
 	varyingStrings = strings.Fields("digest ssl_fingerprint")
 	// These are capacities for a host or a storage, but configuration for a guest.
 	capacities = strings.Fields("maxmem maxdisk total")

@@ -50,7 +50,7 @@ type route struct {
 }
 
 var pathParams = schema{
-	"node": nodeName, "vmid": vmID, "storage": storageID, "volume": text, "upid": text,
+	"node": nodeName, "vmid": vmID, "storage": storageID, "volume": text, "upid": text, "snapname": snapshotName,
 	"poolid": poolID, "roleid": roleID, "groupid": groupID, "userid": userID, "tokenid": text.matching(realmName),
 }
 
@@ -59,7 +59,7 @@ func allRoutes() []route {
 		clusterRoutes(), nodeRoutes(), taskRoutes(),
 		userRoutes(), tokenRoutes(), groupRoutes(), roleRoutes(), aclRoutes(), poolRoutes(),
 		storageRoutes(), contentRoutes(), transferRoutes(),
-		lifecycleRoutes(), configRoutes(), powerRoutes(), statusRoutes(),
+		lifecycleRoutes(), configRoutes(), powerRoutes(), statusRoutes(), snapshotRoutes(), moveRoutes(), migrationRoutes(),
 	)
 	for i := range routes {
 		r := &routes[i]
@@ -155,6 +155,9 @@ func (c *call) handle(r *route) (page, error) {
 		return page{}, err
 	}
 	data, err := r.run(c)
+	if c.method != http.MethodGet {
+		c.deliver()
+	}
 	if err != nil {
 		return page{}, err
 	}

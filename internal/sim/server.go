@@ -19,7 +19,7 @@ type Options struct {
 	// Listen defaults to 127.0.0.1:0.
 	Listen  string
 	Latency Latency
-	// Guests, if set, plays the guests.
+	// Guests, if set, plays the guests. It may also be a DiskHypervisor.
 	Guests Hypervisor
 }
 
@@ -35,9 +35,13 @@ type Latency struct {
 	Start   time.Duration
 	Stop    time.Duration
 	Destroy time.Duration
+	// Allocate is how long making, freeing or renaming a disk holds its storage's lock.
+	Allocate time.Duration
+	// ListPerVolume is what each volume on a storage adds to a listing of its content.
+	ListPerVolume time.Duration
 	// Statistics is the time between the rounds that feed /cluster/resources.
 	Statistics time.Duration
-	// LockTimeout is how long a call or task waits for a guest's file lock.
+	// LockTimeout is how long a call or task waits for a guest's file lock or a storage's lock.
 	LockTimeout time.Duration
 	// Unauthorized delays every 401.
 	Unauthorized time.Duration
@@ -70,6 +74,8 @@ type Server struct {
 	http        *http.Server
 	closing     context.Context
 	cancel      context.CancelFunc
+	// delivering keeps the hypervisor's events in order. It is taken before mu.
+	delivering sync.Mutex
 
 	// mu guards all that follows. Handlers and tasks run holding it, and let go only to wait.
 	mu        sync.Mutex
@@ -78,17 +84,23 @@ type Server struct {
 	storages  map[string]*Storage
 	media     map[mediumKey]*medium
 	guests    map[int]*guest
-	fileLocks map[int]*fileLock
+	fileLocks map[lockKey]*fileLock
 	access    accessConfig
 	tasks     taskTable
 	stats     statistics
 	faults    []*activeFault
 	calls     []Call
+	incidents []Incident
+	// keepsDevices holds the VMIDs that refuse a PCI unplug.
+	keepsDevices map[int]bool
+	// events wait to be delivered to the hypervisor.
+	events []func()
 }
 
 type host struct {
 	Host
-	offline bool
+	// An offline host is cut off from the others. One that is off has also lost its guests and tasks.
+	offline, off bool
 }
 
 // Start serves a new cluster until Close.
@@ -128,7 +140,7 @@ func newServer(options Options) (*Server, error) {
 	s := &Server{
 		latency: options.Latency, hypervisor: options.Guests, routes: allRoutes(), started: time.Now(),
 		cluster: topology.Cluster, storages: map[string]*Storage{}, media: map[mediumKey]*medium{},
-		guests: map[int]*guest{}, fileLocks: map[int]*fileLock{}, access: newAccessConfig(),
+		guests: map[int]*guest{}, fileLocks: map[lockKey]*fileLock{}, keepsDevices: map[int]bool{}, access: newAccessConfig(),
 		tasks: taskTable{byUPID: map[string]*task{}},
 	}
 	s.closing, s.cancel = context.WithCancel(context.Background())

@@ -35,6 +35,8 @@ type Guest struct {
 	Config map[string]string
 	// Pending holds changes that wait for a restart; a deletion has an empty value.
 	Pending map[string]string
+	// Snapshots are the names of its snapshots, sorted.
+	Snapshots []string
 }
 
 // Volume is a disk or a file on a storage.
@@ -53,6 +55,10 @@ type Volume struct {
 	Size int64
 	// SHA256 is the checksum of the uploaded or downloaded file that this is, or was copied from.
 	SHA256 string
+	// Torn is set if the data is not of one instant, or was made from data that is not.
+	Torn bool
+	// Snapshots names its snapshots, oldest first and joined by commas. TornSnapshots names the torn ones among them.
+	Snapshots, TornSnapshots string
 }
 
 // ACL grants a role on a path to a user or a token.
@@ -80,7 +86,7 @@ func (s *Server) Snapshot() Snapshot {
 		}
 		snapshot.Guests[id] = Guest{
 			VMID: id, Host: g.host.Name, Pool: g.pool, Running: g.running(), Template: g.isTemplate(),
-			Config: maps.Clone(g.config), Pending: pending,
+			Config: maps.Clone(g.config), Pending: pending, Snapshots: sortedKeys(g.snapshots),
 		}
 	}
 	for name, storage := range s.storages {
@@ -102,9 +108,16 @@ func (s *Server) allVolumes() []Volume {
 	var all []Volume
 	for key, m := range s.media {
 		for _, v := range m.volumes {
+			var snapshots, torn []string
+			for _, snapshot := range v.snapshots {
+				if snapshots = append(snapshots, snapshot.name); snapshot.torn {
+					torn = append(torn, snapshot.name)
+				}
+			}
 			all = append(all, Volume{
 				ID: m.storage + ":" + v.fullName(), Storage: m.storage, Host: key.host,
 				Content: v.content, Format: v.format, Owner: v.owner, Size: v.size, SHA256: v.sums["sha256"],
+				Torn: v.torn, Snapshots: strings.Join(snapshots, ","), TornSnapshots: strings.Join(torn, ","),
 			})
 		}
 	}

@@ -16,6 +16,7 @@ func storageRoutes() []route {
 		{endpoint: "GET /storage", allow: anyone, run: listStorages, params: schema{"type": oneOf(sortedKeys(plugins)...)}},
 		{endpoint: "POST /storage", allow: allocate, run: createStorage, params: settings.with(schema{
 			"storage": storageID.required(), "type": oneOf(sortedKeys(plugins)...).required(), "path": text, "vgname": text, "thinpool": text,
+			"pool": text, "server": text, "export": text, "resourcegroup": text, "sparse": boolean,
 		})},
 		{endpoint: "GET /storage/{storage}", allow: onStorage("Datastore.Allocate"), run: readStorage},
 		{endpoint: "PUT /storage/{storage}", allow: allocate, run: updateStorage, params: settings.with(schema{"digest": text.upTo(64)})},
@@ -41,7 +42,10 @@ func (s Storage) holds(content string) bool { return slices.Contains(s.Content, 
 func (s Storage) contentList() string { return strings.Join(s.Content, ",") }
 
 func (s Storage) location() values {
-	return values{"path": s.Path, "vgname": s.VolumeGroup, "thinpool": s.ThinPool}
+	return values{
+		"path": s.Path, "vgname": s.VolumeGroup, "thinpool": s.ThinPool,
+		"pool": s.Pool, "server": s.Server, "export": s.Export, "resourcegroup": s.ResourceGroup,
+	}
 }
 
 func (s Storage) checkEnabled(h *host) error {
@@ -71,6 +75,9 @@ func (s Storage) describe(digest string) object {
 	}
 	if s.Shared {
 		entry["shared"] = 1
+	}
+	if s.Sparse {
+		entry["sparse"] = 1
 	}
 	if s.Disabled {
 		entry["disable"] = 1
@@ -110,9 +117,16 @@ func readStorage(c *call) (any, error) {
 
 func createStorage(c *call) (any, error) {
 	p := c.params
-	storage := Storage{Name: p["storage"], Type: p["type"], Path: p["path"], VolumeGroup: p["vgname"], ThinPool: p["thinpool"]}
+	storage := Storage{
+		Name: p["storage"], Type: p["type"], Path: p["path"], VolumeGroup: p["vgname"], ThinPool: p["thinpool"],
+		Pool: p["pool"], Server: p["server"], Export: p["export"], ResourceGroup: p["resourcegroup"], Sparse: p.flag("sparse"),
+	}
+	if p.has("sparse") && storage.Type != "zfspool" {
+		return nil, failf("unexpected property 'sparse'")
+	}
 	for _, key := range sortedKeys(storage.location()) {
-		if needed := slices.Contains(plugins[storage.Type].locationKeys, key); needed && p[key] == "" {
+		optional := key == "path" && storage.Type == "nfs" || key == "pool" && storage.Type == "rbd"
+		if needed := slices.Contains(plugins[storage.Type].locationKeys, key); needed && !optional && p[key] == "" {
 			return nil, failf("missing value for required option '%s'", key)
 		} else if !needed && p.has(key) {
 			return nil, failf("unexpected property '%s'", key)

@@ -66,7 +66,9 @@ func (c *call) forkOn(h *host, kind, subject string, work func(*call) error) *ta
 	go func() {
 		worker.lock()
 		defer worker.mu.Unlock()
-		worker.tasks.finish(t, work(&worker))
+		err := work(&worker)
+		worker.deliver()
+		worker.tasks.finish(t, err)
 	}()
 	c.unlocked(func() { <-detached })
 	return t

@@ -51,24 +51,6 @@ type Bridge struct {
 	MTU int `yaml:"mtu"`
 }
 
-// Storage is an entry of Proxmox's storage configuration.
-type Storage struct {
-	Name string `yaml:"name"`
-	// Type is dir, lvmthin or lvm.
-	Type    string   `yaml:"type"`
-	Content []string `yaml:"content"`
-	Shared  bool     `yaml:"shared"`
-	// Hosts restricts the storage to some hosts.
-	Hosts    []string `yaml:"hosts"`
-	Disabled bool     `yaml:"disabled"`
-	// Path is for dir, VolumeGroup for lvm and lvmthin, ThinPool for lvmthin. They default from the name.
-	Path        string `yaml:"path"`
-	VolumeGroup string `yaml:"volumeGroup"`
-	ThinPool    string `yaml:"thinPool"`
-	// CapacityGiB is for each host unless the storage is shared. It defaults to 1024.
-	CapacityGiB int `yaml:"capacityGiB"`
-}
-
 // DefaultTopology is a stock three-host install, plus a shared storage and a VLAN-aware bridge.
 func DefaultTopology() Topology {
 	t := Topology{Cluster: "sim", Storages: []Storage{
@@ -179,51 +161,6 @@ func (b Bridge) validate() error {
 		return fmt.Errorf("gateway %q must be an IP address in the network of the bridge's address", b.Gateway)
 	case b.MTU != 0 && (b.MTU < 1280 || b.MTU > 65520):
 		return errors.New("mtu must be from 1280 to 65520")
-	}
-	return nil
-}
-
-// withDefaults returns a filled-in copy that shares nothing with s.
-func (s Storage) withDefaults() Storage {
-	s.Content, s.Hosts = slices.Clone(s.Content), slices.Clone(s.Hosts)
-	if len(s.Content) == 0 {
-		s.Content = []string{"images", "rootdir"}
-	}
-	s.CapacityGiB = cmp.Or(s.CapacityGiB, defaultCapacityGiB)
-	if s.Type == "dir" {
-		s.Path = cmp.Or(s.Path, "/mnt/"+s.Name)
-	} else {
-		s.VolumeGroup = cmp.Or(s.VolumeGroup, s.Name)
-	}
-	if s.Type == "lvmthin" {
-		s.ThinPool = cmp.Or(s.ThinPool, "data")
-	}
-	return s
-}
-
-func (s Storage) validate() error {
-	p := plugins[s.Type]
-	switch {
-	case storageID.format(s.Name) != "":
-		return errors.New("name must start with a letter, end with a letter or digit, and hold only those and . _ -")
-	case p == nil:
-		return fmt.Errorf("type %q is not simulated; use one of %v", s.Type, sortedKeys(plugins))
-	case s.Shared && !p.shareable:
-		return fmt.Errorf("type %s cannot be shared; remove shared or change the type", s.Type)
-	case s.CapacityGiB < 1 || s.CapacityGiB > maxGiB:
-		return fmt.Errorf("capacityGiB must be from 1 to %d", maxGiB)
-	case s.Path != "" && !directoryPath.MatchString(s.Path):
-		return fmt.Errorf("path %q must be absolute, and hold only letters, digits and - / _ . @", s.Path)
-	}
-	for key, value := range s.location() {
-		if value != "" && !slices.Contains(p.locationKeys, key) {
-			return fmt.Errorf("path, volumeGroup or thinPool %q does not apply to type %s; remove it", value, s.Type)
-		}
-	}
-	for _, content := range s.Content {
-		if !slices.Contains(p.contents, content) {
-			return fmt.Errorf("type %s cannot hold %q; choose from %v", s.Type, content, p.contents)
-		}
 	}
 	return nil
 }

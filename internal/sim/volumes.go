@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -27,6 +26,13 @@ type volume struct {
 	volumeName
 	contents
 	created time.Time
+	data    DataID
+	// snapshots are oldest first.
+	snapshots []*volumeSnapshot
+	// origin is the snapshot that a linked clone depends on.
+	origin *volumeSnapshot
+	// closed is when a running guest last let go of it.
+	closed time.Time
 }
 
 // medium is a directory or volume group. It outlives the storage that names it, as data does.
@@ -47,7 +53,7 @@ type mount struct {
 }
 
 func (s *Server) mount(storage *Storage, h *host) mount {
-	key := mediumKey{h.Name, path.Join(storage.Path, storage.VolumeGroup, storage.ThinPool)}
+	key := mediumKey{h.Name, path.Join(storage.Path, storage.group(), storage.ThinPool)}
 	if storage.Shared {
 		key.host = ""
 	}
@@ -99,23 +105,7 @@ func (c *call) findVolume(id string) (mount, *volume, error) {
 	case m.files:
 		return m, nil, failf("volume '%s' does not exist", id)
 	}
-	return m, nil, failf("no such logical volume %s/%s", m.VolumeGroup, name.name)
-}
-
-// freeVolume succeeds for a volume that is not there.
-func (c *call) freeVolume(id string) error {
-	m, name, err := c.locate(id)
-	if err != nil {
-		return err
-	}
-	if m.backsClones(name) {
-		return failf("base volume '%s' is still in use by linked clones", name.name)
-	}
-	if m.volumes[name.name] == nil {
-		c.logf("disk image '%s' does not exist", m.pathOf(name))
-	}
-	delete(m.volumes, name.name)
-	return nil
+	return m, nil, failf(m.missing, m.group(), name.name)
 }
 
 // requireVolume checks access to a volume, for the VM that is to use it or for none.
@@ -143,6 +133,12 @@ func (m mount) idOf(v *volume) string { return m.Name + ":" + v.fullName() }
 
 func (m mount) pathOf(name volumeName) string {
 	switch {
+	case m.Type == "zfspool":
+		return path.Join("/dev/zvol", m.Pool, name.name)
+	case m.Type == "rbd":
+		return "rbd:" + path.Join(m.Pool, name.name)
+	case m.Type == "drbd":
+		return path.Join("/dev/drbd/by-res", strings.TrimSuffix(name.name, fmt.Sprintf("_%d", name.owner)), "0")
 	case !m.files:
 		return path.Join("/dev", m.VolumeGroup, name.name)
 	case name.content == "images":
@@ -165,7 +161,7 @@ func (m mount) backsClones(base volumeName) bool {
 }
 
 func (m mount) footprint(v *volume) int64 {
-	if m.thick {
+	if m.reserves() {
 		return v.size
 	}
 	return v.written
@@ -178,100 +174,12 @@ func (m mount) used() (total int64) {
 	return total
 }
 
-// store adds or replaces a volume if there is room.
-func (m mount) store(name volumeName, data contents) (*volume, error) {
-	v := &volume{volumeName: name, contents: data, created: time.Now()}
-	free := m.capacity() - m.used()
-	if old := m.volumes[name.name]; old != nil {
-		free += m.footprint(old)
-		v.created = old.created
-	}
-	switch {
-	case v.size > maxDiskSize:
-		return nil, failf("unable to create image: the image size is too large")
-	case m.thick && v.size > free:
-		return nil, failf("not enough free space (%d < %d)", free, v.size)
-	case m.footprint(v) > free:
-		return nil, failf("error writing '%s': No space left on device", m.pathOf(name))
-	}
-	m.storage, m.volumes[name.name] = m.Name, v
-	return v, nil
-}
-
-// allocate makes a disk. Without a file name it takes the owner's first free number.
-func (m mount) allocate(owner int, filename, format string, data contents) (*volume, error) {
-	format = cmp.Or(format, m.formats[0])
-	if !slices.Contains(m.formats, format) {
-		return nil, failf("unsupported format '%s'", format)
-	}
-	if filename == "" {
-		filename = m.diskFileName(owner, m.freeDiskLabel(owner), format)
-	}
-	if m.files {
-		filename = strconv.Itoa(owner) + "/" + filename
-	} else if !strings.HasPrefix(filename, fmt.Sprintf("vm-%d-", owner)) {
-		return nil, failf("illegal name '%s' - should be 'vm-%d-*'", filename, owner)
-	}
-	name, err := m.parse(filename)
-	switch {
-	case err != nil:
-		return nil, err
-	case name.backing != "":
-		return nil, failf("unable to parse volume filename '%s'", filename)
-	case m.volumes[name.name] != nil && m.files:
-		return nil, failf("disk image '%s' already exists", m.pathOf(name))
-	case m.volumes[name.name] != nil:
-		return nil, failf(`lvcreate '%s/%s' error:   Logical Volume "%[2]s" already exists in volume group "%[1]s"`, m.VolumeGroup, name.name)
-	}
-	data.size = roundUp(data.size, m.extent)
-	return m.store(name, data)
-}
-
-func (m mount) diskFileName(owner int, label, format string) string {
-	if m.files {
-		label += "." + format
-	}
-	return fmt.Sprintf("vm-%d-%s", owner, label)
-}
-
-func (m mount) freeDiskLabel(owner int) string {
-	taken := map[string]bool{}
-	for _, v := range m.volumes {
-		if v.owner == owner {
-			_, label, _ := strings.Cut(strings.TrimSuffix(path.Base(v.name), "."+v.format), fmt.Sprintf("-%d-", owner))
-			taken[label] = true
-		}
-	}
-	for n := 0; ; n++ {
-		if label := fmt.Sprintf("disk-%d", n); !taken[label] {
-			return label
-		}
-	}
-}
-
 // nearestFormat is the format asked for, or the storage's default if it lacks that one.
 func (m mount) nearestFormat(format string) string {
 	return m.formats[max(0, slices.Index(m.formats, format))]
 }
 
-// makeBase renames a template's disk, where the storage has base images.
-func (m mount) makeBase(v *volume) {
-	dir, filename := path.Split(v.name)
-	if rest, ok := strings.CutPrefix(filename, "vm-"); ok && m.baseImages {
-		delete(m.volumes, v.name)
-		v.name = dir + "base-" + rest
-		m.volumes[v.name] = v
-	}
-}
+// group is the volume group, pool or resource group of a block storage.
+func (s Storage) group() string { return cmp.Or(s.VolumeGroup, s.Pool, s.ResourceGroup) }
 
-// linkClone makes a disk that shares the data of a base image. A thin snapshot, unlike a qcow2
-// overlay, does not need its origin afterwards.
-func (m mount) linkClone(base *volume, owner int) (*volume, error) {
-	data := base.contents
-	data.written = 0
-	clone, err := m.allocate(owner, "", m.nearestFormat("qcow2"), data)
-	if err == nil && m.files {
-		clone.backing = base.name
-	}
-	return clone, err
-}
+func (m mount) reserves() bool { return m.thick && !m.Sparse }

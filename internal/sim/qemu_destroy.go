@@ -1,0 +1,57 @@
+package sim
+
+import "cmp"
+
+func destroyGuest(c *call) (any, error) {
+	_, err := c.checkedGuest(destroyable)
+	if err = cmp.Or(c.refuseRootOptions(), err); err != nil {
+		return nil, err
+	}
+	return c.guestTask("qmdestroy", (*call).destroy, destroyable, unlockedConfig), nil
+}
+
+func destroyable(g *guest) error {
+	if err := g.checkUnprotected("can't remove VM " + g.subject()); err != nil || !g.running() {
+		return err
+	}
+	return failf("VM %d is running - destroy failed", g.id)
+}
+
+func (c *call) destroy(g *guest) error {
+	if err := c.work(c.latency.Destroy); err != nil {
+		return err
+	}
+	var owned []string
+	for _, d := range g.allDrives() {
+		if d.isCDROM() || !c.ownsVolume(g, d) {
+			continue
+		}
+		if m, name, err := c.locate(d.file()); err == nil && g.isTemplate() && m.backsClones(name) {
+			return failf("base volume '%s' is still in use by linked cloned", d.file())
+		}
+		owned = append(owned, d.file())
+	}
+	if c.params.flag("destroy-unreferenced-disks") {
+		owned = append(owned, c.volumesNamedFor(g)...)
+	}
+	c.freeAll(union(owned, ""))
+	c.access.revokePath(vmPath(g.id))
+	delete(c.guests, g.id)
+	return nil
+}
+
+// volumesNamedFor finds the disks that bear a guest's VMID, as far as its host can see.
+func (c *call) volumesNamedFor(g *guest) (ids []string) {
+	for name := range c.storages {
+		m, err := c.activate(name, g.host)
+		if err != nil || !m.holds("images") {
+			continue
+		}
+		for _, v := range m.volumes {
+			if v.owner == g.id {
+				ids = append(ids, m.idOf(v))
+			}
+		}
+	}
+	return ids
+}
