@@ -6,13 +6,13 @@ import (
 )
 
 const (
-	release = "9.2"
-	version = "9.2.11"
-	repoID  = "14a22df35955d97d"
+	repoID = "14a22df35955d97d"
 
 	macPrefix = "BC:24:11"
 	firstVMID = 100
 )
+
+var versions = map[int]string{8: "8.4.14", 9: "9.2.11"}
 
 func clusterRoutes() []route {
 	return []route{
@@ -21,19 +21,18 @@ func clusterRoutes() []route {
 		{endpoint: "GET /cluster/resources", allow: anyone, run: listResources, params: schema{"type": oneOf("vm", "storage", "node", "sdn")}},
 		{endpoint: "GET /cluster/nextid", allow: anyone, run: nextID, params: schema{"vmid": vmID}},
 		{endpoint: "GET /cluster/options", allow: anyone, run: readClusterOptions},
-		// The hosts have no PCI devices to map.
-		{endpoint: "GET /cluster/mapping/pci", allow: anyone, run: func(*call) (any, error) { return []object{}, nil }},
 	}
 }
 
-func readVersion(*call) (any, error) {
-	return object{"release": release, "version": version, "repoid": repoID}, nil
+func readVersion(c *call) (any, error) {
+	version := versions[c.major]
+	return object{"release": version[:strings.LastIndex(version, ".")], "version": version, "repoid": repoID}, nil
 }
 
 func readClusterStatus(c *call) (any, error) {
 	var list []object
 	if c.cluster != "" {
-		list = append(list, object{"id": "cluster", "type": "cluster", "name": c.cluster, "nodes": len(c.hosts), "quorate": 1, "version": 1})
+		list = append(list, object{"id": "cluster", "type": "cluster", "name": c.cluster, "nodes": len(c.hosts), "quorate": digit(!c.noQuorum), "version": 1})
 	}
 	for i, h := range c.hosts {
 		list = append(list, object{

@@ -28,7 +28,9 @@ func (c *call) withFileLock(vmid int, shared bool, timeout time.Duration, f func
 // cluster on shared storage, else one for each host.
 func (c *call) withStorageLock(m mount, f func() error) error {
 	refusal := fmt.Sprintf("can't lock file '/var/lock/pve-manager/pve-storage-%s' - got timeout", m.Name)
-	if m.Shared {
+	if m.Shared && c.noQuorum {
+		return failf("cfs-lock 'storage-%s' error: no quorum!", m.Name)
+	} else if m.Shared {
 		refusal = fmt.Sprintf("cfs-lock 'storage-%s' error: got lock request timeout", m.Name)
 	}
 	return c.withLock(refusal, m.medium, false, c.latency.LockTimeout, func() error {

@@ -13,6 +13,10 @@ type guest struct {
 	id   int
 	host *host
 	pool string
+	// A container is only listed.
+	container bool
+	// devices are the PCI addresses that it has while it runs.
+	devices []string
 	// config is current; pending and deleting wait to be applied. deleting holds the force flag.
 	config, pending values
 	deleting        map[string]bool
@@ -33,7 +37,7 @@ func (c *call) reserve(id int, lock string) *guest {
 
 // findGuest loads the guest in the path. One on another host is as good as missing.
 func (c *call) findGuest() (*guest, error) {
-	if g := c.guests[c.vmid()]; g != nil && g.host == c.host {
+	if g := c.guests[c.vmid()]; g != nil && g.host == c.host && !g.container {
 		return g, nil
 	}
 	return nil, failf("Configuration file 'nodes/%s/qemu-server/%d.conf' does not exist", c.host.Name, c.vmid())
@@ -140,7 +144,7 @@ func defaultBootOrder(config values) []string {
 	for _, d := range drivesOf(config) {
 		if d.values["media"] == "cdrom" {
 			cdrom = cmp.Or(cdrom, d.slot)
-		} else {
+		} else if !d.isEFI() {
 			disk = cmp.Or(disk, d.slot)
 		}
 	}

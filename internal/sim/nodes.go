@@ -45,7 +45,7 @@ func readHostStatus(c *call) (any, error) {
 	total := c.host.memory()
 	used := min(c.collectStatistics().hostMemory[c.host], total)
 	return object{
-		"pveversion": "pve-manager/" + version + "/" + repoID, "uptime": c.uptime(),
+		"pveversion": "pve-manager/" + versions[c.major] + "/" + repoID, "uptime": c.uptime(),
 		"cpu": 0, "idle": 0, "wait": 0, "loadavg": []string{"0.00", "0.00", "0.00"},
 		"cpuinfo": object{
 			"cpus": c.host.CPUs, "cores": c.host.CPUs, "sockets": 1, "model": "Simulated CPU", "vendor": "GenuineIntel",

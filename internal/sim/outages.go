@@ -11,12 +11,13 @@ import (
 // A host that was off boots, and starts its guests that have onboot. It panics if there is no such host.
 func (s *Server) SetHostOnline(name string, online bool) {
 	s.changeHost(name, func(h *host) {
+		defer s.haChanged()
 		if h.offline = !online; !online || !h.off {
 			return
 		}
 		h.off = false
 		for _, g := range s.guestsOn(h) {
-			if g.config.flag("onboot") {
+			if g.config.flag("onboot") && !s.managed(g) {
 				s.asRoot(g).guestTask("qmstart", (*call).start, startable)
 			}
 		}

@@ -2,7 +2,6 @@ package sim
 
 import (
 	"crypto/subtle"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -39,13 +38,13 @@ func (g grants) has(name string) bool {
 	return ok
 }
 
-func newAccessConfig() accessConfig {
+func newAccessConfig(major int) accessConfig {
 	return accessConfig{
 		users:   map[string]User{rootUser: {Enabled: true}, adminUser: {Enabled: true}},
 		groups:  map[string]Group{},
 		tokens:  map[string]Token{adminToken: {}},
 		secrets: map[string]string{adminToken: uuid.NewString()},
-		roles:   maps.Clone(builtInRoles),
+		roles:   builtInRolesOf(major),
 		pools:   map[string]Pool{},
 		acls:    map[aclKey]grants{{"/", adminUser}: {"Administrator": true}},
 	}
@@ -112,7 +111,7 @@ func (s *Server) privileges(principal, path string) grants {
 	user := userOf(principal)
 	privileges := s.ownPrivileges(user, path)
 	if user == rootUser {
-		for _, name := range allPrivileges {
+		for _, name := range s.access.roles["Administrator"] {
 			privileges[name] = true
 		}
 	}

@@ -40,7 +40,7 @@ func (c *call) planClone() (clonePlan, error) {
 	if err := cmp.Or(c.checkTargetPool(), c.checkCloneTarget(plan.target)); err != nil {
 		return plan, err
 	}
-	if plan.source == nil || plan.source.host != c.host {
+	if plan.source == nil || plan.source.host != c.host || plan.source.container {
 		return plan, failf("unable to find configuration file for VM %d on node '%s'", c.vmid(), c.host.Name)
 	}
 	if err := unlockedConfig(plan.source); err != nil {
@@ -92,6 +92,11 @@ func (c *call) checkCloneSource(plan clonePlan) error {
 		}
 		if !storage.Shared && plan.target != c.host {
 			local = failf("can't clone VM to node '%s' (VM uses local storage)", plan.target.Name)
+		}
+	}
+	for _, key := range slots(plan.config, "hostpci") {
+		if err := c.require("/mapping/pci/"+pciFormat.parse(plan.config[key])["mapping"], "Mapping.Use"); err != nil {
+			return err
 		}
 	}
 	var taken error

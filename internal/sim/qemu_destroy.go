@@ -3,18 +3,23 @@ package sim
 import "cmp"
 
 func destroyGuest(c *call) (any, error) {
-	_, err := c.checkedGuest(destroyable)
+	_, err := c.checkedGuest(c.destroyable)
 	if err = cmp.Or(c.refuseRootOptions(), err); err != nil {
 		return nil, err
 	}
-	return c.guestTask("qmdestroy", (*call).destroy, destroyable, unlockedConfig), nil
+	return c.guestTask("qmdestroy", (*call).destroy, c.destroyable, unlockedConfig), nil
 }
 
-func destroyable(g *guest) error {
-	if err := g.checkUnprotected("can't remove VM " + g.subject()); err != nil || !g.running() {
+func (c *call) destroyable(g *guest) error {
+	switch err := g.checkUnprotected("can't remove VM " + g.subject()); {
+	case err != nil:
 		return err
+	case c.ha.resources[g.id] != nil && !c.params.flag("purge"):
+		return failf("unable to remove VM %d - used in HA resources and purge parameter not set.", g.id)
+	case g.running():
+		return failf("VM %d is running - destroy failed", g.id)
 	}
-	return failf("VM %d is running - destroy failed", g.id)
+	return nil
 }
 
 func (c *call) destroy(g *guest) error {
@@ -36,6 +41,7 @@ func (c *call) destroy(g *guest) error {
 	}
 	c.freeAll(union(owned, ""))
 	c.access.revokePath(vmPath(g.id))
+	c.unmanage(g.id, c.params.flag("purge"))
 	delete(c.guests, g.id)
 	return nil
 }

@@ -11,6 +11,9 @@ const cloudInitSize = 4 * mib
 // checkDrives makes the checks on new drive values that come before any task.
 func (c *call) checkDrives(settings values) error {
 	for _, d := range drivesAndUnusedOf(settings) {
+		if d.contradictory() {
+			return badParam(d.slot, "unable to parse drive options")
+		}
 		size, isNew := d.newSize()
 		if d.has("import-from") && (!isNew || size != 0) {
 			return badParam(d.slot, "'import-from' requires special syntax - use <storage ID>:0,import-from=<source>")
@@ -110,6 +113,8 @@ func (c *call) provide(d drive, others values) (made string, err error) {
 		err = c.makeCloudInit(d, m, c.vmid())
 	case d.has("import-from"):
 		err = c.importDisk(d, m)
+	case d.isEFI():
+		err = c.makeEFIDisk(d, m)
 	default:
 		err = c.makeBlank(d, m, size, others.flag("template"))
 	}
@@ -144,6 +149,19 @@ func (c *call) makeBlank(d drive, m mount, size int64, ofTemplate bool) error {
 	// The config has the size that was asked for, even where the storage rounded it up.
 	d.values["size"] = formatSize(size)
 	return nil
+}
+
+// makeEFIDisk takes the size of the firmware's variable store, whatever was asked for.
+func (c *call) makeEFIDisk(d drive, m mount) error {
+	size := 128 * kib
+	if d.values["efitype"] == "4m" {
+		size = 528 * kib
+	}
+	v, err := c.allocate(m, c.vmid(), "", d.values["format"], contents{size: size})
+	if err == nil {
+		d.point(m, v)
+	}
+	return err
 }
 
 func (c *call) makeCloudInit(d drive, m mount, owner int) error {

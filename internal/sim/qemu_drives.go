@@ -25,9 +25,10 @@ var (
 	// buses are in the order in which Proxmox looks for a disk to boot.
 	buses = []bus{
 		{name: "ide", slots: 4, keys: schema{"ssd": boolean, "wwn": wwn}},
-		{name: "scsi", slots: 31, hotplug: true, keys: schema{"ssd": boolean, "wwn": wwn, "iothread": boolean, "ro": boolean}},
+		{name: "scsi", slots: 31, hotplug: true, keys: schema{"ssd": boolean, "wwn": wwn, "iothread": boolean, "ro": boolean, "queues": integer.atLeast(2)}},
 		{name: "virtio", slots: 16, hotplug: true, keys: schema{"iothread": boolean, "ro": boolean}},
 		{name: "sata", slots: 6, keys: schema{"ssd": boolean, "wwn": wwn}},
+		{name: "efidisk", slots: 1},
 		{name: "unused", slots: 256, hotplug: true},
 	}
 	// anyDrive parses the drives of every bus.
@@ -41,15 +42,43 @@ func (b bus) format() *propertyFormat {
 	if b.name == "unused" {
 		return &propertyFormat{defaultKey: "file", keys: schema{"file": volumeID.required()}}
 	}
-	return &propertyFormat{defaultKey: "file", keys: b.keys.with(schema{
+	if b.name == "efidisk" {
+		return &propertyFormat{defaultKey: "file", keys: schema{
+			"file": volumeID.required(), "format": diskFormat, "size": text, "efitype": oneOf("2m", "4m"), "pre-enrolled-keys": boolean,
+		}}
+	}
+	return &propertyFormat{defaultKey: "file", keys: b.keys.with(ioLimits()).with(schema{
 		"file":        text.like(`none|cdrom|/.*|`+storageName+`:.+`, "unable to parse volume ID '%s'").required(),
 		"import-from": text.like(`/.*|`+storageName+`:.+`, "unable to parse volume ID '%s'"),
 		"media":       oneOf("cdrom", "disk"), "format": diskFormat, "size": text.like(`\d+(\.\d+)?[KMGT]?`, "value does not look like a valid disk size"),
-		"backup": boolean, "replicate": boolean, "shared": boolean, "serial": urlEncoded.upTo(60),
+		"detect_zeroes": boolean, "backup": boolean, "replicate": boolean, "shared": boolean, "serial": urlEncoded.upTo(60),
 		"discard": oneOf("ignore", "on"), "aio": oneOf("native", "threads", "io_uring"),
 		"cache": oneOf("none", "writethrough", "writeback", "unsafe", "directsync"),
 	})}
 }
+
+func ioLimits() schema {
+	limits := schema{}
+	for _, direction := range []string{"", "_rd", "_wr"} {
+		limits["mbps"+direction], limits["mbps"+direction+"_max"], limits["bps"+direction+"_max_length"] = number, number, integer.atLeast(1)
+		limits["iops"+direction], limits["iops"+direction+"_max"], limits["iops"+direction+"_max_length"] = integer, integer, integer.atLeast(1)
+	}
+	return limits
+}
+
+// contradictory tells whether options that are each valid do not go together.
+func (d drive) contradictory() bool {
+	set := func(key string) bool { return d.has(key) && d.values[key] != "0" }
+	for _, way := range []string{"", "_rd", "_wr"} {
+		if way != "" && (set("mbps") && set("mbps"+way) || set("iops") && set("iops"+way)) || set("mbps"+way+"_max") && !set("mbps"+way) ||
+			set("bps"+way+"_max_length") && !set("mbps"+way+"_max") || set("iops"+way+"_max_length") && !set("iops"+way+"_max") {
+			return true
+		}
+	}
+	return d.values["media"] == "cdrom" && (d.has("format") || family(d.slot) == "virtio")
+}
+
+func (d drive) isEFI() bool { return family(d.slot) == "efidisk" }
 
 // slots lists the keys of some families that a config has, by family and then by number.
 func slots(config values, families ...string) []string {
@@ -80,7 +109,9 @@ type drive struct {
 func parseDrive(slot, value string) drive { return drive{slot, anyDrive.parse(value)} }
 
 // drivesOf lists the attached drives of a config, in slot order.
-func drivesOf(config values) []drive { return parseDrives(config, "ide", "scsi", "virtio", "sata") }
+func drivesOf(config values) []drive {
+	return parseDrives(config, "ide", "scsi", "virtio", "sata", "efidisk")
+}
 
 // drivesAndUnusedOf adds the volumes that are detached but still listed.
 func drivesAndUnusedOf(config values) []drive {

@@ -35,8 +35,12 @@ func (g *guest) closeVolume(slot string) {
 	delete(g.open, slot)
 }
 
-// needsRestart tells whether a pending value changes options of an attached disk that QEMU cannot change.
+// needsRestart tells whether a pending change is one that QEMU cannot make, to a key that is otherwise
+// live: it turns ballooning on or off, or changes some options of an attached disk.
 func (g *guest) needsRestart(key string) bool {
+	if key == "balloon" {
+		return (g.config[key] == "0") != (g.pending[key] == "0")
+	}
 	old, next := parseDrive(key, g.config[key]), parseDrive(key, g.pending[key])
 	differs := func(option string) bool { return old.values[option] != next.values[option] }
 	return isDrive(key) && old.file() == next.file() && !differs("media") &&

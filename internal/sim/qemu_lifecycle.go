@@ -10,7 +10,11 @@ import (
 	"github.com/google/uuid"
 )
 
-func lifecycleRoutes() []route {
+func lifecycleRoutes(major int) []route {
+	creation := schema{"vmid": vmID.required(), "pool": poolID, "start": boolean}
+	if major >= 9 {
+		creation["ha-managed"] = boolean
+	}
 	mayCreate := func(idParam string) check {
 		inPool := func(c *call) error {
 			if !c.params.has("pool") {
@@ -23,7 +27,7 @@ func lifecycleRoutes() []route {
 	return []route{
 		{
 			endpoint: "POST /nodes/{node}/qemu", allow: both((*call).checkTargetPool, mayCreate("vmid")), run: createGuest,
-			params: optionSchema().with(schema{"vmid": vmID.required(), "pool": poolID, "start": boolean}),
+			params: optionSchema().with(creation),
 		},
 		{endpoint: "POST" + guestPath + "/clone", allow: both(onGuest("VM.Clone"), mayCreate("newid")), run: cloneGuest, params: schema{
 			"newid": vmID.required(), "name": dnsName, "description": text, "pool": poolID, "target": nodeName,
@@ -42,6 +46,9 @@ func lifecycleRoutes() []route {
 
 func createGuest(c *call) (any, error) {
 	config, err := c.settings()
+	if c.params.flag("ha-managed") {
+		err = cmp.Or(err, haConsole(c))
+	}
 	if c.params.flag("start") {
 		err = cmp.Or(err, c.requireOnGuest("VM.PowerMgmt"))
 	}
@@ -54,7 +61,11 @@ func createGuest(c *call) (any, error) {
 	}
 	failed := fmt.Sprintf("unable to create VM %d -", c.vmid())
 	if other := c.guests[c.vmid()]; other != nil {
-		return nil, failf("%s VM %d already exists on node '%s'", failed, other.id, other.host.Name)
+		kind := "VM"
+		if other.container {
+			kind = "CT"
+		}
+		return nil, failf("%s %s %d already exists on node '%s'", failed, kind, other.id, other.host.Name)
 	}
 	g := c.reserve(c.vmid(), "create")
 	return c.fork("qmcreate", g.subject(), func(t *call) error {
@@ -63,7 +74,13 @@ func createGuest(c *call) (any, error) {
 			delete(t.guests, g.id)
 			return err
 		}
-		if t.params.flag("start") {
+		if t.params.flag("ha-managed") {
+			t.ha.resources[g.id] = values{"sid": sidOf(g.id), "type": "vm", "state": "stopped"}
+			if t.params.flag("start") {
+				t.ha.resources[g.id]["state"] = "started"
+			}
+			t.haChanged()
+		} else if t.params.flag("start") {
 			t.logf("Execute autostart")
 			t.guestTask("qmstart", (*call).start, startable)
 		}

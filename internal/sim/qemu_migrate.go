@@ -73,8 +73,10 @@ func migrateGuest(c *call) (any, error) {
 		}
 		return nil
 	}
-	if _, err := c.checkedGuest(unlockedConfig, movable); err != nil {
+	if g, err := c.checkedGuest(unlockedConfig, movable); err != nil {
 		return nil, err
+	} else if c.managed(g) {
+		return c.askHA("hamigrate", g, func() { c.manager.requested[g.id] = target }), nil
 	}
 	return c.guestTask("qmigrate", func(t *call, g *guest) error { return t.migrate(g, target) }, unlockedConfig, movable), nil
 }
@@ -84,8 +86,9 @@ func (c *call) migrate(g *guest, target *host) error {
 	if err := c.workLocked(g, "migrate", c.latency.Task); err != nil {
 		return err
 	}
+	devices, deviceErr := c.devicesAfterMigration(g, target)
 	moves, err := c.planMoves(g, target)
-	if err == nil {
+	if err = cmp.Or(deviceErr, err); err == nil {
 		err = c.moveVolumes(g, moves)
 	}
 	// The exit status never says why. The log does.
@@ -93,7 +96,7 @@ func (c *call) migrate(g *guest, target *host) error {
 		c.logf("ERROR: %v", err)
 		return failf("migration aborted")
 	}
-	if g.host = target; g.running() {
+	if g.host, g.devices = target, devices; g.running() {
 		g.pid = c.tasks.nextPID()
 	}
 	return nil
@@ -106,7 +109,7 @@ type move struct {
 }
 
 func (c *call) planMoves(g *guest, target *host) (moves []move, err error) {
-	if target.offline {
+	if target.offline || g.host.offline {
 		return nil, failf("Can't connect to destination address using public key")
 	}
 	for _, key := range slots(g.config, "net") {

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -25,7 +26,8 @@ var (
 	urlEncoded = text.like(`[-%a-zA-Z0-9_.!~*'()]*`, "invalid urlencoded string: %s")
 
 	nicFormat = &propertyFormat{defaultKey: "model", pairedKey: "macaddr", keys: schema{
-		"model":   oneOf("e1000", "e1000e", "rtl8139", "virtio", "vmxnet3").required(),
+		"model": oneOf(strings.Fields(`e1000 e1000-82540em e1000-82544gc e1000-82545em e1000e i82551 i82557b i82559er
+			ne2k_isa ne2k_pci pcnet rtl8139 virtio vmxnet3`)...).required(),
 		"macaddr": text.like(`(?i)[0-9a-f][02468ace](:[0-9a-f]{2}){5}`, "value does not look like a valid unicast MAC address"),
 		"bridge":  bridgeID, "tag": integer.between(1, 4094), "trunks": text.matching(`\d+(-\d+)?(;\d+(-\d+)?)*`),
 		"mtu": integer.between(1, 65520), "queues": integer.between(0, 64), "rate": number.atLeast(0),
@@ -48,7 +50,10 @@ var (
 	}}
 	ipFormat      = &propertyFormat{keys: schema{"ip": text, "gw": text.requiring("ip"), "ip6": text, "gw6": text.requiring("ip6")}}
 	snippetFormat = &propertyFormat{keys: schema{"user": volumeID, "meta": volumeID, "network": volumeID, "vendor": volumeID}}
-	pciFormat     = &propertyFormat{defaultKey: "host", keys: schema{"host": text, "mapping": text}}
+	pciFormat     = &propertyFormat{defaultKey: "host", keys: schema{"host": text, "mapping": configID, "pcie": boolean, "rombar": boolean, "x-vga": boolean}}
+	machineFormat = &propertyFormat{defaultKey: "type", keys: schema{
+		"type": text.matching(`pc|q35|pc(-i440fx|-q35)?-\d+(\.\d+)+(\+pve\d+)?`), "viommu": oneOf("intel", "virtio"),
+	}}
 
 	// cpuModel knows Proxmox's families of models, though not which revisions each has.
 	cpuModel = whole(`host|max|kvm(32|64)|qemu(32|64)|x86-64-v(2|2-AES|3|4)|(Nehalem|Westmere|SandyBridge|IvyBridge|Haswell|Broadwell` +
@@ -93,11 +98,12 @@ func allOptions() map[string]option {
 		"cores": integer.atLeast(1), "sockets": integer.atLeast(1), "numa": boolean, "cpu": text.holding(cpuFormat).checked(checkCPUModel),
 	})
 	add(live(needs("VM.Config.CPU")), schema{"cpulimit": number.between(0, 128)})
-	add(needs("VM.Config.Memory"), schema{"memory": text.holding(memoryFormat), "balloon": integer.atLeast(0)})
+	add(needs("VM.Config.Memory"), schema{"memory": text.holding(memoryFormat)})
+	add(live(needs("VM.Config.Memory")), schema{"balloon": integer.atLeast(0)})
 	add(needs("VM.Config.HWType"), schema{
 		"scsihw":  oneOf("lsi", "lsi53c810", "virtio-scsi-pci", "virtio-scsi-single", "megasas", "pvscsi"),
 		"smbios1": text.holding(smbiosFormat).upTo(512), "tablet": boolean,
-		"machine": text.matching(`pc|q35|pc(-i440fx|-q35)?-\d+(\.\d+)+(\+pve\d+)?`),
+		"machine": text.holding(machineFormat),
 		"vga":     oneOf("std", "virtio", "qxl", "cirrus", "vmware", "none", "serial0", "serial1", "serial2", "serial3"),
 	})
 	add(needs("VM.Config.Options"), schema{
@@ -204,10 +210,10 @@ func (c *call) requireHostDevice(key, value string) error {
 		if device.has("host") {
 			return failf("only root can set '%s' config for non-mapped devices", key)
 		}
-		if err := c.require("/mapping/pci/"+device["mapping"], "Mapping.Use"); err != nil {
-			return err
+		if !device.has("mapping") {
+			return failf("either 'host' or 'mapping' must be set.")
 		}
-		return unmodelled("PCI devices")
+		return cmp.Or(c.require("/mapping/pci/"+device["mapping"], "Mapping.Use"), c.requireOnGuest("VM.Config.HWType"))
 	}
 	return nil
 }

@@ -28,7 +28,7 @@ func (c *call) applyPending(g *guest, changed []string) error {
 		}
 	}
 	for _, key := range sortedKeys(g.deleting) {
-		if due(key, options[key].live) {
+		if due(key, options[key].live && !g.needsRestart(key)) {
 			note(key, c.removeKey(g, key, g.deleting[key]))
 		}
 	}

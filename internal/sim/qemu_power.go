@@ -14,9 +14,9 @@ func powerRoutes() []route {
 	timeout := schema{"timeout": integer.atLeast(0)}
 	common := timeout.with(schema{"skiplock": boolean})
 	return []route{
-		{endpoint: status + "start", allow: allow, run: startGuest, params: common},
-		{endpoint: status + "stop", allow: allow, run: stopGuest, params: common.with(schema{"keepActive": boolean, "overrule-shutdown": boolean})},
-		{endpoint: status + "shutdown", allow: allow, run: shutDownGuest, params: common.with(schema{"keepActive": boolean, "forceStop": boolean})},
+		{endpoint: status + "start", allow: allow, run: orHA("started", startGuest), params: common},
+		{endpoint: status + "stop", allow: allow, run: orHA("stopped", stopGuest), params: common.with(schema{"keepActive": boolean, "overrule-shutdown": boolean})},
+		{endpoint: status + "shutdown", allow: allow, run: orHA("stopped", shutDownGuest), params: common.with(schema{"keepActive": boolean, "forceStop": boolean})},
 		{endpoint: status + "reboot", allow: allow, run: rebootGuest, params: timeout},
 	}
 }
@@ -44,7 +44,10 @@ func (c *call) start(g *guest) error {
 	if err != nil {
 		return err
 	}
-	if g.config["bios"] == "ovmf" {
+	if g.devices, err = c.chooseDevices(g, g.host); err != nil {
+		return err
+	}
+	if g.config["bios"] == "ovmf" && !g.config.has("efidisk0") {
 		c.warnf("no efidisk configured! Using temporary efivars disk.")
 	}
 	g.pid, g.started = c.tasks.nextPID(), time.Now()
@@ -82,7 +85,9 @@ func (c *call) assemble(g *guest) (Machine, error) {
 		if err != nil {
 			return machine, err
 		}
-		machine.Disks = append(machine.Disks, c.describeDisk(d, v))
+		if !d.isEFI() {
+			machine.Disks = append(machine.Disks, c.describeDisk(d, v))
+		}
 	}
 	for _, key := range slots(g.config, "net") {
 		if err := g.host.checkNIC(key, g.config[key]); err != nil {
@@ -103,7 +108,9 @@ func (s *Server) powerOff(g *guest) {
 	for slot := range g.open {
 		g.closeVolume(slot)
 	}
-	s.tell(func(h Hypervisor) { h.PowerOff(g.id) })
+	if !g.container {
+		s.tell(func(h Hypervisor) { h.PowerOff(g.id) })
+	}
 }
 
 func stopGuest(c *call) (any, error) {
@@ -129,8 +136,8 @@ func (c *call) overruleShutdowns() {
 // ifRunning succeeds for a guest that is stopped, and even for one that is not there.
 func (c *call) ifRunning(work func(*call, *guest) error) error {
 	return c.exclusively(c.vmid(), func() error {
-		g := c.guests[c.vmid()]
-		if g == nil || g.host != c.host || !g.running() {
+		g, _ := c.findGuest()
+		if g == nil || !g.running() {
 			return c.work(0)
 		}
 		if err := unlockedConfig(g); err != nil {

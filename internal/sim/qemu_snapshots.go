@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 )
 
-var snapshotName = text.like(`(?i)[a-z][a-z0-9_-]+`, "invalid configuration ID '%s'").upTo(40)
+var snapshotName = configID.upTo(40)
 
 // guestSnapshot is a config as it was. Each of its disks has a snapshot of the same name.
 type guestSnapshot struct {

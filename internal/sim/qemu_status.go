@@ -7,15 +7,18 @@ import (
 	"time"
 )
 
-func statusRoutes() []route {
+func statusRoutes(major int) []route {
 	const agent = guestPath + "/agent/"
-	mayAsk := onGuest("VM.GuestAgent.Audit", "VM.GuestAgent.Unrestricted")
+	mayAsk, mayRun := onGuest("VM.GuestAgent.Audit", "VM.GuestAgent.Unrestricted"), onGuest("VM.GuestAgent.Unrestricted")
+	if major < 9 {
+		mayAsk, mayRun = onGuest("VM.Monitor"), onGuest("VM.Monitor")
+	}
 	return []route{
 		{endpoint: "GET /nodes/{node}/qemu", allow: anyone, run: listGuests},
 		{endpoint: "GET" + guestPath + "/status/current", allow: onGuest("VM.Audit"), run: readGuestStatus},
-		{endpoint: "GET" + agent + "network-get-interfaces", allow: mayAsk, run: askAgent},
-		{endpoint: "POST" + agent + "ping", allow: mayAsk, run: askAgent},
-		{endpoint: "POST" + agent + "exec", allow: onGuest("VM.GuestAgent.Unrestricted"), run: askAgent, params: schema{"command": text.required()}},
+		{endpoint: "GET" + agent + "network-get-interfaces", allow: mayAsk, run: listGuestInterfaces},
+		{endpoint: "POST" + agent + "ping", allow: mayAsk, run: pingAgent},
+		{endpoint: "POST" + agent + "exec", allow: mayRun, run: runInGuest, params: schema{"command": text.required()}},
 	}
 }
 
@@ -70,7 +73,7 @@ func (g *guest) describe() object {
 func listGuests(c *call) (any, error) {
 	list := []object{}
 	for _, id := range sortedKeys(c.guests) {
-		if g := c.guests[id]; g.host == c.host && c.can(vmPath(id), "VM.Audit") {
+		if g := c.guests[id]; g.host == c.host && !g.container && c.can(vmPath(id), "VM.Audit") {
 			list = append(list, g.describe())
 		}
 	}
@@ -84,6 +87,9 @@ func readGuestStatus(c *call) (any, error) {
 	}
 	status := g.describe()
 	status["qmpstatus"], status["ha"] = status["status"], object{"managed": 0}
+	if c.managed(g) {
+		status["ha"] = object{"managed": 1}.setText("state", c.manager.states[g.id]).setText("group", c.ha.resources[g.id]["group"])
+	}
 	if g.hasAgent() {
 		status["agent"] = 1
 	}
@@ -95,17 +101,4 @@ func readGuestStatus(c *call) (any, error) {
 		status["nics"] = nics
 	}
 	return status, nil
-}
-
-// askAgent always fails: no simulated guest runs an agent.
-func askAgent(c *call) (any, error) {
-	switch g, err := c.findGuest(); {
-	case err != nil:
-		return nil, err
-	case !g.hasAgent():
-		return nil, failf("No QEMU guest agent configured")
-	case !g.running():
-		return nil, failf("VM %d is not running", g.id)
-	}
-	return nil, failf("QEMU guest agent is not running")
 }

@@ -77,6 +77,7 @@ func newReplayer(t *testing.T, fileServer string) *replayer {
 	topology, err := ParseTopology(site)
 	require.NoError(t, err)
 	s, err := newServer(Options{Topology: topology, Latency: Latency{
+		HARound:    TypicalLatency.HARound,
 		Statistics: TypicalLatency.Statistics, LockTimeout: TypicalLatency.LockTimeout, Unauthorized: TypicalLatency.Unauthorized,
 	}})
 	require.NoError(t, err)
@@ -274,7 +275,7 @@ func (r *replayer) withoutEarlyStatistics(recorded, simulated any) any {
 
 var (
 	// Of these keys only the presence and the type are compared.
-	varyingNumbers = strings.Fields("pid pstart starttime endtime ctime snaptime uptime cpu mem disk netin netout used avail used_fraction")
+	varyingNumbers = strings.Fields("pid pstart starttime endtime ctime snaptime timestamp uptime cpu mem disk netin netout used avail used_fraction")
 	varyingStrings = strings.Fields("digest ssl_fingerprint")
 	// These are capacities for a host or a storage, but configuration for a guest.
 	capacities = strings.Fields("maxmem maxdisk total")
@@ -282,6 +283,7 @@ var (
 	varyingText = map[string]*regexp.Regexp{
 		"UPID:$1:":  regexp.MustCompile(`UPID:(\w+):\w{8}:\w{8}:\w{8}:`),
 		"<mac>":     regexp.MustCompile(macPrefix + `(:[0-9A-F]{2}){3}`),
+		"<date>":    regexp.MustCompile(`\w{3} \w{3} [ \d]\d \d\d:\d\d:\d\d \d{4}`),
 		"<meta>":    regexp.MustCompile(`creation-qemu=[\d.]+,ctime=\d+`),
 		"<upload>":  regexp.MustCompile(`(<spool>|/var/tmp)/pveupload-\w{32}`),
 		"<uuid v4>": regexp.MustCompile(`\w{8}-\w{4}-4\w{3}-[89ab]\w{3}-\w{12}|0{8}(-0{4}){3}-0{12}`),

@@ -44,7 +44,7 @@ func (s *Server) currentStatistics() statistics {
 }
 
 func (stats statistics) describeGuest(g *guest) object {
-	entry := object{"id": "qemu/" + g.subject(), "type": "qemu", "vmid": g.id, "node": g.host.Name, "status": "unknown"}
+	entry := object{"id": g.kind() + "/" + g.subject(), "type": g.kind(), "vmid": g.id, "node": g.host.Name, "status": "unknown"}
 	if f, ok := stats.guests[g.id]; ok && !g.host.offline {
 		maps.Copy(entry, f.describe())
 		maps.Copy(entry, object{"maxcpu": f.cpus, "template": digit(f.template), "diskread": 0, "diskwrite": 0})
@@ -99,6 +99,7 @@ func (c *call) guestResources(stats statistics) (list []object) {
 		}
 		g := c.guests[id]
 		entry := stats.describeGuest(g).setText("tags", g.config["tags"]).setText("lock", g.config["lock"])
+		entry.setText("hastate", c.manager.states[id])
 		if g.pool != "" && c.can("/pool/"+g.pool, "Pool.Audit") {
 			entry["pool"] = g.pool
 		}
@@ -141,6 +142,10 @@ func (c *call) networkResources(statistics) (list []object) {
 		return nil
 	}
 	for _, h := range c.hosts {
+		if c.major < 9 {
+			list = append(list, object{"id": "sdn/" + h.Name + "/localnetwork", "type": "sdn", "node": h.Name, "sdn": "localnetwork", "status": "ok"})
+			continue
+		}
 		list = append(list, object{
 			"id": "network/" + h.Name + "/zone/localnetwork", "type": "network", "node": h.Name,
 			"network": "localnetwork", "network-type": "zone", "status": "ok",

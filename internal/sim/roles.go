@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -47,10 +48,26 @@ func isBuiltInRole(name string) bool {
 	return ok
 }
 
-func roleRoutes() []route {
+// builtInRolesOf allows for version 8, where VM.Monitor stands for all the agent's privileges.
+func builtInRolesOf(major int) map[string][]string {
+	roles := maps.Clone(builtInRoles)
+	if major >= 9 {
+		return roles
+	}
+	for name, privileges := range roles {
+		roles[name] = slices.DeleteFunc(slices.Clone(privileges), func(p string) bool { return strings.HasPrefix(p, "VM.GuestAgent.") || p == "VM.Replicate" })
+		if slices.Contains(privileges, "VM.GuestAgent.Unrestricted") {
+			roles[name] = union(roles[name], "VM.Monitor")
+		}
+	}
+	return roles
+}
+
+func roleRoutes(major int) []route {
+	known := builtInRolesOf(major)["Administrator"]
 	modify := privilege("/access", "Sys.Modify")
 	privileges := listOf(text.checked(func(name string) string {
-		if slices.Contains(allPrivileges, name) {
+		if slices.Contains(known, name) {
 			return ""
 		}
 		return "invalid privilege '" + name + "'"

@@ -51,15 +51,17 @@ type route struct {
 
 var pathParams = schema{
 	"node": nodeName, "vmid": vmID, "storage": storageID, "volume": text, "upid": text, "snapname": snapshotName,
+	"sid": serviceID, "rule": configID, "group": configID, "id": configID,
 	"poolid": poolID, "roleid": roleID, "groupid": groupID, "userid": userID, "tokenid": text.matching(realmName),
 }
 
-func allRoutes() []route {
+func allRoutes(major int) []route {
 	routes := slices.Concat(
 		clusterRoutes(), nodeRoutes(), taskRoutes(),
-		userRoutes(), tokenRoutes(), groupRoutes(), roleRoutes(), aclRoutes(), poolRoutes(),
+		userRoutes(), tokenRoutes(), groupRoutes(), roleRoutes(major), aclRoutes(), poolRoutes(),
 		storageRoutes(), contentRoutes(), transferRoutes(),
-		lifecycleRoutes(), configRoutes(), powerRoutes(), statusRoutes(), snapshotRoutes(), moveRoutes(), migrationRoutes(),
+		lifecycleRoutes(major), configRoutes(), powerRoutes(), statusRoutes(major), snapshotRoutes(), moveRoutes(), migrationRoutes(),
+		haResourceRoutes(major), haRuleRoutes(major), haGroupRoutes(), mappingRoutes(),
 	)
 	for i := range routes {
 		r := &routes[i]
@@ -190,7 +192,7 @@ func (c *call) admit(r *route) error {
 	if problems := r.params.problems(c.params); len(problems) > 0 {
 		return badParams(problems)
 	}
-	return nil
+	return c.checkQuorum(r)
 }
 
 func (c *call) vmid() int { return c.params.integer("vmid") }

@@ -23,47 +23,10 @@ type Options struct {
 	Guests Hypervisor
 }
 
-// Latency is how long things take. With the zero value a task has ended by the time its call returns.
-type Latency struct {
-	Request     time.Duration
-	LinkedClone time.Duration
-	Upload      time.Duration
-	// Import is for each disk that is imported or copied.
-	Import time.Duration
-	// Task is for any other disk or config task.
-	Task    time.Duration
-	Start   time.Duration
-	Stop    time.Duration
-	Destroy time.Duration
-	// Allocate is how long making, freeing or renaming a disk holds its storage's lock.
-	Allocate time.Duration
-	// ListPerVolume is what each volume on a storage adds to a listing of its content.
-	ListPerVolume time.Duration
-	// Statistics is the time between the rounds that feed /cluster/resources.
-	Statistics time.Duration
-	// LockTimeout is how long a call or task waits for a guest's file lock or a storage's lock.
-	LockTimeout time.Duration
-	// Unauthorized delays every 401.
-	Unauthorized time.Duration
-}
-
-// TypicalLatency is an assumed profile of a healthy cluster. Its last three figures are Proxmox's own.
-var TypicalLatency = Latency{
-	Request:      10 * time.Millisecond,
-	LinkedClone:  1500 * time.Millisecond,
-	Upload:       300 * time.Millisecond,
-	Import:       time.Second,
-	Task:         500 * time.Millisecond,
-	Start:        1500 * time.Millisecond,
-	Stop:         time.Second,
-	Destroy:      time.Second,
-	Statistics:   10 * time.Second,
-	LockTimeout:  10 * time.Second,
-	Unauthorized: 3 * time.Second,
-}
-
 // Server is a simulated Proxmox cluster. Its state is in memory.
 type Server struct {
+	// major is the version of Proxmox VE.
+	major       int
 	latency     Latency
 	hypervisor  Hypervisor
 	routes      []route
@@ -86,6 +49,10 @@ type Server struct {
 	guests    map[int]*guest
 	fileLocks map[lockKey]*fileLock
 	access    accessConfig
+	mappings  map[string]values
+	ha        haConfig
+	manager   haManager
+	noQuorum  bool
 	tasks     taskTable
 	stats     statistics
 	faults    []*activeFault
@@ -133,15 +100,19 @@ func newServer(options Options) (*Server, error) {
 	topology := options.Topology
 	if len(topology.Hosts) == 0 && len(topology.Storages) == 0 {
 		topology = DefaultTopology()
+		topology.Version = options.Topology.Version
 	}
 	if err := topology.validate(); err != nil {
 		return nil, err
 	}
+	major := cmp.Or(topology.Version, 9)
 	s := &Server{
-		latency: options.Latency, hypervisor: options.Guests, routes: allRoutes(), started: time.Now(),
+		latency: options.Latency, hypervisor: options.Guests, major: major, routes: allRoutes(major), started: time.Now(),
 		cluster: topology.Cluster, storages: map[string]*Storage{}, media: map[mediumKey]*medium{},
-		guests: map[int]*guest{}, fileLocks: map[lockKey]*fileLock{}, keepsDevices: map[int]bool{}, access: newAccessConfig(),
-		tasks: taskTable{byUPID: map[string]*task{}},
+		guests: map[int]*guest{}, fileLocks: map[lockKey]*fileLock{}, keepsDevices: map[int]bool{}, access: newAccessConfig(major),
+		mappings: map[string]values{}, ha: haConfig{resources: map[int]values{}, groups: map[string]values{}},
+		manager: haManager{states: map[int]string{}, requested: map[int]*host{}, busy: map[int]bool{}, tried: map[int]bool{}},
+		tasks:   taskTable{byUPID: map[string]*task{}},
 	}
 	s.closing, s.cancel = context.WithCancel(context.Background())
 	s.adminSecret = s.access.secrets[adminToken]

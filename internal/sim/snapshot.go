@@ -22,15 +22,20 @@ type Snapshot struct {
 	// Roles holds the sorted privileges of each role that is not built in.
 	Roles map[string][]string
 	ACLs  []ACL
+	// HA holds the options of each HA resource, rule and group, under vm:ID, rule:NAME or group:NAME.
+	HA map[string]map[string]string
+	// PCIMappings holds the options of each mapping. The devices under "map" are joined by NUL.
+	PCIMappings map[string]map[string]string
 }
 
-// Guest is a VM or a template.
+// Guest is a VM, a template or a container.
 type Guest struct {
-	VMID     int
-	Host     string
-	Pool     string
-	Running  bool
-	Template bool
+	VMID      int
+	Host      string
+	Pool      string
+	Running   bool
+	Template  bool
+	Container bool
 	// Config is the current configuration.
 	Config map[string]string
 	// Pending holds changes that wait for a restart; a deletion has an empty value.
@@ -78,6 +83,19 @@ func (s *Server) Snapshot() Snapshot {
 		Guests: map[int]Guest{}, Volumes: s.allVolumes(), Storages: map[string]Storage{},
 		Pools: maps.Clone(a.pools), Users: map[string]User{}, Groups: maps.Clone(a.groups),
 		Tokens: maps.Clone(a.tokens), Roles: map[string][]string{}, ACLs: a.listACLs(),
+		HA: map[string]map[string]string{}, PCIMappings: map[string]map[string]string{},
+	}
+	for _, resource := range s.ha.resources {
+		snapshot.HA[resource["sid"]] = maps.Clone(resource)
+	}
+	for _, rule := range s.ha.rules {
+		snapshot.HA["rule:"+rule["rule"]] = maps.Clone(rule)
+	}
+	for name, group := range s.ha.groups {
+		snapshot.HA["group:"+name] = maps.Clone(group)
+	}
+	for name, mapping := range s.mappings {
+		snapshot.PCIMappings[name] = maps.Clone(mapping)
 	}
 	for id, g := range s.guests {
 		pending := maps.Clone(g.pending)
@@ -85,7 +103,7 @@ func (s *Server) Snapshot() Snapshot {
 			pending[key] = ""
 		}
 		snapshot.Guests[id] = Guest{
-			VMID: id, Host: g.host.Name, Pool: g.pool, Running: g.running(), Template: g.isTemplate(),
+			VMID: id, Host: g.host.Name, Pool: g.pool, Running: g.running(), Template: g.isTemplate(), Container: g.container,
 			Config: maps.Clone(g.config), Pending: pending, Snapshots: sortedKeys(g.snapshots),
 		}
 	}

@@ -24,7 +24,9 @@ const (
 // Topology is the cluster that a simulator starts with. The first host receives the requests.
 type Topology struct {
 	// Cluster names the cluster. A single host without it stands alone.
-	Cluster  string    `yaml:"cluster"`
+	Cluster string `yaml:"cluster"`
+	// Version is that of Proxmox VE: 8, or by default 9.
+	Version  int       `yaml:"version"`
 	Hosts    []Host    `yaml:"hosts"`
 	Storages []Storage `yaml:"storages"`
 }
@@ -98,6 +100,9 @@ func ParseTopology(data []byte) (Topology, error) {
 func (t Topology) validate() error {
 	if len(t.Hosts) == 0 || len(t.Hosts) > maxHosts {
 		return fmt.Errorf("topology: found %d hosts; list 1 to %d under hosts", len(t.Hosts), maxHosts)
+	}
+	if t.Version != 0 && versions[t.Version] == "" {
+		return fmt.Errorf("topology: version %d is not simulated; use one of %v", t.Version, sortedKeys(versions))
 	}
 	hostName := func(h Host) string { return h.Name }
 	err := cmp.Or(
