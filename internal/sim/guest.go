@@ -13,24 +13,31 @@ type guest struct {
 	id   int
 	host *host
 	pool string
+	// A container is only listed.
+	container bool
+	// devices are the PCI addresses that it has while it runs.
+	devices []string
 	// config is current; pending and deleting wait to be applied. deleting holds the force flag.
 	config, pending values
 	deleting        map[string]bool
 	// pid is 0 while the guest is stopped.
 	pid     int
 	started time.Time
+	// open holds the volumes that the running guest has, by slot. It need not agree with the config.
+	open      map[string]*volume
+	snapshots map[string]*guestSnapshot
 }
 
 // reserve takes a VMID with a config that holds only a lock.
 func (c *call) reserve(id int, lock string) *guest {
-	g := &guest{id: id, host: c.host, config: values{"lock": lock}, pending: values{}, deleting: map[string]bool{}}
+	g := &guest{id: id, host: c.host, config: values{"lock": lock}, pending: values{}, deleting: map[string]bool{}, snapshots: map[string]*guestSnapshot{}}
 	c.guests[id] = g
 	return g
 }
 
 // findGuest loads the guest in the path. One on another host is as good as missing.
 func (c *call) findGuest() (*guest, error) {
-	if g := c.guests[c.vmid()]; g != nil && g.host == c.host {
+	if g := c.guests[c.vmid()]; g != nil && g.host == c.host && !g.container {
 		return g, nil
 	}
 	return nil, failf("Configuration file 'nodes/%s/qemu-server/%d.conf' does not exist", c.host.Name, c.vmid())
@@ -100,7 +107,7 @@ func (g *guest) running() bool { return g.pid != 0 }
 func (g *guest) isTemplate() bool { return g.config.flag("template") }
 
 func (g *guest) digest() string {
-	return fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "%q %q %v", g.config, g.pending, g.deleting)))
+	return fmt.Sprintf("%x", sha1.Sum(fmt.Appendf(nil, "%q %q %v %q", g.config, g.pending, g.deleting, sortedKeys(g.snapshots))))
 }
 
 // next is the config as it will be once the pending changes are applied.
@@ -137,7 +144,7 @@ func defaultBootOrder(config values) []string {
 	for _, d := range drivesOf(config) {
 		if d.values["media"] == "cdrom" {
 			cdrom = cmp.Or(cdrom, d.slot)
-		} else {
+		} else if !d.isEFI() {
 			disk = cmp.Or(disk, d.slot)
 		}
 	}
@@ -153,4 +160,11 @@ func (g *guest) bootDisks() (disks []drive) {
 		}
 	}
 	return disks
+}
+
+// workLocked is work with the guest's config lock set, so that other calls are refused at once.
+func (c *call) workLocked(g *guest, lock string, d time.Duration) error {
+	g.config["lock"] = lock
+	defer delete(g.config, "lock")
+	return c.work(d)
 }

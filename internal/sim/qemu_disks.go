@@ -11,6 +11,9 @@ const cloudInitSize = 4 * mib
 // checkDrives makes the checks on new drive values that come before any task.
 func (c *call) checkDrives(settings values) error {
 	for _, d := range drivesAndUnusedOf(settings) {
+		if d.contradictory() {
+			return badParam(d.slot, "unable to parse drive options")
+		}
 		size, isNew := d.newSize()
 		if d.has("import-from") && (!isNew || size != 0) {
 			return badParam(d.slot, "'import-from' requires special syntax - use <storage ID>:0,import-from=<source>")
@@ -110,6 +113,8 @@ func (c *call) provide(d drive, others values) (made string, err error) {
 		err = c.makeCloudInit(d, m, c.vmid())
 	case d.has("import-from"):
 		err = c.importDisk(d, m)
+	case d.isEFI():
+		err = c.makeEFIDisk(d, m)
 	default:
 		err = c.makeBlank(d, m, size, others.flag("template"))
 	}
@@ -133,7 +138,7 @@ func (c *call) attachExisting(d drive) error {
 }
 
 func (c *call) makeBlank(d drive, m mount, size int64, ofTemplate bool) error {
-	v, err := m.allocate(c.vmid(), "", d.values["format"], contents{size: size})
+	v, err := c.allocate(m, c.vmid(), "", d.values["format"], contents{size: size})
 	if err != nil {
 		return err
 	}
@@ -146,9 +151,22 @@ func (c *call) makeBlank(d drive, m mount, size int64, ofTemplate bool) error {
 	return nil
 }
 
+// makeEFIDisk takes the size of the firmware's variable store, whatever was asked for.
+func (c *call) makeEFIDisk(d drive, m mount) error {
+	size := 128 * kib
+	if d.values["efitype"] == "4m" {
+		size = 528 * kib
+	}
+	v, err := c.allocate(m, c.vmid(), "", d.values["format"], contents{size: size})
+	if err == nil {
+		d.point(m, v)
+	}
+	return err
+}
+
 func (c *call) makeCloudInit(d drive, m mount, owner int) error {
 	format := m.nearestFormat(cmp.Or(d.values["format"], "qcow2"))
-	v, err := m.allocate(owner, m.diskFileName(owner, "cloudinit", format), format, contents{size: cloudInitSize})
+	v, err := c.allocate(m, owner, m.diskFileName(owner, "cloudinit", format), format, contents{size: cloudInitSize})
 	if err != nil {
 		return err
 	}
@@ -176,17 +194,10 @@ func (c *call) importDisk(d drive, target mount) error {
 		err = failf("owner VM %d not on local node", owner.id)
 	default:
 		c.logf("create full clone of drive (%s)", id)
-		err = copyDisk(d, source, target, c.vmid(), d.values["format"])
+		from, _ := c.sourceOf(source, "", owner)
+		err = c.copyDisk(d, from, target, c.vmid(), d.values["format"])
 	}
 	return failedTo("cannot import from '"+id+"' -", err)
-}
-
-func copyDisk(d drive, source *volume, target mount, owner int, format string) error {
-	v, err := target.allocate(owner, "", target.nearestFormat(cmp.Or(format, source.format)), source.contents)
-	if err == nil {
-		d.point(target, v)
-	}
-	return err
 }
 
 // freeAll removes volumes, warning of those that it cannot.

@@ -19,47 +19,14 @@ type Options struct {
 	// Listen defaults to 127.0.0.1:0.
 	Listen  string
 	Latency Latency
-	// Guests, if set, plays the guests.
+	// Guests, if set, plays the guests. It may also be a DiskHypervisor.
 	Guests Hypervisor
-}
-
-// Latency is how long things take. With the zero value a task has ended by the time its call returns.
-type Latency struct {
-	Request     time.Duration
-	LinkedClone time.Duration
-	Upload      time.Duration
-	// Import is for each disk that is imported or copied.
-	Import time.Duration
-	// Task is for any other disk or config task.
-	Task    time.Duration
-	Start   time.Duration
-	Stop    time.Duration
-	Destroy time.Duration
-	// Statistics is the time between the rounds that feed /cluster/resources.
-	Statistics time.Duration
-	// LockTimeout is how long a call or task waits for a guest's file lock.
-	LockTimeout time.Duration
-	// Unauthorized delays every 401.
-	Unauthorized time.Duration
-}
-
-// TypicalLatency is an assumed profile of a healthy cluster. Its last three figures are Proxmox's own.
-var TypicalLatency = Latency{
-	Request:      10 * time.Millisecond,
-	LinkedClone:  1500 * time.Millisecond,
-	Upload:       300 * time.Millisecond,
-	Import:       time.Second,
-	Task:         500 * time.Millisecond,
-	Start:        1500 * time.Millisecond,
-	Stop:         time.Second,
-	Destroy:      time.Second,
-	Statistics:   10 * time.Second,
-	LockTimeout:  10 * time.Second,
-	Unauthorized: 3 * time.Second,
 }
 
 // Server is a simulated Proxmox cluster. Its state is in memory.
 type Server struct {
+	// major is the version of Proxmox VE.
+	major       int
 	latency     Latency
 	hypervisor  Hypervisor
 	routes      []route
@@ -70,6 +37,8 @@ type Server struct {
 	http        *http.Server
 	closing     context.Context
 	cancel      context.CancelFunc
+	// delivering keeps the hypervisor's events in order. It is taken before mu.
+	delivering sync.Mutex
 
 	// mu guards all that follows. Handlers and tasks run holding it, and let go only to wait.
 	mu        sync.Mutex
@@ -78,17 +47,27 @@ type Server struct {
 	storages  map[string]*Storage
 	media     map[mediumKey]*medium
 	guests    map[int]*guest
-	fileLocks map[int]*fileLock
+	fileLocks map[lockKey]*fileLock
 	access    accessConfig
+	mappings  map[string]values
+	ha        haConfig
+	manager   haManager
+	noQuorum  bool
 	tasks     taskTable
 	stats     statistics
 	faults    []*activeFault
 	calls     []Call
+	incidents []Incident
+	// keepsDevices holds the VMIDs that refuse a PCI unplug.
+	keepsDevices map[int]bool
+	// events wait to be delivered to the hypervisor.
+	events []func()
 }
 
 type host struct {
 	Host
-	offline bool
+	// An offline host is cut off from the others. One that is off has also lost its guests and tasks.
+	offline, off bool
 }
 
 // Start serves a new cluster until Close.
@@ -121,15 +100,19 @@ func newServer(options Options) (*Server, error) {
 	topology := options.Topology
 	if len(topology.Hosts) == 0 && len(topology.Storages) == 0 {
 		topology = DefaultTopology()
+		topology.Version = options.Topology.Version
 	}
 	if err := topology.validate(); err != nil {
 		return nil, err
 	}
+	major := cmp.Or(topology.Version, 9)
 	s := &Server{
-		latency: options.Latency, hypervisor: options.Guests, routes: allRoutes(), started: time.Now(),
+		latency: options.Latency, hypervisor: options.Guests, major: major, routes: allRoutes(major), started: time.Now(),
 		cluster: topology.Cluster, storages: map[string]*Storage{}, media: map[mediumKey]*medium{},
-		guests: map[int]*guest{}, fileLocks: map[int]*fileLock{}, access: newAccessConfig(),
-		tasks: taskTable{byUPID: map[string]*task{}},
+		guests: map[int]*guest{}, fileLocks: map[lockKey]*fileLock{}, keepsDevices: map[int]bool{}, access: newAccessConfig(major),
+		mappings: map[string]values{}, ha: haConfig{resources: map[int]values{}, groups: map[string]values{}},
+		manager: haManager{states: map[int]string{}, requested: map[int]*host{}, busy: map[int]bool{}, tried: map[int]bool{}},
+		tasks:   taskTable{byUPID: map[string]*task{}},
 	}
 	s.closing, s.cancel = context.WithCancel(context.Background())
 	s.adminSecret = s.access.secrets[adminToken]
