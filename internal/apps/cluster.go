@@ -119,8 +119,7 @@ func (r *ClusterReconciler) pin(ctx context.Context, s *clusterState) error {
 }
 
 func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, g *grant) error {
-	address := g.site.Spec.ControlPlaneAddress
-	if address == "" {
+	if g.site.Spec.ControlPlaneAddress == "" {
 		return condition.Blocked("NoControlPlaneAddress",
 			"ProxmoxSite %s has no spec.controlPlaneAddress; ask the operator to set it to the address at which guests reach Moorage", g.site.Name)
 	}
@@ -131,7 +130,7 @@ func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, g *gr
 	if err != nil {
 		return err
 	}
-	infrastructure, controlPlane, cluster := renderProxmoxCluster(s.cluster), renderControlPlane(s.cluster, address), renderCluster(s.cluster)
+	infrastructure, controlPlane, cluster := renderProxmoxCluster(s.cluster), renderControlPlane(s.cluster, &g.site.Spec), renderCluster(s.cluster)
 	existing, err := find(ctx, r.Client, cluster)
 	if err == nil && existing != nil {
 		err = paused(existing.(*clusterv1.Cluster))

@@ -163,7 +163,7 @@ func (r *PoolReconciler) deploy(ctx context.Context, s *poolState, template *v1a
 
 // readControlPlane succeeds once the control plane has served, whether or not it does just now.
 func (r *PoolReconciler) readControlPlane(ctx context.Context, cluster *appsv1.Kubernetes) (joining, error) {
-	capiCluster, controlPlane := renderCluster(cluster), renderControlPlane(cluster, "")
+	capiCluster, controlPlane := renderCluster(cluster), &v1alpha1.LocalControlPlane{ObjectMeta: clusterMeta(cluster, ClusterName(cluster.Name))}
 	if err := worst(load(ctx, r.Client, controlPlane), load(ctx, r.Client, capiCluster), paused(capiCluster)); err != nil {
 		return joining{}, err
 	}

@@ -125,6 +125,7 @@ func workerConfig(choices nodeChoices, machine size, version string, join joinin
 		EndpointHost:      endpoint.Host,
 		EndpointPort:      int(endpoint.Port),
 		EndpointAddress:   address,
+		RegistryPort:      v1alpha1.RegistryPort,
 		KubernetesCA:      join.kubernetesCA,
 		TalosCA:           join.talosSecret[v1alpha1.TalosCACertKey],
 		MachineToken:      string(join.talosSecret[v1alpha1.TalosTokenKey]),

@@ -41,7 +41,7 @@ func renderProxmoxCluster(cluster *appsv1.Kubernetes) *v1alpha1.ProxmoxCluster {
 	}
 }
 
-func renderControlPlane(cluster *appsv1.Kubernetes, address string) *v1alpha1.LocalControlPlane {
+func renderControlPlane(cluster *appsv1.Kubernetes, site *v1alpha1.ProxmoxSiteSpec) *v1alpha1.LocalControlPlane {
 	spec := cluster.Spec.ControlPlane
 	server := v1alpha1.LocalAPIServer{
 		ExtraArgs:                    spec.APIServer.ExtraArgs,
@@ -50,7 +50,10 @@ func renderControlPlane(cluster *appsv1.Kubernetes, address string) *v1alpha1.Lo
 	}
 	return &v1alpha1.LocalControlPlane{
 		ObjectMeta: clusterMeta(cluster, ClusterName(cluster.Name)),
-		Spec:       v1alpha1.LocalControlPlaneSpec{Version: cluster.Spec.Version, Address: address, APIServer: server},
+		Spec: v1alpha1.LocalControlPlaneSpec{
+			Version: cluster.Spec.Version, Host: cluster.Spec.Host, APIServer: server,
+			Address: site.ControlPlaneAddress, Image: site.MoorageImage,
+		},
 	}
 }
 

@@ -41,7 +41,7 @@ func newJoining(t *testing.T, cluster *appsv1.Kubernetes, release string) joinin
 	t.Helper()
 	ca, _, err := talos.NewAuthority(time.Now())
 	require.NoError(t, err)
-	controlPlane := renderControlPlane(cluster, "192.0.2.10")
+	controlPlane := renderControlPlane(cluster, &v1alpha1.ProxmoxSiteSpec{ControlPlaneAddress: "192.0.2.10"})
 	controlPlane.Spec.ID = "00000000-0000-4000-8000-000000000001"
 	controlPlane.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: "api.example.com", Port: 6443}
 	controlPlane.Status.Version = release
@@ -112,7 +112,7 @@ func TestRendering(t *testing.T) {
 			r.bootstrap.Data, r.bootstrap.StringData = nil, map[string]string{"machine, without its secrets": toYAML(t, machine)}
 
 			objects := []client.Object{
-				renderCluster(e.cluster), renderProxmoxCluster(e.cluster), renderControlPlane(e.cluster, "192.0.2.10"),
+				renderCluster(e.cluster), renderProxmoxCluster(e.cluster), renderControlPlane(e.cluster, &v1alpha1.ProxmoxSiteSpec{ControlPlaneAddress: "192.0.2.10"}),
 				r.template, r.bootstrap, renderDeployment(e.pool, r.revision()), renderHealthCheck(e.pool),
 			}
 			if network := r.attached.network; r.attached.addressPool != "" {

@@ -39,7 +39,6 @@ var clusterGaps = []gap{
 		paths("addons", "certManager cilium coredns gpuOperator hami ingressNginx monitoringAgents ouroboros velero verticalPodAutoscaler", "valuesOverride"),
 		paths("addons.ingressNginx", "exposeMethod hosts"),
 	), harmless: `"Proxied"`},
-	{why: "the API server is reached at the site's address", fields: paths("host")},
 	{why: "OIDC is not available yet", fields: paths("oidc", "mode users customConfig.config customConfig.secretRef.name"), harmless: `"None"`},
 	{why: "persistent volumes are not available yet", fields: paths("storageClass proxmox.csi.enabled proxmox.csi.storageClasses")},
 	{why: "the control plane runs once", fields: paths("controlPlane.replicas"), harmless: `1`},

@@ -99,7 +99,7 @@ const (
 	sized = `{resources: {cpu: 1, memory: 1Gi}, resourcesPreset: t1.micro}`
 	tuned = `{enabled: true, valuesOverride: {a: b}}`
 
-	everyClusterGap = `host: a, storageClass: a, nodeGroups: {a: {}}, nodeHealthCheck: {a: b}, maxNodeProvisionTime: 1m,
+	everyClusterGap = `storageClass: a, nodeGroups: {a: {}}, nodeHealthCheck: {a: b}, maxNodeProvisionTime: 1m,
 		images: {waitForKubeconfig: a, kubectl: a, talosCsrSigner: a}, talos: {imageFactoryURL: a, installerRepository: a},
 		oidc: {mode: System, users: [{email: a@example.com, role: view}], customConfig: {config: a, secretRef: {name: a}}},
 		proxmox: {insecure: true, ipv4Config: {gateway: 192.0.2.1, prefix: 25}, csi: {enabled: true, storageClasses: [{name: a, storage: ab}]}},
@@ -163,9 +163,9 @@ func TestWarningsAgreeWithTheCondition(t *testing.T) {
 	assert.Empty(t, named(poolKind, `minReplicas: 3, maxReplicas: 3, talos: {version: v1.13.6}`))
 
 	t.Log("A controller that adds its finalizer is not warned.")
-	obj := object(t, clusterKind, namespace, `host: a`)
+	obj := object(t, clusterKind, namespace, `proxmox: {insecure: true}`)
 	submit(obj)
-	assert.Equal(t, warnings{"spec.host not honoured: the API server is reached at the site's address"}, heard)
+	assert.Equal(t, warnings{"spec.proxmox.insecure not honoured: the operator decides whom to trust as Proxmox"}, heard)
 	heard = nil
 	obj.SetFinalizers([]string{v1alpha1.Finalizer})
 	require.NoError(t, c.Update(t.Context(), obj))

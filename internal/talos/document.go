@@ -25,6 +25,7 @@ type machineConfig struct {
 	} `yaml:"kernel,omitempty"`
 	Registries struct {
 		Mirrors map[string]RegistryMirror `yaml:"mirrors,omitempty"`
+		Config  map[string]registryConfig `yaml:"config,omitempty"`
 	} `yaml:"registries,omitempty"`
 	Features struct {
 		DiskQuotaSupport bool   `yaml:"diskQuotaSupport"`
@@ -85,6 +86,13 @@ type reserved struct {
 type certificate struct {
 	// Crt is PEM, in base64.
 	Crt string `yaml:"crt"`
+}
+
+type registryConfig struct {
+	TLS struct {
+		// CA is PEM, in base64.
+		CA string `yaml:"ca"`
+	} `yaml:"tls"`
 }
 
 type hostEntry struct {

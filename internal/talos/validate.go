@@ -65,6 +65,7 @@ func (w Worker) validateCluster(p *problems) {
 	p.require(w.ClusterName != "", "the cluster name is empty")
 	p.require(err == nil && address.Zone() == "" || isDNSName(w.EndpointHost), "endpoint host %q is neither a DNS name nor an IP address", w.EndpointHost)
 	p.require(w.EndpointPort > 0 && w.EndpointPort <= 65535, "endpoint port %d is outside 1 to 65535", w.EndpointPort)
+	p.require(w.RegistryPort >= 0 && w.RegistryPort <= 65535, "registry port %d is outside 1 to 65535", w.RegistryPort)
 	p.require(!w.EndpointAddress.IsUnspecified() && w.EndpointAddress.Zone() == "", "a worker cannot dial endpoint address %q", w.EndpointAddress)
 	p.require(onlyCertificates(w.KubernetesCA), "the Kubernetes CA must be PEM certificates and nothing else")
 	p.require(onlyCertificates(w.TalosCA), "the Talos CA must be PEM certificates and nothing else")

@@ -28,6 +28,8 @@ type Worker struct {
 	EndpointPort int
 	// EndpointAddress, when set, is what EndpointHost resolves to on the worker.
 	EndpointAddress netip.Addr
+	// RegistryPort, when set, is where EndpointHost serves images, with a certificate from KubernetesCA.
+	RegistryPort int
 
 	// KubernetesCA and TalosCA are PEM certificates, without keys.
 	KubernetesCA, TalosCA []byte
@@ -122,6 +124,11 @@ func (w Worker) machine() machineConfig {
 	}
 	m.Kernel.Modules = w.KernelModules
 	m.Registries.Mirrors = w.RegistryMirrors
+	if w.RegistryPort != 0 {
+		var own registryConfig
+		own.TLS.CA = base64.StdEncoding.EncodeToString(w.KubernetesCA)
+		m.Registries.Config = map[string]registryConfig{net.JoinHostPort(w.EndpointHost, strconv.Itoa(w.RegistryPort)): own}
+	}
 	m.Features.DiskQuotaSupport = true
 	return m
 }

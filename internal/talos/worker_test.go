@@ -36,6 +36,7 @@ func fullWorker(t *testing.T) talos.Worker {
 	w := minimalWorker(t)
 	w.ClusterID, w.ClusterSecret = "aWQ=", "c2VjcmV0"
 	w.EndpointHost, w.EndpointAddress = "demo.example", netip.MustParseAddr("192.0.2.1")
+	w.RegistryPort = 16999
 	w.DNSDomain = "cozy.local"
 	w.NodeSubnets = []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}
 	w.NodeLabels = map[string]string{"example.com/gpu": "true", "tier": "1"}
@@ -110,6 +111,7 @@ func TestRenderRefusals(t *testing.T) {
 		"cluster name is empty":  func(w *talos.Worker) { w.ClusterName = "" },
 		"endpoint host":          func(w *talos.Worker) { w.EndpointHost = "a b" },
 		"endpoint port 0":        func(w *talos.Worker) { w.EndpointPort = 0 },
+		"registry port -1":       func(w *talos.Worker) { w.RegistryPort = -1 },
 		"cannot dial":            func(w *talos.Worker) { w.EndpointAddress = netip.IPv4Unspecified() },
 		"Kubernetes CA":          func(w *talos.Worker) { w.KubernetesCA = nil },
 		"Talos CA":               func(w *talos.Worker) { w.TalosCA = slices.Concat(ca, key) },

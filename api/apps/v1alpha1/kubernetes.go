@@ -23,7 +23,8 @@ type KubernetesSpec struct {
 	Talos        Talos          `json:"talos,omitzero"`
 	// StorageClass is not honoured.
 	StorageClass Name `json:"storageClass,omitempty"`
-	// Host is not honoured.
+	// Host is a public name or address for the API server, in its certificate and its admin kubeconfig.
+	// Workers do not use it.
 	Host Name `json:"host,omitempty"`
 	// Addons are not honoured.
 	Addons Addons `json:"addons,omitzero"`

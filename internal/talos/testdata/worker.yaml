@@ -62,6 +62,10 @@ machine:
         endpoints:
           - https://mirror.example
         skipFallback: true
+    config:
+      demo.example:16999:
+        tls:
+          ca: KUBERNETES_CA
   features:
     diskQuotaSupport: true
     kubePrism:
