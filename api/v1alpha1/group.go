@@ -20,6 +20,7 @@ var GroupVersion = schema.GroupVersion{Group: "moorage.dev", Version: "v1alpha1"
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&AddressPool{}, &AddressPoolList{},
+		&ClusterAddon{}, &ClusterAddonList{},
 		&LocalControlPlane{}, &LocalControlPlaneList{},
 		&ProxmoxCluster{}, &ProxmoxClusterList{},
 		&ProxmoxClusterTemplate{}, &ProxmoxClusterTemplateList{},

@@ -36,6 +36,14 @@ type ProxmoxSiteSpec struct {
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9\[][^\s]*$`
 	// +optional
 	MoorageImage string `json:"moorageImage,omitempty"`
+	// RegistryMirrors are keyed by a registry's host, or * for all. A tenant's own mirror of a registry wins.
+	// Workers read them once, so a change replaces the site's workers, by rolling.
+	// +kubebuilder:validation:MaxProperties=32
+	// +kubebuilder:validation:XValidation:rule="self.all(host, host.matches('^([*]|[a-zA-Z0-9][a-zA-Z0-9.:-]{0,252})$'))",message="each key must be a registry's host, such as registry.example.com:5000, or *"
+	// +optional
+	RegistryMirrors map[string]RegistryMirror `json:"registryMirrors,omitempty"`
+	// +optional
+	Addons SiteAddons `json:"addons,omitzero"`
 	// +kubebuilder:default={}
 	// +optional
 	Templates SiteTemplates `json:"templates,omitzero"`
@@ -47,6 +55,29 @@ type ProxmoxSiteSpec struct {
 	// +kubebuilder:validation:Pattern=`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`
 	// +optional
 	InstallationID string `json:"installationID,omitempty"`
+}
+
+// RegistryMirror lists the URLs that workers try in place of a registry. Tenants can read them.
+type RegistryMirror struct {
+	// Endpoints are tried in turn.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=512
+	// +kubebuilder:validation:items:Pattern=`^https?://[^\s@/][^\s@]*$`
+	Endpoints []string `json:"endpoints"`
+	// SkipFallback keeps the registry itself from being tried last.
+	// +optional
+	SkipFallback bool `json:"skipFallback,omitempty"`
+}
+
+// SiteAddons says where the add-ons of the site's clusters come from.
+type SiteAddons struct {
+	// Skip gives clusters no add-ons, and leaves those that they have as they are.
+	// +optional
+	Skip bool `json:"skip,omitempty"`
+	// ChartRepository serves all the charts, in place of their public repositories.
+	// +optional
+	ChartRepository ChartRepository `json:"chartRepository,omitempty"`
 }
 
 // SiteTLS says whom to trust. Left empty, that is the system's authorities.

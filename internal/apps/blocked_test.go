@@ -48,7 +48,7 @@ func TestWithoutClusterAPI(t *testing.T) {
 	env.Manager(t, setupApps)
 	for name, test := range map[string]func(*fixture){
 		"the grant": testGrant, "refusals": testRefusals, "addresses": testAddresses, "taken names": testTakenNames,
-		"versions": testVersions, "drift, pause and move": testDriftPauseAndMove,
+		"versions": testVersions, "add-ons": testAddons, "drift, pause and move": testDriftPauseAndMove,
 	} {
 		t.Run(name, func(t *testing.T) { test(newFixture(t, env)) })
 	}

@@ -36,6 +36,8 @@ type clusterState struct {
 	machines *fleet
 	// controlPlane is empty until there is one.
 	controlPlane *v1alpha1.LocalControlPlane
+	// addons is how the add-ons are doing, which is no part of Ready.
+	addons error
 }
 
 // SetupWithManager adds the controller to a manager.
@@ -67,7 +69,12 @@ func (r *ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	s.machines.count(&cluster.Status)
 	cluster.Status.Version = s.controlPlane.Status.Version
 	reportUnhonoured(cluster, append(unhonoured(cluster, clusterGaps), refusedFlags(s.controlPlane)...))
-	return finish(ctx, r.Client, before, cluster, outcome)
+	retry := reportAddons(cluster, s.addons)
+	result, err := finish(ctx, r.Client, before, cluster, outcome)
+	if retry && err == nil && result.IsZero() {
+		result.RequeueAfter = addonRetryDelay
+	}
+	return result, err
 }
 
 func (r *ClusterReconciler) read(ctx context.Context, cluster *appsv1.Kubernetes) (*clusterState, error) {
@@ -75,7 +82,7 @@ func (r *ClusterReconciler) read(ctx context.Context, cluster *appsv1.Kubernetes
 	if err != nil {
 		return nil, err
 	}
-	s := &clusterState{cluster: cluster, machines: machines, controlPlane: &v1alpha1.LocalControlPlane{}}
+	s := &clusterState{cluster: cluster, machines: machines, controlPlane: &v1alpha1.LocalControlPlane{}, addons: errAddonsWait}
 	var planes v1alpha1.LocalControlPlaneList
 	if err := r.Client.List(ctx, &planes, clusterScope(cluster)...); err != nil {
 		return nil, err
@@ -143,6 +150,7 @@ func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, g *gr
 		return err
 	}
 	s.controlPlane = controlPlane
+	s.addons = r.keepAddons(ctx, s, &g.site)
 	return worst(needs(controlPlane), needs(infrastructure), r.carve(ctx, s.cluster, networks))
 }
 

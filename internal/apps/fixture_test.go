@@ -52,7 +52,10 @@ func newFixture(t *testing.T, env *planetest.Env) *fixture {
 		T: t, client: env.Client, namespace: name,
 		site: &v1alpha1.ProxmoxSite{
 			ObjectMeta: metav1.ObjectMeta{Name: name},
-			Spec:       v1alpha1.ProxmoxSiteSpec{Endpoints: []string{"127.0.0.1"}, OperatorTokenSecret: "none", ControlPlaneAddress: testkit.Loopback(t).String()},
+			Spec: v1alpha1.ProxmoxSiteSpec{
+				Endpoints: []string{"127.0.0.1"}, OperatorTokenSecret: "none", ControlPlaneAddress: testkit.Loopback(t).String(),
+				Addons: v1alpha1.SiteAddons{Skip: true},
+			},
 		},
 		tenant: &v1alpha1.ProxmoxTenant{
 			ObjectMeta: metav1.ObjectMeta{Name: name},

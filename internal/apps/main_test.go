@@ -15,12 +15,16 @@ import (
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/addon"
 	"moorage.dev/moorage/internal/plane/planetest"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files and the warning policies")
 
-func TestMain(m *testing.M) { planetest.Main(m) }
+func TestMain(m *testing.M) {
+	addon.RunChild()
+	planetest.Main(m)
+}
 
 const (
 	clusterKind = "Kubernetes"

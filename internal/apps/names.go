@@ -38,6 +38,9 @@ func KubeconfigSecretName(cluster string) string { return ClusterName(cluster) +
 // addressPoolName has a dot, so it can be neither a granted network's name nor another cluster's.
 func addressPoolName(cluster, network string) string { return ClusterName(cluster) + "." + network }
 
+// addonName has a dot for the same reason.
+func addonName(cluster, chart string) string { return ClusterName(cluster) + "." + chart }
+
 func clusterMeta(cluster *appsv1.Kubernetes, name string) metav1.ObjectMeta {
 	return metav1.ObjectMeta{
 		Namespace:       cluster.Namespace,

@@ -132,6 +132,7 @@ func (r *PoolReconciler) converge(ctx context.Context, s *poolState, g *grant) e
 	if err := worst(err, r.checkAddresses(ctx, s.cluster, attached)); err != nil {
 		return err
 	}
+	join.siteMirrors = g.site.Spec.RegistryMirrors
 	bootstrap, err := renderBootstrap(s.cluster, s.pool, join)
 	if err != nil {
 		return worst(err, needs(join.controlPlane))

@@ -22,11 +22,12 @@ const (
 	versionAnnotation = "moorage.dev/kubernetes-version"
 )
 
-// joining is what a worker needs of its control plane.
+// joining is what a worker needs of its control plane and its site.
 type joining struct {
 	controlPlane *v1alpha1.LocalControlPlane
 	kubernetesCA []byte
 	talosSecret  map[string][]byte
+	siteMirrors  map[string]v1alpha1.RegistryMirror
 }
 
 // nodeChoices is the cluster's identity and what the tenant chose about a pool's nodes.
@@ -90,6 +91,10 @@ func renderBootstrap(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, j
 	_, choices.Labels = nodeLabels(spec)
 	if spec.KernelModules != nil {
 		choices.KernelModules = *spec.KernelModules
+	}
+	// Like the site's address, its mirrors are part of the name: a worker with the old ones may be unable to start.
+	for host, mirror := range join.siteMirrors {
+		choices.RegistryMirrors[host] = appsv1.RegistryMirror(mirror)
 	}
 	maps.Copy(choices.RegistryMirrors, cluster.Spec.Talos.RegistryMirrors)
 	maps.Copy(choices.RegistryMirrors, spec.Talos.RegistryMirrors)

@@ -22,7 +22,7 @@ func deletionStages() [][]client.ObjectList {
 		{&clusterv1.MachineSetList{}, &clusterv1.MachineList{}},
 		{&v1alpha1.ProxmoxMachineList{}},
 		{&v1alpha1.LocalControlPlaneList{}, &v1alpha1.ProxmoxClusterList{}},
-		{&v1alpha1.ProxmoxMachineTemplateList{}, &corev1.SecretList{}, &v1alpha1.AddressPoolList{}},
+		{&v1alpha1.ProxmoxMachineTemplateList{}, &corev1.SecretList{}, &v1alpha1.AddressPoolList{}, &v1alpha1.ClusterAddonList{}},
 	}
 }
 

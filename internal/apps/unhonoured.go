@@ -34,9 +34,9 @@ const (
 )
 
 var clusterGaps = []gap{
-	{why: "add-ons are not installed yet", fields: slices.Concat(
+	{why: "the only add-ons so far are cilium, coredns and metricsServer", fields: slices.Concat(
 		paths("addons", "certManager gatewayAPI gpuOperator hami ingressNginx monitoringAgents ouroboros velero", "enabled"),
-		paths("addons", "certManager cilium coredns gpuOperator hami ingressNginx monitoringAgents ouroboros velero verticalPodAutoscaler", "valuesOverride"),
+		paths("addons", "certManager gpuOperator hami ingressNginx monitoringAgents ouroboros velero verticalPodAutoscaler", "valuesOverride"),
 		paths("addons.ingressNginx", "exposeMethod hosts"),
 	), harmless: `"Proxied"`},
 	{why: "OIDC is not available yet", fields: paths("oidc", "mode users customConfig.config customConfig.secretRef.name"), harmless: `"None"`},

@@ -46,7 +46,7 @@ func watch(b *ctrl.Builder, c client.Reader, concerned func(ctx context.Context,
 		&v1alpha1.ProxmoxSite{}, &v1alpha1.ProxmoxTenant{}, &appsv1.Kubernetes{}, &appsv1.KubernetesNodes{},
 		&clusterv1.Cluster{}, &v1alpha1.ProxmoxCluster{}, &v1alpha1.LocalControlPlane{}, &v1alpha1.AddressPool{},
 		&clusterv1.MachineDeployment{}, &clusterv1.MachineHealthCheck{}, &clusterv1.MachineSet{}, &clusterv1.Machine{},
-		&v1alpha1.ProxmoxMachineTemplate{}, &v1alpha1.ProxmoxMachine{}, &corev1.Secret{},
+		&v1alpha1.ProxmoxMachineTemplate{}, &v1alpha1.ProxmoxMachine{}, &v1alpha1.ClusterAddon{}, &corev1.Secret{},
 	} {
 		b = b.Watches(kind, events)
 	}

@@ -78,9 +78,9 @@ func TestApplyWritesNothingUnlessAllPass(t *testing.T) {
 
 func TestApplyPrintsWarningsOnce(t *testing.T) {
 	b := newBareAPI(t)
-	run := b.moorage("apply -f -", shopYAML+"spec: {host: shop.example.com}\n")
+	run := b.moorage("apply -f -", shopYAML+"spec: {proxmox: {insecure: true}}\n")
 	run.succeeds()
-	assert.Regexp(t, `^warning: stdin:1: Kubernetes shop: .*spec\.host.*\n$`, run.errOut.String())
+	assert.Regexp(t, `^warning: stdin:1: Kubernetes shop: .*spec\.proxmox\.insecure.*\n$`, run.errOut.String())
 	assert.NotContains(t, run.errOut.String(), "Validation failed")
 }
 

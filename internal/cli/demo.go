@@ -94,6 +94,7 @@ func (a *app) makeDemoCluster(ctx context.Context, simulated *simulation, timeou
 	if err := a.apply(ctx, documents, applyOptions{wait: true, timeout: timeout}); err != nil {
 		return err
 	}
+	printLine(a.errOut, "The demo needs no network, so it skips the add-ons that a real cluster gets: %s.", chartNames())
 	printLine(a.out, "")
 	return a.printStatus(ctx, statusOptions{})
 }

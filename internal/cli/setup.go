@@ -18,6 +18,13 @@ import (
 
 const defaultSite = "proxmox"
 
+// The variables that say where charts and images come from.
+const (
+	envAddons          = "MOORAGE_ADDONS"
+	envChartRepository = "MOORAGE_CHART_REPOSITORY"
+	envRegistryMirrors = "MOORAGE_REGISTRY_MIRRORS"
+)
+
 type setupOptions struct {
 	login   login
 	request setup.Request
@@ -60,6 +67,9 @@ func newSetupCommand(a *app) *cobra.Command {
 	flags.StringVar(&r.VMIDs, "vmids", "", "the guests' ids as `first-last` (default: a free thousand from 10000)")
 	flags.StringVar(&r.ControlPlaneAddress, "control-plane-address", "", "this machine's `address` as guests reach it (default: the one that reaches Proxmox)")
 	flags.StringVar(&r.ImageFactory, "image-factory", "", "`URL` of a Talos Image Factory (default $"+envImageFactory+", or else Talos's own)")
+	addChoiceFlag(cmd, &r.Addons, "addons", "", "whether clusters get Cilium, CoreDNS and metrics-server (default $"+envAddons+", or else install)", setup.InstallAddons, setup.SkipAddons)
+	flags.StringVar(&r.ChartRepository, "chart-repository", "", "https, http or oci `URL` with the add-ons' charts, or none (default $"+envChartRepository+", or else the public ones)")
+	flags.StringVar(&r.RegistryMirrors, "registry-mirrors", "", "`registry=URL` pairs for the workers' images, separated by commas, or none; a change replaces the workers (default $"+envRegistryMirrors+")")
 	flags.BoolVarP(&options.yes, "yes", "y", false, "ask nothing: take the defaults and go ahead")
 	flags.BoolVar(&options.dryRun, "dry-run", false, "change nothing, and print the commands that would do the same on a host")
 	flags.BoolVar(&options.wait, "wait", true, "wait until the site, the tenant and the image are Ready")
@@ -129,6 +139,9 @@ func (a *app) planSetup(ctx context.Context, store client.Client, options setupO
 	request.Endpoints, request.TLS = options.login.endpoints, options.login.tls
 	request.Tenant = cmp.Or(request.Tenant, a.namespace, "default")
 	request.ImageFactory = cmp.Or(request.ImageFactory, options.getenv(envImageFactory))
+	request.Addons = cmp.Or(request.Addons, options.getenv(envAddons))
+	request.ChartRepository = cmp.Or(request.ChartRepository, options.getenv(envChartRepository))
+	request.RegistryMirrors = cmp.Or(request.RegistryMirrors, options.getenv(envRegistryMirrors))
 	return setup.Make(ctx, connection, admin, store, request, ask)
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/apps"
 	"moorage.dev/moorage/internal/document"
 	"moorage.dev/moorage/internal/setup"
 )
@@ -36,9 +37,28 @@ func printPlan(w io.Writer, plan *setup.Plan) {
 	item("its network on %s: %s, prefix %d, gateway %s, DNS %s", link, strings.Join(network.Addresses, ", "), network.Prefix,
 		cmp.Or(network.Gateway, "none"), cmp.Or(strings.Join(network.DNSServers, ", "), "none"))
 	item("image %s, as templates among VMIDs %d-%d, from %s", plan.Image.Name, site.Templates.VMIDs.First, site.Templates.VMIDs.Last, cmp.Or(image.URL, "existing ones"))
+	if site.Addons.Skip {
+		item("no add-ons: its clusters skip %s", chartNames())
+	} else {
+		item("%s in each cluster, from %s", chartNames(), cmp.Or(site.Addons.ChartRepository, "their public chart repositories"))
+	}
+	for _, registry := range slices.Sorted(maps.Keys(site.RegistryMirrors)) {
+		item("images of %s from %s", registry, strings.Join(site.RegistryMirrors[registry].Endpoints, ", "))
+	}
+	if plan.ReplacesWorkers {
+		printLine(w, "The registry mirrors change, so the site's workers will be replaced, by rolling.")
+	}
 	if address, err := netip.ParseAddr(site.ControlPlaneAddress); err == nil && address.IsLoopback() {
 		printLine(w, "Only simulated guests can reach %s; real ones need --control-plane-address.", address)
 	}
+}
+
+func chartNames() string {
+	var names []string
+	for _, chart := range apps.Charts() {
+		names = append(names, chart.Name)
+	}
+	return strings.Join(names, ", ")
 }
 
 // printScript gives a setup's changes in Proxmox to an administrator.

@@ -15,6 +15,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 
+	"moorage.dev/moorage/internal/setup"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/sim/talosguest"
 	"moorage.dev/moorage/internal/site"
@@ -102,7 +103,11 @@ func startSimulation(ctx context.Context, options simOptions) (*simulation, erro
 	}
 	s.undo = append(s.undo, s.server.Close)
 	id, secret := s.server.AdminToken()
-	s.env = map[string]string{envURL: s.server.URL(), envToken: id, envSecret: secret, envImageFactory: "http://" + listener.Addr().String()}
+	s.env = map[string]string{
+		envURL: s.server.URL(), envToken: id, envSecret: secret,
+		// Nothing is fetched from outside, and simulated nodes could not run the add-ons' pods.
+		envImageFactory: "http://" + listener.Addr().String(), envAddons: setup.SkipAddons,
+	}
 	return s, nil
 }
 

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"moorage.dev/moorage/internal/addon"
 	"moorage.dev/moorage/internal/apps"
 	"moorage.dev/moorage/internal/cloud"
 	"moorage.dev/moorage/internal/cluster"
@@ -70,6 +71,7 @@ func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Ma
 		&cluster.Reconciler{Client: c},
 		&machine.Reconciler{Client: c, APIReader: live, Sites: sites},
 		&cloud.Reconciler{Client: c, ClusterCache: clusters},
+		&addon.Reconciler{Client: c, ClusterCache: clusters},
 		&apps.ClusterReconciler{Client: c},
 		&apps.PoolReconciler{Client: c},
 		options.ControlPlanes,

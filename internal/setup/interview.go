@@ -65,6 +65,9 @@ func (i *interview) site(ctx context.Context) (*v1alpha1.ProxmoxSite, error) {
 	spec.OperatorTokenSecret = cmp.Or(spec.OperatorTokenSecret, "operator-"+s.Name)
 	spec.InventoryTokenSecret = cmp.Or(spec.InventoryTokenSecret, "inventory-"+s.Name)
 	spec.Templates = cmp.Or(spec.Templates, defaultTemplates)
+	if err := i.request.sources(spec); err != nil {
+		return nil, err
+	}
 	q := Question{Flag: "control-plane-address", Text: "This machine's address, as guests reach it", Proposal: addressTowards(ctx, spec.Endpoints[0])}
 	return s, i.settle(cmp.Or(i.request.ControlPlaneAddress, spec.ControlPlaneAddress), q, func(text string) error {
 		address, err := netip.ParseAddr(text)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -24,6 +25,7 @@ type Request struct {
 	Bridge, VLAN, Addresses, Prefix, Gateway, DNS string
 	Storage, Pool, VMIDs                          string
 	ControlPlaneAddress, ImageFactory             string
+	Addons, ChartRepository, RegistryMirrors      string
 }
 
 // Question is about one field of a Request.
@@ -49,6 +51,8 @@ type Plan struct {
 	Site   *v1alpha1.ProxmoxSite
 	Tenant *v1alpha1.ProxmoxTenant
 	Image  *v1alpha1.ProxmoxImage
+	// ReplacesWorkers is set if the registry mirrors of a site that exists change.
+	ReplacesWorkers bool
 
 	store  client.Client
 	issued map[string]proxmox.Token
@@ -69,6 +73,8 @@ func Make(ctx context.Context, connection *proxmox.Connection, admin proxmox.Tok
 	if plan.Site, err = i.site(ctx); err != nil {
 		return nil, err
 	}
+	earlier := known.site.Spec
+	plan.ReplacesWorkers = earlier.Endpoints != nil && !equality.Semantic.DeepEqual(earlier.RegistryMirrors, plan.Site.Spec.RegistryMirrors)
 	if plan.Tenant, err = i.tenant(plan.Site); err != nil {
 		return nil, err
 	}

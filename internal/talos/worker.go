@@ -88,6 +88,15 @@ type RegistryMirror struct {
 	SkipFallback bool `yaml:"skipFallback,omitempty"`
 }
 
+// ClusterDNS returns the name server that Talos's kubelets give to pods: the tenth address of the service range.
+func ClusterDNS(services netip.Prefix) netip.Addr {
+	address := services.Masked().Addr()
+	for range 10 {
+		address = address.Next()
+	}
+	return address
+}
+
 const kubeletImage = "ghcr.io/siderolabs/kubelet"
 
 // Render returns the machine configuration, which holds secrets. Equal workers

@@ -26,6 +26,7 @@ func (l *Lab) clusterScoped() metav1.ObjectMeta {
 // Site returns the lab's site, not yet created.
 func (l *Lab) Site() *v1alpha1.ProxmoxSite {
 	return &v1alpha1.ProxmoxSite{ObjectMeta: l.clusterScoped(), Spec: v1alpha1.ProxmoxSiteSpec{
+		Addons:    v1alpha1.SiteAddons{Skip: true},
 		Endpoints: []string{l.Endpoint + "/api2/json"}, TLS: v1alpha1.SiteTLS{Fingerprints: []string{l.Fingerprint}},
 		OperatorTokenSecret: l.SecretOf(OperatorToken), InventoryTokenSecret: l.SecretOf(InventoryToken),
 	}}

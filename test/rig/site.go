@@ -36,7 +36,7 @@ func (s *Shell) StartSite(options sim.Options) *Site {
 	s.Write("ca.pem", string(server.CAPEM()))
 	id, secret := server.AdminToken()
 	s.Env = append(s.Env, "PROXMOX_URL="+server.URL()+"/api2/json", "PROXMOX_TOKEN="+id, "PROXMOX_SECRET="+secret,
-		"PROXMOX_CA_FILE="+filepath.Join(s.Dir, "ca.pem"), "MOORAGE_IMAGE_FACTORY="+factory.URL)
+		"PROXMOX_CA_FILE="+filepath.Join(s.Dir, "ca.pem"), "MOORAGE_IMAGE_FACTORY="+factory.URL, "MOORAGE_ADDONS=skip")
 	return &Site{Server: server, Factory: factory.URL}
 }
 

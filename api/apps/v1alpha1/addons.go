@@ -2,17 +2,18 @@ package v1alpha1
 
 import "k8s.io/apimachinery/pkg/runtime"
 
-// Addons are the charts that Cozystack installs in a cluster.
+// Addons are the charts in a cluster. Only cilium, coredns and metricsServer are honoured.
 // +kubebuilder:validation:XValidation:rule="!self.?hami.?enabled.orValue(false) || self.?gpuOperator.?enabled.orValue(false)",message="hami needs gpuOperator: enable that too",fieldPath=".hami.enabled"
 // +kubebuilder:validation:XValidation:rule="!self.?ouroboros.?enabled.orValue(false) || self.?ingressNginx.?enabled.orValue(false)",message="ouroboros needs ingressNginx: enable that too",fieldPath=".ouroboros.enabled"
 type Addons struct {
 	CertManager           Addon        `json:"certManager,omitzero"`
-	Cilium                Chart        `json:"cilium,omitzero"`
-	CoreDNS               Chart        `json:"coredns,omitzero"`
+	Cilium                DefaultAddon `json:"cilium,omitzero"`
+	CoreDNS               DefaultAddon `json:"coredns,omitzero"`
 	GatewayAPI            Switch       `json:"gatewayAPI,omitzero"`
 	GPUOperator           Addon        `json:"gpuOperator,omitzero"`
 	HAMi                  Addon        `json:"hami,omitzero"`
 	IngressNginx          IngressNginx `json:"ingressNginx,omitzero"`
+	MetricsServer         DefaultAddon `json:"metricsServer,omitzero"`
 	MonitoringAgents      Addon        `json:"monitoringAgents,omitzero"`
 	Ouroboros             Addon        `json:"ouroboros,omitzero"`
 	Velero                Addon        `json:"velero,omitzero"`
@@ -28,6 +29,13 @@ type Switch struct {
 type Chart struct {
 	// ValuesOverride holds Helm values.
 	ValuesOverride *runtime.RawExtension `json:"valuesOverride,omitempty"`
+}
+
+// DefaultAddon is a chart that a cluster has unless it brings its own.
+type DefaultAddon struct {
+	// Enabled is true if left out. False removes the add-on.
+	Enabled *bool `json:"enabled,omitempty"`
+	Chart   `json:",inline"`
 }
 
 // Addon is an optional chart.

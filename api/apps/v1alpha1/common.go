@@ -10,6 +10,9 @@ import (
 // HonouredCondition is false while spec sets fields that Moorage accepts but does not act on. Its message names them.
 const HonouredCondition = "FieldsHonoured"
 
+// AddonsReadyCondition is true once a cluster's add-ons are installed as asked. It does not affect Ready.
+const AddonsReadyCondition = "AddonsReady"
+
 // Substrate is what a cluster's machines run on.
 // +kubebuilder:validation:Enum="";kubevirt;proxmox
 type Substrate string

@@ -25,8 +25,7 @@ type KubernetesSpec struct {
 	StorageClass Name `json:"storageClass,omitempty"`
 	// Host is a public name or address for the API server, in its certificate and its admin kubeconfig.
 	// Workers do not use it.
-	Host Name `json:"host,omitempty"`
-	// Addons are not honoured.
+	Host   Name   `json:"host,omitempty"`
 	Addons Addons `json:"addons,omitzero"`
 	// OIDC is not honoured.
 	OIDC OIDC `json:"oidc,omitzero"`

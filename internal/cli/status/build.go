@@ -28,6 +28,7 @@ const (
 	proxmoxClusterKind = "ProxmoxCluster"
 	proxmoxMachineKind = "ProxmoxMachine"
 	addressPoolKind    = "AddressPool"
+	addonKind          = "ClusterAddon"
 )
 
 // builder hangs each node under the first of its possible parents that exists.
@@ -49,6 +50,13 @@ func Build(s *Snapshot) Report {
 	b.addMachines()
 	for _, pool := range s.AddressPools.Items {
 		if n := NodeOf(addressPoolKind, &pool, pool.Status.Conditions); n.State != Ready {
+			b.attach(n)
+		}
+	}
+	// A Kubernetes speaks for its own add-ons. Others stand apart from their cluster, so that nothing waits for them.
+	for _, addon := range s.Addons.Items {
+		if n := NodeOf(addonKind, &addon, addon.Status.Conditions); addon.Labels[apps.ClusterLabel] == "" {
+			n.Version = addon.Spec.Chart.Version
 			b.attach(n)
 		}
 	}
@@ -121,6 +129,9 @@ func appNode(kind string, object metav1.Object, status appsv1.Status) *Node {
 	n.Version, n.Nodes = status.Version, &Count{status.ReadyReplicas, status.Replicas}
 	if c := meta.FindStatusCondition(status.Conditions, appsv1.HonouredCondition); c != nil && c.Status == metav1.ConditionFalse {
 		n.Note = c.Message
+	}
+	if c := meta.FindStatusCondition(status.Conditions, appsv1.AddonsReadyCondition); c != nil && c.Status == metav1.ConditionFalse {
+		n.Addons = join(": ", c.Reason, c.Message)
 	}
 	return n
 }

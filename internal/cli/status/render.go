@@ -14,7 +14,7 @@ var (
 	words = map[string]string{
 		siteKind: "site", imageKind: "image", tenantKind: "tenant", addressPoolKind: "address pool",
 		kubernetesKind: "cluster", clusterKind: "cluster", controlPlaneKind: "control plane",
-		poolKind: "pool", deploymentKind: "pool", machineKind: "machine",
+		poolKind: "pool", deploymentKind: "pool", machineKind: "machine", addonKind: "add-on",
 	}
 	progressStates = map[State]progress.State{Ready: progress.Done, Progressing: progress.Working, Blocked: progress.Blocked}
 )
@@ -122,6 +122,9 @@ func (r row) write(text *strings.Builder, width int, palette progress.Palette) {
 	text.WriteString(strings.TrimRight(line, " ") + "\n")
 	if problem != "" {
 		text.WriteString(r.indent + palette.Paint(colour, "! "+progress.Line(problem)) + "\n")
+	}
+	if n.Addons != "" {
+		text.WriteString(r.indent + palette.Paint(progress.Blocked, "! add-ons: "+progress.Line(n.Addons)) + "\n")
 	}
 	if n.Note != "" {
 		text.WriteString(r.indent + "note: " + progress.Line(n.Note) + "\n")

@@ -50,7 +50,9 @@ type Node struct {
 	// Cause is the object whose message this one only repeats.
 	Cause *Ref `json:"cause,omitempty"`
 	// Note names the fields that are accepted but not honoured.
-	Note     string   `json:"note,omitempty"`
+	Note string `json:"note,omitempty"`
+	// Addons says why an add-on is broken, which does not affect State.
+	Addons   string   `json:"addons,omitempty"`
 	Version  string   `json:"version,omitempty"`
 	Hosts    []Host   `json:"hosts,omitempty"`
 	Nodes    *Count   `json:"nodes,omitempty"`

@@ -40,6 +40,7 @@ type Snapshot struct {
 	ProxmoxClusters v1alpha1.ProxmoxClusterList
 	ProxmoxMachines v1alpha1.ProxmoxMachineList
 	AddressPools    v1alpha1.AddressPoolList
+	Addons          v1alpha1.ClusterAddonList
 }
 
 // Load makes one list call for each kind. It leaves out a kind that is forbidden or not served, unless all are.
@@ -47,7 +48,7 @@ func Load(ctx context.Context, c client.Reader, namespace string) (*Snapshot, er
 	s := &Snapshot{Namespace: namespace}
 	lists := []client.ObjectList{
 		&s.Kuberneteses, &s.Pools, &s.Sites, &s.Images, &s.Tenants, &s.Clusters, &s.Deployments, &s.Machines,
-		&s.ControlPlanes, &s.ProxmoxClusters, &s.ProxmoxMachines, &s.AddressPools,
+		&s.ControlPlanes, &s.ProxmoxClusters, &s.ProxmoxMachines, &s.AddressPools, &s.Addons,
 	}
 	skipped := make([]error, len(lists))
 	group, ctx := errgroup.WithContext(ctx)

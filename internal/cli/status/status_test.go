@@ -10,8 +10,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/apps"
+	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/document"
 	"moorage.dev/moorage/internal/progress"
 )
@@ -107,4 +112,24 @@ func TestOneNamespaceHasOnlyItsOwnTenant(t *testing.T) {
 
 	s.Namespace = "stranger"
 	assert.Empty(t, Build(s).Sites)
+}
+
+func TestABrokenAddonIsShownAndBlocksNothing(t *testing.T) {
+	shop := appsv1.Kubernetes{ObjectMeta: metav1.ObjectMeta{Namespace: "acme", Name: "shop"}}
+	own := v1alpha1.ClusterAddon{ObjectMeta: metav1.ObjectMeta{Namespace: "acme", Name: "own", Labels: map[string]string{apps.ClusterLabel: "shop"}}}
+	extra := v1alpha1.ClusterAddon{ObjectMeta: metav1.ObjectMeta{Namespace: "acme", Name: "extra"}}
+	condition.Set(&shop, v1alpha1.ReadyCondition, nil)
+	condition.Set(&shop, appsv1.AddonsReadyCondition, condition.Blocked("HelmFailed", "no such value"))
+	condition.Set(&extra, v1alpha1.ReadyCondition, condition.Blocked("ChartUnavailable", "no such chart"))
+	s := &Snapshot{}
+	s.Kuberneteses.Items, s.Addons.Items = []appsv1.Kubernetes{shop}, []v1alpha1.ClusterAddon{own, extra}
+
+	report := Build(s)
+	assert.Equal(t, `cluster acme/shop  Ready
+   ! add-ons: HelmFailed: no such value
+
+add-on acme/extra  Blocked
+   ! ChartUnavailable: no such chart
+`, report.Text(progress.Palette{}))
+	assert.Nil(t, report.Only(&Node{Ref: Ref{kubernetesKind, "acme", "shop"}}).Obstacle())
 }

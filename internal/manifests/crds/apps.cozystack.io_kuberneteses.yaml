@@ -71,7 +71,8 @@ spec:
               are KubernetesNodes.
             properties:
               addons:
-                description: Addons are not honoured.
+                description: Addons are the charts in a cluster. Only cilium, coredns
+                  and metricsServer are honoured.
                 properties:
                   certManager:
                     description: Addon is an optional chart.
@@ -84,16 +85,26 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                     type: object
                   cilium:
-                    description: Chart tunes an add-on.
+                    description: DefaultAddon is a chart that a cluster has unless
+                      it brings its own.
                     properties:
+                      enabled:
+                        description: Enabled is true if left out. False removes the
+                          add-on.
+                        type: boolean
                       valuesOverride:
                         description: ValuesOverride holds Helm values.
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
                     type: object
                   coredns:
-                    description: Chart tunes an add-on.
+                    description: DefaultAddon is a chart that a cluster has unless
+                      it brings its own.
                     properties:
+                      enabled:
+                        description: Enabled is true if left out. False removes the
+                          add-on.
+                        type: boolean
                       valuesOverride:
                         description: ValuesOverride holds Helm values.
                         type: object
@@ -143,6 +154,19 @@ spec:
                           type: string
                         maxItems: 256
                         type: array
+                      valuesOverride:
+                        description: ValuesOverride holds Helm values.
+                        type: object
+                        x-kubernetes-preserve-unknown-fields: true
+                    type: object
+                  metricsServer:
+                    description: DefaultAddon is a chart that a cluster has unless
+                      it brings its own.
+                    properties:
+                      enabled:
+                        description: Enabled is true if left out. False removes the
+                          add-on.
+                        type: boolean
                       valuesOverride:
                         description: ValuesOverride holds Helm values.
                         type: object
@@ -482,7 +506,9 @@ spec:
                     || !has(self.apiServer.extraArgs) || !self.apiServer.extraArgs.exists(a,
                     a.startsWith(''--kubelet-preferred-address-types''))'
               host:
-                description: Host is not honoured.
+                description: |-
+                  Host is a public name or address for the API server, in its certificate and its admin kubeconfig.
+                  Workers do not use it.
                 maxLength: 253
                 type: string
               images:

@@ -124,10 +124,21 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              host:
+                description: |-
+                  Host is a public name or address for the API server, in its certificate and in the admin kubeconfigs.
+                  Workers do not use it.
+                maxLength: 253
+                type: string
               id:
                 description: ID names the data directory. Moorage allocates it.
                 maxLength: 36
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
+              image:
+                description: Image is Moorage's own, in a registry of the operator's.
+                  Left out, Moorage serves it.
+                maxLength: 512
                 type: string
               port:
                 description: Port is the API server's. Moorage allocates it.
@@ -219,6 +230,10 @@ spec:
                 description: ExternalManagedControlPlane tells Cluster API that no
                   Machine runs this control plane.
                 type: boolean
+              image:
+                description: Image is Moorage's own, as this cluster's workers pull
+                  it.
+                type: string
               initialization:
                 description: ControlPlaneInitialization is Cluster API's signal that
                   the API server has answered once.

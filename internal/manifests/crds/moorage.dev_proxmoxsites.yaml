@@ -58,6 +58,21 @@ spec:
           spec:
             description: ProxmoxSiteSpec says how to reach one Proxmox cluster.
             properties:
+              addons:
+                description: SiteAddons says where the add-ons of the site's clusters
+                  come from.
+                properties:
+                  chartRepository:
+                    description: ChartRepository serves all the charts, in place of
+                      their public repositories.
+                    maxLength: 512
+                    pattern: ^(https?|oci)://[^\s@?#/][^\s@?#]*$
+                    type: string
+                  skip:
+                    description: Skip gives clusters no add-ons, and leaves those
+                      that they have as they are.
+                    type: boolean
+                type: object
               controlPlaneAddress:
                 description: |-
                   ControlPlaneAddress is the address of the machine that runs moorage up, as this site's guests reach it.
@@ -111,6 +126,13 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              moorageImage:
+                description: |-
+                  MoorageImage names Moorage's own image in a registry of yours; `moorage image push` puts it there.
+                  Left out, hosted control planes serve it to their workers.
+                maxLength: 512
+                pattern: ^[a-zA-Z0-9\[][^\s]*$
+                type: string
               operatorTokenSecret:
                 description: OperatorTokenSecret names the Secret in moorage-system
                   whose token makes tenants and images.
@@ -123,6 +145,36 @@ spec:
                 maxLength: 63
                 pattern: ^[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$
                 type: string
+              registryMirrors:
+                additionalProperties:
+                  description: RegistryMirror lists the URLs that workers try in place
+                    of a registry. Tenants can read them.
+                  properties:
+                    endpoints:
+                      description: Endpoints are tried in turn.
+                      items:
+                        maxLength: 512
+                        pattern: ^https?://[^\s@/][^\s@]*$
+                        type: string
+                      maxItems: 8
+                      minItems: 1
+                      type: array
+                    skipFallback:
+                      description: SkipFallback keeps the registry itself from being
+                        tried last.
+                      type: boolean
+                  required:
+                  - endpoints
+                  type: object
+                description: |-
+                  RegistryMirrors are keyed by a registry's host, or * for all. A tenant's own mirror of a registry wins.
+                  Workers read them once, so a change replaces the site's workers, by rolling.
+                maxProperties: 32
+                type: object
+                x-kubernetes-validations:
+                - message: each key must be a registry's host, such as registry.example.com:5000,
+                    or *
+                  rule: self.all(host, host.matches('^([*]|[a-zA-Z0-9][a-zA-Z0-9.:-]{0,252})$'))
               templates:
                 default: {}
                 description: SiteTemplates says where images become templates.
