@@ -71,8 +71,9 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 
 // addonsOf also ends the work in a cluster that is being deleted, which might hang and so delay that.
 func (r *Reconciler) addonsOf(ctx context.Context, cluster client.Object) []ctrl.Request {
-	if !cluster.GetDeletionTimestamp().IsZero() {
-		r.turns.interrupt(client.ObjectKeyFromObject(cluster))
+	key := client.ObjectKeyFromObject(cluster)
+	if !cluster.GetDeletionTimestamp().IsZero() || apierrors.IsNotFound(r.Client.Get(ctx, key, &clusterv1.Cluster{})) {
+		r.turns.interrupt(key)
 	}
 	inCluster := func(addon *v1alpha1.ClusterAddon) bool { return addon.Spec.ClusterName == cluster.GetName() }
 	return condition.Requests(ctx, r.Client, &v1alpha1.ClusterAddonList{}, inCluster, client.InNamespace(cluster.GetNamespace()))

@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -105,7 +106,8 @@ func TestRendering(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := e.render(t)
 			var config map[string]any
-			require.NoError(t, yaml.Unmarshal(r.bootstrap.Data[bootstrapDataKey], &config))
+			data := regexp.MustCompile(`ca: \S+`).ReplaceAll(r.bootstrap.Data[bootstrapDataKey], []byte("ca: KUBERNETES_CA"))
+			require.NoError(t, yaml.Unmarshal(data, &config))
 			machine := config["machine"].(map[string]any)
 			delete(machine, "ca")
 			delete(machine, "token")

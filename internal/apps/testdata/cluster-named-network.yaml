@@ -41,6 +41,7 @@ metadata:
   namespace: tenant-acme
 spec:
   address: 192.0.2.10
+  host: staging.acme.example.com
   version: v1.34
 --- # ProxmoxMachineTemplate
 metadata:
@@ -117,6 +118,11 @@ stringData:
       - aliases:
         - api.example.com
         ip: 192.0.2.10
+    registries:
+      config:
+        api.example.com:16999:
+          tls:
+            ca: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCk1JSUJRakNCOWFBREFnRUNBaFJFcEw3YkNWNXV4TnN1c2NpbXZ0MmtMaGN0cHpBRkJnTXJaWEF3RURFT01Bd0cKQTFVRUNoTUZkR0ZzYjNNd0hoY05Nall4TWpJMU1EZ3pNakUwV2hjTk16WXhNakl5TURnek56RTBXakFRTVE0dwpEQVlEVlFRS0V3VjBZV3h2Y3pBcU1BVUdBeXRsY0FNaEFGS2hoVWdDZDU1WDY1ZngwNmM3bVFKU0pmbHFLaXMyCkFBOXl0RnluWGtncG8yRXdYekFPQmdOVkhROEJBZjhFQkFNQ0FvUXdIUVlEVlIwbEJCWXdGQVlJS3dZQkJRVUgKQXdFR0NDc0dBUVVGQndNQ01BOEdBMVVkRXdFQi93UUZNQU1CQWY4d0hRWURWUjBPQkJZRUZQMVU5NFFheE5yRQpYbzdWU1c3ajJsN3hRWmNITUFVR0F5dGxjQU5CQUN0TVlvZG5DQUprWE5ndDd4N2M2RjkxN1B4cC9YZ1d3MS81CkIvWHMyOWpGUElBdDlNUUZaRG4rV1RTRWk3UmN3RkZwT21CaDZ0cjVpNEpYSGxzcjVRRT0KLS0tLS1FTkQgQ0VSVElGSUNBVEUtLS0tLQo=
     type: worker
 type: cluster.x-k8s.io/secret
 --- # MachineDeployment
