@@ -31,6 +31,10 @@ const RegistryPort = 16999
 // in its spec. The message names them. It does not affect Ready.
 const FlagsAcceptedCondition = "FlagsAccepted"
 
+// TunnelInstalledCondition says whether a LocalControlPlane's cluster has the DaemonSet of agents through which its API
+// server reaches the workers. It does not say that any agent runs.
+const TunnelInstalledCondition = "TunnelInstalled"
+
 // LocalControlPlaneSpec describes a control plane that runs as processes beside Moorage.
 // Its pod and service ranges are the Cluster's.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.id) || (has(self.id) && self.id == oldSelf.id)",message="id cannot change or be removed: it names the data directory",fieldPath=".id"
@@ -40,11 +44,12 @@ type LocalControlPlaneSpec struct {
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:Pattern=`^v1\.[0-9]+(\.[0-9]+)?$`
 	Version string `json:"version"`
-	// Address is this machine's address as workers reach it. The kubeconfigs use it too.
+	// Address is this machine's address as workers reach it. Without Host, the admin kubeconfigs use it too.
 	Address IP `json:"address"`
 	// Host is a public name or address for the API server, in its certificate and in the admin kubeconfigs.
 	// Workers do not use it.
 	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="size(self) == 0 || isIP(self) || self.matches('^[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?([.][a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?)*$')",message="must be a host name or an IP address, without a port"
 	// +optional
 	Host string `json:"host,omitempty"`
 	// Image is Moorage's own, in a registry of the operator's. Left out, Moorage serves it.
@@ -63,6 +68,11 @@ type LocalControlPlaneSpec struct {
 	// +kubebuilder:validation:Maximum=65535
 	// +optional
 	Port int32 `json:"port,omitempty"`
+	// TunnelPort is where the workers' agents dial the tunnel. Moorage allocates it.
+	// +kubebuilder:validation:Minimum=1024
+	// +kubebuilder:validation:Maximum=65535
+	// +optional
+	TunnelPort int32 `json:"tunnelPort,omitempty"`
 	// ControlPlaneEndpoint is the cluster's own host name, which workers map to Address, and its port.
 	// Moorage publishes it once the API server is ready and the Secrets exist.
 	// +optional

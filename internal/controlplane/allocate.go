@@ -15,35 +15,41 @@ import (
 	"moorage.dev/moorage/internal/condition"
 )
 
-// API servers get their ports from a range that is easy to open in a firewall, and below those that Linux gives to
-// outgoing connections.
+// API servers and tunnels get their ports from ranges that are easy to open in a firewall, and below those that Linux
+// gives to outgoing connections.
 const (
-	firstPort = 17000
-	portCount = 1000
+	firstPort       = 17000
+	firstTunnelPort = 18000
+	portCount       = 1000
 )
 
-// allocate saves the finalizer, id and port before anything is made that depends on them.
-func (r *Reconciler) allocate(ctx context.Context, s *scope) error {
+// allocate saves the finalizer, id and ports before anything is made that depends on them.
+func (r *Reconciler) allocate(ctx context.Context, s *scope) (err error) {
 	spec := &s.plane.Spec
-	port := spec.Port
-	if port == 0 {
+	port, tunnelPort := spec.Port, spec.TunnelPort
+	if port == 0 || tunnelPort == 0 {
 		r.allocating.Lock()
 		defer r.allocating.Unlock()
-		var err error
-		if port, err = r.freePort(ctx, spec.Address); err != nil {
-			return err
-		}
+	}
+	if port == 0 {
+		port, err = r.freePort(ctx, spec.Address, firstPort, tunnelPort)
+	}
+	if tunnelPort == 0 && err == nil {
+		tunnelPort, err = r.freePort(ctx, spec.Address, firstTunnelPort, port)
+	}
+	if err != nil {
+		return err
 	}
 	return condition.Save(ctx, r.client, s.plane, func() {
 		controllerutil.AddFinalizer(s.plane, v1alpha1.Finalizer)
-		spec.Port = port
+		spec.Port, spec.TunnelPort = port, tunnelPort
 		if spec.ID == "" {
 			spec.ID = uuid.NewString()
 		}
 	})
 }
 
-func (r *Reconciler) freePort(ctx context.Context, address string) (int32, error) {
+func (r *Reconciler) freePort(ctx context.Context, address string, first, except int32) (int32, error) {
 	_, listen, err := addresses(ctx, address)
 	if err != nil {
 		return 0, err
@@ -52,25 +58,25 @@ func (r *Reconciler) freePort(ctx context.Context, address string) (int32, error
 	if err := r.live.List(ctx, &planes); err != nil {
 		return 0, err
 	}
-	taken := map[int32]bool{}
+	taken := map[int32]bool{except: true}
 	for _, plane := range planes.Items {
-		taken[plane.Spec.Port] = true
+		taken[plane.Spec.Port], taken[plane.Spec.TunnelPort] = true, true
 	}
 	// A random start keeps two installations on one machine from reaching for the same port.
-	port, ok := pickPort(rand.Int32N(portCount), func(port int32) bool {
+	port, ok := pickPort(first, rand.Int32N(portCount), func(port int32) bool {
 		return !taken[port] && tryListen(ctx, listen, uint16(port)) == nil
 	})
 	if !ok {
 		return 0, condition.Blocked("NoFreePort", "ports %d to %d on %s are all in use; delete a cluster",
-			firstPort, firstPort+portCount-1, listen).Polled()
+			first, first+portCount-1, listen).Polled()
 	}
 	return port, nil
 }
 
 // pickPort returns the first free port at or after the offset, going round the range once.
-func pickPort(offset int32, free func(port int32) bool) (int32, bool) {
+func pickPort(first, offset int32, free func(port int32) bool) (int32, bool) {
 	for i := range int32(portCount) {
-		if port := firstPort + (offset+i)%portCount; free(port) {
+		if port := first + (offset+i)%portCount; free(port) {
 			return port, true
 		}
 	}

@@ -28,6 +28,7 @@ func (r *Reconciler) configure(ctx context.Context, s *scope, id *identity) (con
 	config = kubeproc.Config{
 		Dir:               r.directory(s.plane),
 		Port:              int(s.plane.Spec.Port),
+		TunnelPort:        int(s.plane.Spec.TunnelPort),
 		SANs:              []string{s.host()},
 		DNSDomain:         network.ServiceDomain,
 		CA:                id.ca,
@@ -37,6 +38,9 @@ func (r *Reconciler) configure(ctx context.Context, s *scope, id *identity) (con
 		Controllers:   []string{"*", "-certificatesigningrequest-approving-controller"},
 		Scheduler:     true,
 		DieWithParent: r.DieWithParent,
+	}
+	if host := s.plane.Spec.Host; host != "" {
+		config.SANs = append(config.SANs, host)
 	}
 	var refused error
 	config.APIServerFlags, refused = apiServerFlags(s.plane.Spec.APIServer)

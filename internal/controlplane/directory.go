@@ -39,7 +39,7 @@ func (r *Reconciler) claimDirectory(s *scope) error {
 	if owner, err := r.otherOwner(s.plane); err != nil {
 		return err
 	} else if owner != "" {
-		return condition.Blocked("DuplicateID", "spec.id is that of LocalControlPlane %s; create this one again without id and port", owner)
+		return condition.Blocked("DuplicateID", "spec.id is that of LocalControlPlane %s; create this one again without id and ports", owner)
 	}
 	if s.hasServed() {
 		return nil // if the directory is lost, leave its place free for the backup

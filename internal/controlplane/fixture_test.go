@@ -25,6 +25,7 @@ import (
 	"moorage.dev/moorage/internal/controlplane"
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/plane/planetest"
+	"moorage.dev/moorage/internal/selfimage"
 	"moorage.dev/moorage/internal/testkit"
 )
 
@@ -49,7 +50,8 @@ func install(t *testing.T) *installation {
 // start runs the controller until stop is called or the test ends.
 func (in *installation) start(t *testing.T) {
 	t.Helper()
-	in.stop = in.Manager(t, (&controlplane.Reconciler{Dir: in.dir, Finder: planetest.Finder, DieWithParent: true}).SetupWithManager)
+	image := &selfimage.Options{Executable: testkit.Program(t, "sleep"), SpoolDir: t.TempDir()}
+	in.stop = in.Manager(t, (&controlplane.Reconciler{Dir: in.dir, Finder: planetest.Finder, Image: image, DieWithParent: true}).SetupWithManager)
 }
 
 func (in *installation) named(name string) metav1.ObjectMeta {

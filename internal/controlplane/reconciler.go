@@ -23,6 +23,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/kubebin"
+	"moorage.dev/moorage/internal/selfimage"
 )
 
 // renewalInterval is how often certificates and the bootstrap token are looked at, since no watch reports age.
@@ -33,13 +34,16 @@ type Reconciler struct {
 	// Dir holds one directory for each control plane, named by its spec.id.
 	Dir    string
 	Finder kubebin.Finder
+	// Image says how to build Moorage's own, for clusters that name none. Without it they get no tunnel agents.
+	Image *selfimage.Options
 	// DieWithParent kills the control planes when this process dies. Tests set it.
 	DieWithParent bool
 
 	client client.Client
 	// live reads past the cache, for whatever must not be made twice.
 	live      client.Reader
-	trust     *trustService
+	trust     *sharedPort[trustEntry]
+	images    *imageService
 	unhealthy chan event.GenericEvent
 
 	instances     registry
@@ -135,7 +139,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 		return refused
 	}
 	s.plane.Status.Version = running.config.Binaries.Version
-	trustErr := r.trust.serve(ctx, client.ObjectKeyFromObject(s.plane), s.trustEntry(identity, running))
+	trustErr := r.serveTrust(ctx, s, identity, running)
 	if err := running.health(ctx, s); err != nil {
 		return err
 	}
@@ -148,7 +152,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 	if err := r.publish(ctx, s); err != nil {
 		return err
 	}
-	return cmp.Or(refused, trustErr)
+	return cmp.Or(refused, trustErr, r.connectWorkers(ctx, s, running))
 }
 
 // publish comes last, because Cluster API waits 30 seconds after a connection that fails.

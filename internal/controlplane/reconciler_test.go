@@ -53,13 +53,16 @@ func TestTwoClusters(t *testing.T) {
 	t.Run("renewal", func(t *testing.T) { testRenewal(t, a) })
 	t.Run("kubelet certificates", func(t *testing.T) { testKubelets(t, a, b) })
 	t.Run("Talos certificates", func(t *testing.T) { testTrust(t, a, b) })
+	t.Run("image", func(t *testing.T) { testImage(t, a, b) })
+	t.Run("public name", func(t *testing.T) { testHost(t, a) })
+	t.Run("tunnel", func(t *testing.T) { testTunnel(t, a, b) })
 	t.Run("flags", func(t *testing.T) { testFlags(t, b) })
 	t.Run("a program that dies", func(t *testing.T) { testCrash(t, b) })
 	t.Run("a copy of the object", func(t *testing.T) { testCopy(t, a) })
 	t.Run("a Secret's name is taken", func(t *testing.T) { testNameClash(t, a) })
 
 	t.Run("deletion", func(t *testing.T) {
-		require.Len(t, b.processes(t), 4)
+		require.Len(t, b.processes(t), 5)
 		require.NoError(t, in.Client.Delete(t.Context(), b.object))
 		in.awaitGone(t, b.plane)
 		assert.Empty(t, b.processes(t))
@@ -196,7 +199,7 @@ func testFlags(t *testing.T, c *cluster) {
 	assert.Contains(t, message, `--audit-log-path, admission controller "PodSecurityPolicy"`)
 	assert.NoFileExists(t, auditLog)
 	nodePortRangeHolds("first")
-	assert.Len(t, intersection(before, c.processes(t)), 3, "only the API server restarts")
+	assert.Len(t, intersection(before, c.processes(t)), 4, "only the API server restarts")
 
 	c.change(t, c.plane, func() { c.plane.Spec.APIServer = v1alpha1.LocalAPIServer{ExtraArgs: []string{"--event-ttl=soon"}} })
 	assert.Contains(t, c.await(t, "Ready", "StartFailed"), `invalid argument "soon" for "--event-ttl"`)

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -23,7 +24,6 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/talos"
 	"moorage.dev/moorage/internal/testkit"
@@ -33,7 +33,7 @@ func TestPickPort(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		free := rapid.SliceOfN(rapid.Int32Range(firstPort-2, firstPort+portCount+1), 0, 3).Draw(t, "free")
-		port, ok := pickPort(rapid.Int32Range(0, portCount-1).Draw(t, "offset"), func(port int32) bool { return slices.Contains(free, port) })
+		port, ok := pickPort(firstPort, rapid.Int32Range(0, portCount-1).Draw(t, "offset"), func(port int32) bool { return slices.Contains(free, port) })
 		usable := slices.DeleteFunc(free, func(port int32) bool { return port < firstPort || port >= firstPort+portCount })
 		require.Equal(t, len(usable) > 0, ok)
 		require.Equal(t, ok, slices.Contains(usable, port))
@@ -148,12 +148,14 @@ func TestTrustListenersMakeWayForOneOnEveryAddress(t *testing.T) {
 	port, err := kubeproc.FreePort(ctx, everywhere)
 	require.NoError(t, err)
 	near, far := types.NamespacedName{Name: "near"}, types.NamespacedName{Name: "far"}
-	service := &trustService{port: uint16(port), clustersAt: func(context.Context, netip.Addr) ([]types.NamespacedName, error) {
+	clustersAt := clusterFinder(func(context.Context, netip.Addr) ([]types.NamespacedName, error) {
 		return []types.NamespacedName{near, far}, nil
-	}}
+	})
+	service := newTrustService(clustersAt)
+	service.port = uint16(port)
 	defer service.close()
 	serve := func(key types.NamespacedName, listen netip.Addr) error {
-		return service.serve(ctx, key, trustEntry{cluster: key, listen: listen, domain: talos.TrustDomain{Names: []string{key.Name}}})
+		return service.add(ctx, key, listen, trustEntry{cluster: key, domain: talos.TrustDomain{Names: []string{key.Name}}})
 	}
 	listening := func(address netip.Addr) bool { return tryListen(ctx, address, service.port) != nil }
 	elsewhere := testkit.Loopback(t)
@@ -161,19 +163,20 @@ func TestTrustListenersMakeWayForOneOnEveryAddress(t *testing.T) {
 	require.NoError(t, serve(near, local))
 	require.NoError(t, serve(far, everywhere))
 	assert.True(t, listening(elsewhere))
-	domain, err := service.find(ctx, everywhere, "near", local)
+	domain, err := clustersAt.choose(ctx, service.entriesAt(everywhere), "near", local)
 	require.NoError(t, err)
 	assert.Equal(t, []string{"near"}, domain.Names)
-	_, err = service.find(ctx, everywhere, "", local)
+	_, err = clustersAt.choose(ctx, service.entriesAt(everywhere), "", local)
 	assert.ErrorContains(t, err, "2 clusters match", "two clusters have a machine at the caller's address")
 
 	service.forget(far)
 	assert.True(t, listening(local))
 	assert.False(t, listening(elsewhere))
 
-	other := &trustService{port: service.port}
+	other := newTrustService(clustersAt)
+	other.port = service.port
 	defer other.close()
-	require.NoError(t, other.serve(ctx, near, trustEntry{listen: elsewhere}))
-	assert.Equal(t, "TrustPortInUse", condition.From(serve(far, everywhere)).Reason)
+	require.NoError(t, other.add(ctx, near, elsewhere, trustEntry{}))
+	assert.ErrorIs(t, serve(far, everywhere), syscall.EADDRINUSE)
 	assert.True(t, listening(local), "the others are still served")
 }

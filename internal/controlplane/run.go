@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"sync"
 	"time"
 
@@ -38,7 +39,7 @@ type instance struct {
 // fingerprint covers what a change of spec or Secrets can alter. It holds keys, so it is only ever compared.
 func fingerprint(c kubeproc.Config) string {
 	return fmt.Sprintf("%q", []any{
-		c.Dir, c.Binaries, c.ListenAddress, c.AdvertiseAddress, c.SANs, c.ServiceCIDR, c.DNSDomain,
+		c.Dir, c.Binaries, c.ListenAddress, c.AdvertiseAddress, strconv.Itoa(c.TunnelPort), c.SANs, c.ServiceCIDR, c.DNSDomain,
 		c.CA.Cert, c.ServiceAccountKey, c.APIServerFlags, c.ControllerManagerFlags,
 	})
 }
@@ -160,9 +161,10 @@ func (i *instance) health(ctx context.Context, s *scope) error {
 	return err
 }
 
-// stop ends a control plane's processes and its share of the certificate service, and keeps its data.
+// stop ends a control plane's processes and its share of the common ports, and keeps its data.
 func (r *Reconciler) stop(key types.NamespacedName) error {
 	r.trust.forget(key)
+	r.images.forget(key)
 	running := r.instances.remove(key)
 	if running == nil {
 		return nil
@@ -185,5 +187,5 @@ func (r *Reconciler) ownProcesses(ctx context.Context) error {
 	}
 	err := group.Wait()
 	r.trust.close()
-	return errors.Join(err, r.stopOrphans(r.ids()))
+	return errors.Join(err, r.images.release(), r.stopOrphans(r.ids()))
 }

@@ -1,12 +1,14 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/netip"
+	"net"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -143,7 +145,7 @@ func (r *Reconciler) writeKubeconfigs(ctx context.Context, s *scope, running *in
 	}
 	var (
 		config     = running.config
-		public     = "https://" + netip.AddrPortFrom(config.AdvertiseAddress, uint16(config.Port)).String()
+		public     = "https://" + net.JoinHostPort(cmp.Or(s.plane.Spec.Host, config.AdvertiseAddress.String()), strconv.Itoa(config.Port))
 		local      = running.plane.RESTConfig().Host
 		masters    = []string{"system:masters"}
 		admin      = pki.Leaf{CommonName: "kubernetes-admin", Groups: []string{adminGroup}}

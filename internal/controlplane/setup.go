@@ -21,7 +21,6 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/talos"
 )
 
 // workers also bounds how many control planes start at once.
@@ -35,7 +34,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		return errors.New("the control-plane controller needs a directory")
 	}
 	r.client, r.live = mgr.GetClient(), mgr.GetAPIReader()
-	r.trust = &trustService{port: talos.TrustPort, clustersAt: r.clustersAt}
+	r.trust, r.images = newTrustService(r.clustersAt), newImageService()
 	r.unhealthy = make(chan event.GenericEvent)
 	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &v1alpha1.ProxmoxMachine{}, addressIndex, indexAddresses); err != nil {
 		return fmt.Errorf("indexing machines by address: %w", err)

@@ -4,15 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/netip"
 	"slices"
-	"sync"
 	"syscall"
 
 	"k8s.io/apimachinery/pkg/types"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -23,159 +20,54 @@ import (
 // addressIndex finds ProxmoxMachines by their IP addresses.
 const addressIndex = "controlplane.moorage.dev/address"
 
-var everywhere = netip.IPv4Unspecified()
-
-// trustService runs Talos's certificate service for all clusters, on one listener for each address.
-type trustService struct {
-	port uint16
-	// clustersAt returns the clusters that have a machine at an address.
-	clustersAt func(context.Context, netip.Addr) ([]types.NamespacedName, error)
-
-	// changing guards listeners. It is apart from mu because closing a listener waits for its calls, which take mu.
-	changing  sync.Mutex
-	listeners map[netip.Addr]*trustListener
-
-	mu      sync.RWMutex
-	entries map[types.NamespacedName]trustEntry
-}
-
-// trustEntry is one cluster's part in the service.
+// trustEntry is one cluster's part in Talos's certificate service.
 type trustEntry struct {
 	cluster types.NamespacedName
-	listen  netip.Addr
 	domain  talos.TrustDomain
 }
 
-type trustListener struct {
-	cancel context.CancelFunc
-	done   chan struct{}
-}
+// clusterFinder returns the clusters that have a machine at an address.
+type clusterFinder func(context.Context, netip.Addr) ([]types.NamespacedName, error)
 
-func (s *scope) trustEntry(id *identity, running *instance) trustEntry {
-	entry := trustEntry{cluster: running.cluster, listen: running.config.ListenAddress, domain: id.trust}
-	entry.domain.Names = []string{s.host(), running.config.AdvertiseAddress.String()}
-	return entry
-}
-
-// serve adds or updates a cluster, and listens for it.
-func (t *trustService) serve(ctx context.Context, key types.NamespacedName, entry trustEntry) error {
-	t.changing.Lock()
-	defer t.changing.Unlock()
-	t.mu.Lock()
-	if t.entries == nil {
-		t.entries, t.listeners = map[types.NamespacedName]trustEntry{}, map[netip.Addr]*trustListener{}
+func newTrustService(clustersAt clusterFinder) *sharedPort[trustEntry] {
+	serve := func(ctx context.Context, listener net.Listener, entries func() []trustEntry) error {
+		return talos.ServeTrust(ctx, listener, func(serverName string, caller netip.Addr) (*talos.TrustDomain, error) {
+			return clustersAt.choose(ctx, entries(), serverName, caller)
+		})
 	}
-	t.entries[key] = entry
-	t.mu.Unlock()
+	return &sharedPort[trustEntry]{name: "talos-trust", port: talos.TrustPort, serve: serve}
+}
 
-	err := t.adjust(ctx)[entry.listen]
+func (r *Reconciler) serveTrust(ctx context.Context, s *scope, id *identity, running *instance) error {
+	entry, listen := trustEntry{cluster: running.cluster, domain: id.trust}, running.config.ListenAddress
+	entry.domain.Names = []string{s.host(), running.config.AdvertiseAddress.String()}
+	err := r.trust.add(ctx, client.ObjectKeyFromObject(s.plane), listen, entry)
 	if errors.Is(err, syscall.EADDRINUSE) {
-		return condition.Blocked("TrustPortInUse", "workers get their Talos certificates at %s, which is in use; stop the program that listens there, or give Moorage an address of its own",
-			netip.AddrPortFrom(entry.listen, t.port)).Polled()
+		return portInUse("TrustPortInUse", "get their Talos certificates", netip.AddrPortFrom(listen, r.trust.port))
 	}
 	return err
 }
 
-// forget removes a cluster, and closes a listener that only it needed.
-func (t *trustService) forget(key types.NamespacedName) {
-	t.changing.Lock()
-	defer t.changing.Unlock()
-	t.mu.Lock()
-	delete(t.entries, key)
-	t.mu.Unlock()
-	t.adjust(context.Background())
+func portInUse(reason, purpose string, at netip.AddrPort) error {
+	return condition.Blocked(reason, "workers %s at %s, which is in use; stop the program that listens there, or give Moorage an address of its own",
+		purpose, at).Polled()
 }
 
-func (t *trustService) close() {
-	t.changing.Lock()
-	defer t.changing.Unlock()
-	t.closeAllBut(nil)
-}
-
-// adjust makes the listeners those that the entries need, and returns why any is missing. A listener on every address
-// cannot stand beside others on the same port, so it takes their place.
-func (t *trustService) adjust(ctx context.Context) map[netip.Addr]error {
-	wanted := map[netip.Addr]error{}
-	for _, entry := range t.entries {
-		wanted[entry.listen] = nil
-	}
-	if _, ok := wanted[everywhere]; ok {
-		t.closeAllBut([]netip.Addr{everywhere})
-		if wanted[everywhere] = t.listen(ctx, everywhere); wanted[everywhere] == nil {
-			return nil
-		}
-	}
-	t.closeAllBut(slices.Collect(maps.Keys(wanted)))
-	for address := range wanted {
-		if address != everywhere {
-			wanted[address] = t.listen(ctx, address)
-		}
-	}
-	return wanted
-}
-
-func (t *trustService) closeAllBut(keep []netip.Addr) {
-	for address, listener := range t.listeners {
-		if !slices.Contains(keep, address) {
-			listener.cancel()
-			<-listener.done
-			delete(t.listeners, address)
-		}
-	}
-}
-
-func (t *trustService) listen(ctx context.Context, address netip.Addr) error {
-	if old := t.listeners[address]; old != nil {
-		select {
-		case <-old.done:
-		default:
-			return nil
-		}
-	}
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", netip.AddrPortFrom(address, t.port).String())
-	if err != nil {
-		return err
-	}
-	// The listener outlives this reconcile, and serves other clusters than the one in its logger.
-	log := ctrl.Log.WithName("talos-trust")
-	serving, cancel := context.WithCancel(ctrl.LoggerInto(context.Background(), log))
-	done := make(chan struct{})
-	t.listeners[address] = &trustListener{cancel: cancel, done: done}
-	go func() {
-		defer close(done)
-		defer cancel()
-		err := talos.ServeTrust(serving, listener, func(serverName string, caller netip.Addr) (*talos.TrustDomain, error) {
-			return t.find(serving, address, serverName, caller)
-		})
-		if err != nil {
-			log.Error(err, "Talos's certificate service stopped")
-		}
-	}()
-	return nil
-}
-
-// find picks the cluster by the name that the worker dialled, or, if it dialled an address, by the worker's own.
-func (t *trustService) find(ctx context.Context, at netip.Addr, serverName string, caller netip.Addr) (*talos.TrustDomain, error) {
-	chosen := func(entry trustEntry) bool { return slices.Contains(entry.domain.Names, serverName) }
+// choose picks the cluster by the name that the worker dialled, or, if it dialled an address, by the worker's own.
+func (clustersAt clusterFinder) choose(ctx context.Context, entries []trustEntry, serverName string, caller netip.Addr) (*talos.TrustDomain, error) {
+	other := func(entry trustEntry) bool { return !slices.Contains(entry.domain.Names, serverName) }
 	if serverName == "" {
-		clusters, err := t.clustersAt(ctx, caller)
+		clusters, err := clustersAt(ctx, caller)
 		if err != nil {
 			return nil, err
 		}
-		chosen = func(entry trustEntry) bool { return slices.Contains(clusters, entry.cluster) }
+		other = func(entry trustEntry) bool { return !slices.Contains(clusters, entry.cluster) }
 	}
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	var found []talos.TrustDomain
-	for _, entry := range t.entries {
-		if (at == everywhere || at == entry.listen) && chosen(entry) {
-			found = append(found, entry.domain)
-		}
-	}
+	found := slices.DeleteFunc(entries, other)
 	if len(found) != 1 {
 		return nil, fmt.Errorf("%d clusters match", len(found))
 	}
-	return &found[0], nil
+	return &found[0].domain, nil
 }
 
 func (r *Reconciler) clustersAt(ctx context.Context, address netip.Addr) (clusters []types.NamespacedName, _ error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 
 	"github.com/go-logr/logr"
 
@@ -12,8 +13,12 @@ import (
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/manager"
 	"moorage.dev/moorage/internal/plane"
+	"moorage.dev/moorage/internal/selfimage"
 	"moorage.dev/moorage/internal/state"
 )
+
+// ImagePrograms are the programs of this machine that Moorage's image holds besides Moorage.
+var ImagePrograms []string
 
 // Options says where and how Moorage runs.
 type Options struct {
@@ -51,7 +56,7 @@ func Start(ctx context.Context, options Options) (*Moorage, error) {
 	m := &Moorage{options: options, plane: running, stopControllers: cancel, controllersDone: make(chan struct{})}
 	mgr, err := manager.New(background, running.RESTConfig(), manager.Options{
 		Log: options.Log, SpoolDir: dir.Spool(),
-		ControlPlanes: &controlplane.Reconciler{Dir: dir.Clusters(), DieWithParent: options.Simulator != ""},
+		ControlPlanes: options.controlPlanes(),
 	})
 	if err != nil {
 		close(m.controllersDone)
@@ -71,6 +76,14 @@ func Start(ctx context.Context, options Options) (*Moorage, error) {
 	case <-ctx.Done():
 	}
 	return nil, errors.Join(ctx.Err(), m.Stop())
+}
+
+func (o Options) controlPlanes() *controlplane.Reconciler {
+	planes := &controlplane.Reconciler{Dir: o.State.Clusters(), DieWithParent: o.Simulator != ""}
+	if runtime.GOOS == "linux" { // as the workers are
+		planes.Image = &selfimage.Options{Programs: ImagePrograms, SpoolDir: o.State.Spool()}
+	}
+	return planes
 }
 
 // Wait returns when ctx ends or Moorage fails. Stop then says why it failed.

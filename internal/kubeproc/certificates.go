@@ -68,12 +68,24 @@ func (c *Config) renew(now time.Time) error {
 		"pki/" + controllerManager + ".pem": {CommonName: "system:" + controllerManager},
 		"pki/" + scheduler + ".pem":         {CommonName: "system:" + scheduler},
 	}
+	if err := c.renewLeaves(c.CA, leaves, now); err != nil {
+		return err
+	}
+	if c.TunnelPort != 0 {
+		if err := c.renewTunnel(now); err != nil {
+			return err
+		}
+	}
+	return c.renewKubeconfig(now)
+}
+
+func (c *Config) renewLeaves(ca *pki.CA, leaves map[string]pki.Leaf, now time.Time) error {
 	for name, leaf := range leaves {
 		old, _ := os.ReadFile(c.path(name)) // what cannot be read is issued again
-		if c.CA.Current(pki.KeyPair{Cert: old, Key: old}, leaf, now) {
+		if ca.Current(pki.SplitPEM(old), leaf, now) {
 			continue
 		}
-		pair, err := c.CA.Issue(leaf, now)
+		pair, err := ca.Issue(leaf, now)
 		if err != nil {
 			return err
 		}
@@ -81,7 +93,7 @@ func (c *Config) renew(now time.Time) error {
 			return err
 		}
 	}
-	return c.renewKubeconfig(now)
+	return nil
 }
 
 func (c *Config) renewKubeconfig(now time.Time) error {

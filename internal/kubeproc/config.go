@@ -28,6 +28,9 @@ type Config struct {
 	AdvertiseAddress netip.Addr
 	// Port is required; see FreePort.
 	Port int
+	// TunnelPort, if set, is where the workers' agents dial the tunnel. The API server then reaches kubelets, pods,
+	// webhooks and aggregated APIs through them, and in no other way.
+	TunnelPort int
 	// SANs are names and addresses for the serving certificate, besides those above and the kubernetes Service's.
 	SANs []string
 	// ServiceCIDR defaults to 10.96.0.0/16, and DNSDomain to cluster.local.
@@ -128,6 +131,9 @@ func (c *Config) apiServerFlags() []string {
 	}
 	if c.AdvertiseAddress.IsLoopback() {
 		flags = append(flags, "--endpoint-reconciler-type=none") // an Endpoints object may not hold such an address
+	}
+	if c.TunnelPort != 0 {
+		flags = append(flags, tunnelFlags...)
 	}
 	return append(flags, c.APIServerFlags...)
 }

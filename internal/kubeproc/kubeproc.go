@@ -1,5 +1,5 @@
 // Package kubeproc runs one Kubernetes control plane in a directory, as supervised processes: etcd, kube-apiserver
-// and, if asked for, the controller manager and the scheduler.
+// and, if asked for, the controller manager, the scheduler and a tunnel to the workers.
 package kubeproc
 
 import (
@@ -25,6 +25,7 @@ import (
 
 const (
 	etcd              = "etcd"
+	tunnelServer      = "tunnel"
 	apiServer         = "kube-apiserver"
 	controllerManager = "kube-controller-manager"
 	scheduler         = "kube-scheduler"
@@ -32,6 +33,9 @@ const (
 	startTimeout = 5 * time.Minute
 	probeTimeout = 20 * time.Second
 )
+
+// Programs names a control plane's programs, in the order in which they start.
+var Programs = []string{etcd, tunnelServer, apiServer, controllerManager, scheduler}
 
 // ControlPlane is a running control plane.
 type ControlPlane struct {
@@ -70,7 +74,7 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 
 // StopOrphans stops whatever an earlier Moorage left running in dir.
 func StopOrphans(dir string) error {
-	for _, name := range []string{scheduler, controllerManager, apiServer, etcd} {
+	for _, name := range slices.Backward(Programs) {
 		if err := process.StopOrphan(dir, name); err != nil {
 			return err
 		}
@@ -99,9 +103,9 @@ func (cp *ControlPlane) Health(ctx context.Context) error {
 	return cp.probe(ctx)
 }
 
-func (cp *ControlPlane) exited() error {
+func (cp *ControlPlane) exited(except ...string) error {
 	for _, p := range cp.processes {
-		if err := p.Err(); err != nil {
+		if err := p.Err(); err != nil && !slices.Contains(except, p.Name()) {
 			return err
 		}
 	}
@@ -130,11 +134,19 @@ func (cp *ControlPlane) start(ctx context.Context) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	c := &cp.config
+	for _, dir := range []string{etcdSockets, tunnelSockets} {
+		if err := os.MkdirAll(c.path(dir), 0o700); err != nil {
+			return err
+		}
+	}
 	// etcd comes first: its lock keeps a second Moorage from rewriting the credentials.
 	if err := cp.run(etcd, executable, []string{etcdArgument}); err != nil {
 		return err
 	}
 	if err := c.writeCredentials(time.Now()); err != nil {
+		return err
+	}
+	if err := cp.runIf(c.TunnelPort != 0, tunnelServer, executable, c.tunnelArgs()); err != nil {
 		return err
 	}
 	if cp.client, err = rest.HTTPClientFor(cp.RESTConfig()); err != nil {
@@ -188,7 +200,11 @@ func (cp *ControlPlane) runIf(wanted bool, name, path string, args []string) err
 func (cp *ControlPlane) run(name, path string, args []string) error {
 	c := &cp.config
 	spec := process.Spec{Dir: c.Dir, Name: name, Path: path, Args: args, DieWithParent: c.DieWithParent}
-	if name != etcd {
+	switch name {
+	case etcd:
+	case tunnelServer:
+		spec.Revision = fmt.Sprintf("%x", sha256.Sum256(c.CA.Cert))
+	default:
 		// What Kubernetes' programs read only once, and their flags do not show.
 		spec.Revision = fmt.Sprintf("%s %s %x", c.Binaries.Version, c.server(), sha256.Sum256(slices.Concat(c.CA.Cert, c.ServiceAccountKey)))
 	}
@@ -199,14 +215,14 @@ func (cp *ControlPlane) run(name, path string, args []string) error {
 	return err
 }
 
-// await polls until check passes, and gives up as soon as a program has exited.
+// await polls until check passes, and gives up as soon as a program has exited that the API server needs.
 func (cp *ControlPlane) await(ctx context.Context, check func() error) error {
 	for {
 		err := check()
 		if err == nil {
 			return nil
 		}
-		if exit := cp.exited(); exit != nil {
+		if exit := cp.exited(tunnelServer); exit != nil {
 			return exit
 		}
 		select {

@@ -29,6 +29,12 @@ type KeyPair struct {
 	Cert, Key []byte
 }
 
+// SplitPEM returns the pair in a file that holds a certificate and then its key.
+func SplitPEM(text []byte) KeyPair {
+	_, key := pem.Decode(text)
+	return KeyPair{Cert: text[:len(text)-len(key)], Key: key}
+}
+
 // CA is a certificate authority.
 type CA struct {
 	KeyPair

@@ -121,6 +121,9 @@ func (p *Process) Detach() {
 	p.unlock()
 }
 
+// Name returns the name in the program's Spec.
+func (p *Process) Name() string { return p.spec.Name }
+
 // PID returns the id of the program's latest process.
 func (p *Process) PID() int { return p.instance().PID }
 

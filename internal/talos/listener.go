@@ -21,6 +21,9 @@ type fairListener struct {
 	open  map[netip.Addr]int
 }
 
+// LimitCallers bounds the connections to a port that the workers of all clusters share.
+func LimitCallers(listener net.Listener) net.Listener { return newFairListener(listener) }
+
 func newFairListener(listener net.Listener) *fairListener {
 	return &fairListener{Listener: listener, open: map[netip.Addr]int{}}
 }
