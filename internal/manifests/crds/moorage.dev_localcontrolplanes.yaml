@@ -67,7 +67,7 @@ spec:
             properties:
               address:
                 description: Address is this machine's address as workers reach it.
-                  The kubeconfigs use it too.
+                  Without Host, the admin kubeconfigs use it too.
                 maxLength: 45
                 type: string
                 x-kubernetes-validations:
@@ -124,13 +124,34 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              host:
+                description: |-
+                  Host is a public name or address for the API server, in its certificate and in the admin kubeconfigs.
+                  Workers do not use it.
+                maxLength: 253
+                type: string
+                x-kubernetes-validations:
+                - message: must be a host name or an IP address, without a port
+                  rule: size(self) == 0 || isIP(self) || self.matches('^[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?([.][a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?)*$')
               id:
                 description: ID names the data directory. Moorage allocates it.
                 maxLength: 36
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
                 type: string
+              image:
+                description: Image is Moorage's own, in a registry of the operator's.
+                  Left out, Moorage serves it.
+                maxLength: 512
+                type: string
               port:
                 description: Port is the API server's. Moorage allocates it.
+                format: int32
+                maximum: 65535
+                minimum: 1024
+                type: integer
+              tunnelPort:
+                description: TunnelPort is where the workers' agents dial the tunnel.
+                  Moorage allocates it.
                 format: int32
                 maximum: 65535
                 minimum: 1024
@@ -219,6 +240,10 @@ spec:
                 description: ExternalManagedControlPlane tells Cluster API that no
                   Machine runs this control plane.
                 type: boolean
+              image:
+                description: Image is Moorage's own, as this cluster's workers pull
+                  it.
+                type: string
               initialization:
                 description: ControlPlaneInitialization is Cluster API's signal that
                   the API server has answered once.

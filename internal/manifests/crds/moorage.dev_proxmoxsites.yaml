@@ -111,6 +111,13 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              moorageImage:
+                description: |-
+                  MoorageImage names Moorage's own image in a registry of yours; `moorage image push` puts it there.
+                  Left out, hosted control planes serve it to their workers.
+                maxLength: 512
+                pattern: ^[a-zA-Z0-9\[][^\s]*$
+                type: string
               operatorTokenSecret:
                 description: OperatorTokenSecret names the Secret in moorage-system
                   whose token makes tenants and images.
