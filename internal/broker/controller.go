@@ -11,7 +11,6 @@ import (
 	"errors"
 	"sync"
 
-	spec "github.com/container-storage-interface/spec/lib/go/csi"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
@@ -24,24 +23,17 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/csi"
 )
 
 const controllerName = "broker"
-
-// Service is the CSI controller service of one cluster, as package csi gives it.
-type Service interface {
-	spec.ControllerServer
-	SetRetain(ctx context.Context, handle string, retain bool) error
-	Release(ctx context.Context, handle string) error
-}
 
 // Reconciler keeps a session with each connected cluster. It never waits for a cluster's API server: sessions do.
 type Reconciler struct {
 	// Client is the manager's.
 	Client       client.Client
 	ClusterCache clustercache.ClusterCache
-	// Service returns the service that is confined to a cluster.
-	Service func(cluster client.ObjectKey) Service
+	Service      *csi.Service
 	// ImageLacks lists the node plugin's programs that are not in the image which this process serves.
 	ImageLacks []string
 

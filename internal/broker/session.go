@@ -29,7 +29,7 @@ const maxMessageBytes = 1000
 // A session is the broker's work for one cluster, for as long as one connection to it lasts.
 type session struct {
 	cluster client.ObjectKey
-	service Service
+	service *csi.Controller
 	// cache is the ClusterCache's. api writes, and reads what must not be stale.
 	cache  cache.Cache
 	api    client.Client
@@ -67,7 +67,7 @@ func (r *Reconciler) newSession(ctx context.Context, cluster client.ObjectKey, c
 	}))
 	events.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: core.Events("")})
 	s := &session{
-		cluster: cluster, service: r.Service(cluster), cache: c, api: api, stop: stop, watched: map[kind]bool{},
+		cluster: cluster, service: r.Service.For(cluster), cache: c, api: api, stop: stop, watched: map[kind]bool{},
 		events: events.NewRecorder(r.Client.Scheme(), corev1.EventSource{Component: csi.DriverName}),
 		report: func(ctx context.Context, outcome error) error { return r.report(ctx, cluster, outcome) },
 	}

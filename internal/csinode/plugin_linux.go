@@ -84,7 +84,7 @@ func (p *plugin) GetPluginInfo(context.Context, *spec.GetPluginInfoRequest) (*sp
 	return &spec.GetPluginInfoResponse{Name: csi.DriverName, VendorVersion: p.Version}, nil
 }
 
-// GetPluginCapabilities describes the whole driver, as CSI requires of each of its parts.
+// GetPluginCapabilities leaves out topology, which only the controller service deals in.
 func (p *plugin) GetPluginCapabilities(context.Context, *spec.GetPluginCapabilitiesRequest) (*spec.GetPluginCapabilitiesResponse, error) {
 	return &spec.GetPluginCapabilitiesResponse{Capabilities: []*spec.PluginCapability{
 		{Type: &spec.PluginCapability_Service_{Service: &spec.PluginCapability_Service{Type: spec.PluginCapability_Service_CONTROLLER_SERVICE}}},

@@ -10,6 +10,7 @@ import (
 	"github.com/go-logr/logr"
 
 	"moorage.dev/moorage/internal/controlplane"
+	"moorage.dev/moorage/internal/csinode"
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/manager"
 	"moorage.dev/moorage/internal/plane"
@@ -18,7 +19,7 @@ import (
 )
 
 // ImagePrograms are the programs of this machine that Moorage's image holds besides Moorage.
-var ImagePrograms []string
+var ImagePrograms = csinode.Programs()
 
 // Options says where and how Moorage runs.
 type Options struct {

@@ -14,12 +14,16 @@ import (
 
 	"moorage.dev/moorage/internal/addon"
 	"moorage.dev/moorage/internal/apps"
+	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/cloud"
 	"moorage.dev/moorage/internal/cluster"
+	"moorage.dev/moorage/internal/csi"
+	"moorage.dev/moorage/internal/csinode"
 	"moorage.dev/moorage/internal/image"
 	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/scheme"
+	"moorage.dev/moorage/internal/selfimage"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/volume"
@@ -64,6 +68,7 @@ func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Ma
 	}
 	c, live := mgr.GetClient(), mgr.GetAPIReader()
 	sites := site.NewRegistry(c)
+	volumes := &csi.Service{Client: c, APIReader: live, Sites: sites}
 	for _, controller := range []Controller{
 		&site.Reconciler{Client: c, Sites: sites},
 		&tenant.Reconciler{Client: c, APIReader: live, Sites: sites},
@@ -72,6 +77,8 @@ func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Ma
 		&cluster.Reconciler{Client: c},
 		&machine.Reconciler{Client: c, APIReader: live, Sites: sites},
 		&volume.Reconciler{Client: c, APIReader: live, Sites: sites},
+		volumes,
+		&broker.Reconciler{Client: c, ClusterCache: clusters, Service: volumes, ImageLacks: selfimage.Missing(csinode.Programs())},
 		&cloud.Reconciler{Client: c, ClusterCache: clusters},
 		&addon.Reconciler{Client: c, ClusterCache: clusters},
 		&apps.ClusterReconciler{Client: c},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
@@ -97,6 +98,11 @@ func (i *Image) build(options Options) error {
 	digest, err := image.Digest()
 	i.oci, i.Digest = image, digest.String()
 	return err
+}
+
+// Missing returns the programs that an image built on this machine would lack.
+func Missing(programs []string) []string {
+	return slices.DeleteFunc(slices.Clone(programs), func(name string) bool { _, found := lookPath(name); return found })
 }
 
 // lookPath also tries the directories that only root has on its PATH.

@@ -212,14 +212,13 @@ func testRetain(t *testing.T, w *world) {
 	assert.Equal(t, gib, disk.Size)
 	assert.Empty(t, users)
 
-	t.Log("Whichever cluster names them with the policy Delete can delete them.")
+	t.Log("A cluster that has attached the volume can delete it. A released snapshot is the operator's to delete.")
 	c.static("data", handle, "Delete")
-	c.staticSnapshot("monday", "snapshotHandle: "+snapshot)
-	c.await("VolumeSnapshot", "monday", "{.status.readyToUse}", "true")
 	c.pod("app", c.nodes()[0], "data")
 	w.assertOn(c, "data", handle, c.nodes()[0])
 	c.remove("Pod")
-	c.remove("VolumeSnapshot")
+	w.plane.patch("ProxmoxSnapshot", snapshot, `{spec: {retain: false}}`)
+	w.plane.remove("ProxmoxSnapshot")
 	c.remove(pvc)
 	done()
 }
