@@ -108,6 +108,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newUpCommand(a),
 		newValidateCommand(a),
 		newVersionCommand(a),
+		newVolumesCommand(a),
 	)
 	return root
 }

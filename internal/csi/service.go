@@ -172,4 +172,6 @@ func asStatus(err error) error {
 	return status.Error(code, err.Error())
 }
 
-func invalid(format string, args ...any) error { return status.Errorf(codes.InvalidArgument, format, args...) }
+func invalid(format string, args ...any) error {
+	return status.Errorf(codes.InvalidArgument, format, args...)
+}

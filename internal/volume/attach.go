@@ -220,7 +220,9 @@ func (p *pass) mayAttach(v *v1alpha1.ProxmoxVolume, machine, host string, drives
 }
 
 // isVolume reports whether Moorage attached a drive as a volume.
-func isVolume(drive string) bool { return strings.HasPrefix(proxmox.ParseProperties(drive)["wwn"], wwnPrefix) }
+func isVolume(drive string) bool {
+	return strings.HasPrefix(proxmox.ParseProperties(drive)["wwn"], wwnPrefix)
+}
 
 func asDrive(v *v1alpha1.ProxmoxVolume) guest.Volume {
 	o, options := v.Spec.Options, map[string]string{}

@@ -103,7 +103,8 @@ func (p *pass) reconcile(ctx context.Context, beingCopied bool) (ctrl.Result, er
 	}
 	result, err := condition.Finish(ctx, p.Client, before, p.entry, site.Explain(o.ready))
 	polled := func(err error) bool { return err != nil && condition.From(site.Explain(err)).Poll }
-	if err == nil && (beingCopied || slices.ContainsFunc(all, polled)) {
+	working := p.spec().Holder != nil && p.spec().Holder.Working
+	if err == nil && (beingCopied || working || slices.ContainsFunc(all, polled)) {
 		result = ctrl.Result{Requeue: true} //nolint:staticcheck // RequeueAfter has no back-off.
 	}
 	return result, err

@@ -44,7 +44,9 @@ func (p *pass) storage() string {
 	return p.spec().Storage
 }
 
-func (p *pass) storageOn(host string) site.Storage { return p.inventory.Hosts[host].Storages[p.storage()] }
+func (p *pass) storageOn(host string) site.Storage {
+	return p.inventory.Hosts[host].Storages[p.storage()]
+}
 
 // watchHolder costs no call while the inventory agrees with the entry.
 func (p *pass) watchHolder(ctx context.Context) error {

@@ -23,6 +23,7 @@ import (
 	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
+	"moorage.dev/moorage/internal/volume"
 	"moorage.dev/moorage/test/lab"
 )
 
@@ -36,6 +37,8 @@ const (
 	AddressPools Kind = "AddressPool"
 	Images       Kind = "ProxmoxImage"
 	Machines     Kind = "ProxmoxMachine"
+	Volumes      Kind = volume.Kind
+	Snapshots    Kind = volume.SnapshotKind
 )
 
 type controller struct {
@@ -46,12 +49,15 @@ type controller struct {
 // controllers returns those of a new process, each after those that it depends on.
 func controllers(c client.Client, spoolDir string) []controller {
 	sites := site.NewRegistry(c)
+	ledger := &volume.Reconciler{Client: c, APIReader: c, Sites: sites}
 	return []controller{
 		{Sites, &site.Reconciler{Client: c, Sites: sites}},
 		{Tenants, &tenant.Reconciler{Client: c, APIReader: c, Sites: sites}},
 		{AddressPools, &ipam.Reconciler{Client: c, APIReader: c}},
 		{Images, &image.Reconciler{Client: c, APIReader: c, Sites: sites, SpoolDir: spoolDir}},
 		{Machines, &machine.Reconciler{Client: c, APIReader: c, Sites: sites}},
+		{Volumes, ledger.For(volume.Kind)},
+		{Snapshots, ledger.For(volume.SnapshotKind)},
 	}
 }
 

@@ -117,6 +117,7 @@ func (r *Run) round(kinds []Kind) error {
 		}
 	}
 	require.NoError(r.T, r.ForeignIntact())
+	require.NoError(r.T, r.NoIncident())
 	return errors.Join(errs...)
 }
 
@@ -148,7 +149,7 @@ func (r *Run) finish(check func(*Run)) ending {
 	end := ending{}
 	for key, value := range r.Own() {
 		// Two uploads may differ only in their UUIDs.
-		end[anonymous(key)] += anonymous(value)
+		end[anonymous(key)] += anonymous(fence.ReplaceAllString(value, ""))
 	}
 	var pools v1alpha1.AddressPoolList
 	var claims ipamv1.IPAddressClaimList
@@ -166,5 +167,8 @@ func (r *Run) finish(check func(*Run)) ending {
 
 // incidental matches a lab's name, a UUID, a MAC address, a checksum and a time.
 var incidental = regexp.MustCompile(`lab\d{5}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[0-9a-f]{64}|ctime=\d+`)
+
+// fence matches what is left in a worker's notes by an attach that was given up.
+var fence = regexp.MustCompile(`\\n\\nmoorage-fence/1 \w+`)
 
 func anonymous(text string) string { return incidental.ReplaceAllString(text, "X") }
