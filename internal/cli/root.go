@@ -111,6 +111,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newUpCommand(a),
 		newValidateCommand(a),
 		newVersionCommand(a),
+		newVolumesCommand(a),
 	)
 	return root
 }
