@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/cluster-api/core/reconcilers/clusterclass"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machine"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machinedeployment"
-	"sigs.k8s.io/cluster-api/core/reconcilers/machinehealthcheck"
 	"sigs.k8s.io/cluster-api/core/reconcilers/machineset"
 	topologycluster "sigs.k8s.io/cluster-api/core/reconcilers/topology/cluster"
 	topologymachinedeployment "sigs.k8s.io/cluster-api/core/reconcilers/topology/machinedeployment"
@@ -75,7 +74,7 @@ func setupCoreControllers(ctx context.Context, mgr ctrl.Manager, clusters cluste
 		&machinedeployment.Reconciler{Client: fresh, APIReader: live},
 		&machineset.Reconciler{Client: fresh, APIReader: live, ClusterCache: clusters, PreflightChecks: sets.New(clusterv1.MachineSetPreflightCheckAll)},
 		&machine.Reconciler{Client: cached, APIReader: live, ClusterCache: clusters, RemoteConditionsGracePeriod: remoteConditionsGracePeriod},
-		&machinehealthcheck.Reconciler{Client: cached, ClusterCache: clusters},
+		newHealthChecker(cached, clusters),
 		&clusterclass.Reconciler{Client: cached},
 		&topologycluster.Reconciler{Client: fresh, APIReader: live, ClusterCache: clusters},
 		&topologymachinedeployment.Reconciler{Client: cached, APIReader: live},
