@@ -35,6 +35,10 @@ const FlagsAcceptedCondition = "FlagsAccepted"
 // server reaches the workers. It does not say that any agent runs.
 const TunnelInstalledCondition = "TunnelInstalled"
 
+// ConfinedCondition is false on a LocalControlPlane whose programs can reach all that Moorage's user can, because the
+// kernel allows no namespaces. It does not affect Ready.
+const ConfinedCondition = "Confined"
+
 // LocalControlPlaneSpec describes a control plane that runs as processes beside Moorage.
 // Its pod and service ranges are the Cluster's.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.id) || (has(self.id) && self.id == oldSelf.id)",message="id cannot change or be removed: it names the data directory",fieldPath=".id"

@@ -130,7 +130,7 @@ func (f *fleet) startup(machine *clusterv1.Machine, wanted labels.Set) error {
 	}
 	switch {
 	case !machine.Status.NodeRef.IsDefined():
-		return condition.Waiting("Joining", "machine %s runs, and its node has not joined yet", machine.Name)
+		return condition.Waiting("Joining", "machine %s runs, and its node has not joined yet%s", machine.Name, vm.JoinStep().Note())
 	case !nodeReady(machine):
 		return condition.Waiting("NodeNotReady", "node %s is not Ready%s", machine.Status.NodeRef.Name, detail(machine.Status.Conditions, clusterv1.MachineNodeReadyCondition))
 	case !wanted.AsSelectorPreValidated().Matches(labels.Set(machine.Labels)):

@@ -13,6 +13,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"moorage.dev/moorage/internal/embedded"
+	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/progress"
 	"moorage.dev/moorage/internal/state"
 )
@@ -28,7 +29,8 @@ func newUpCommand(a *app) *cobra.Command {
 		Use:   "up",
 		Short: "Run Moorage on this machine, until interrupted",
 		Long: "Run Moorage on this machine, until interrupted: the management API, Cluster API, the controllers and the\n" +
-			"tenants' control planes. Everything is kept in the state directory.",
+			"tenants' control planes. Everything is kept in the state directory. The control planes keep serving after it has\n" +
+			"stopped, until `moorage down`.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			dir, err := a.stateDir()
@@ -40,8 +42,15 @@ func newUpCommand(a *app) *cobra.Command {
 				return err
 			}
 			printLine(a.errOut, "Moorage is running. The management API is in %s, and the log in %s.", dir.Kubeconfig(), logPath(dir))
+			if err := kubeproc.CanConfine(); err != nil {
+				printLine(a.errOut, "warning: control planes cannot be confined on this machine (%v); see docs/service.md", err)
+			}
 			moorage.Wait(cmd.Context())
-			return a.down(moorage)
+			err = a.down(moorage)
+			if count := embedded.RunningControlPlanes(dir); count > 0 {
+				printLine(a.errOut, "The tenants' control planes keep serving (%d running); `moorage down` stops them.", count)
+			}
+			return err
 		},
 	}
 	addVerboseFlag(cmd, &verbose)

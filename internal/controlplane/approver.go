@@ -29,14 +29,14 @@ import (
 // yet appear, and the cluster's admin may have nodes of their own.
 type approver struct {
 	cluster       types.NamespacedName
-	machines      client.Reader
+	machines      client.Client
 	tenant        kubernetes.Interface
 	informer      cache.SharedIndexInformer
 	queue         workqueue.TypedRateLimitingInterface[string]
 	bootstrapUser atomic.Value // of string
 }
 
-func newApprover(config *rest.Config, machines client.Reader, cluster types.NamespacedName) (*approver, error) {
+func newApprover(config *rest.Config, machines client.Client, cluster types.NamespacedName) (*approver, error) {
 	tenant, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -143,7 +143,18 @@ func (a *approver) decide(ctx context.Context, name string) error {
 	}
 	csr.Status.Conditions = append(csr.Status.Conditions, verdict)
 	_, err = requests.UpdateApproval(ctx, name, csr, metav1.UpdateOptions{})
+	noteJoinStep(ctx, a.machines, a.cluster, request.node, joinStep(csr.Spec.SignerName, err == nil && verdict.Type == certificatesv1.CertificateApproved))
 	return err
+}
+
+func joinStep(signer string, approved bool) v1alpha1.JoinStep {
+	switch {
+	case !approved:
+		return v1alpha1.KubeletCertificateRequested
+	case signer == certificatesv1.KubeletServingSignerName:
+		return v1alpha1.ServingCertificateApproved
+	}
+	return v1alpha1.KubeletCertificateApproved
 }
 
 // match returns the request if it is that of one of the cluster's machines, and else why not.

@@ -17,6 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/pki"
@@ -95,6 +96,7 @@ func testKubelets(t *testing.T, c, other *cluster) {
 	machine := c.addMachine(t, "worker")
 	config.CertData, config.KeyData = first.outcome(t).Certificate, first.key
 	kubelet := kubernetes.NewForConfigOrDie(config)
+	c.awaitJoinStep(t, machine, v1alpha1.KubeletCertificateApproved)
 
 	t.Log("The Node authorizer and NodeRestriction hold the kubelet to its own Node.")
 	ready := corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionTrue}}}
@@ -124,11 +126,23 @@ func testKubelets(t *testing.T, c, other *cluster) {
 	assert.Empty(t, serving.status(t).Conditions, "the machine has no address yet")
 	c.giveAddress(t, machine, address.String())
 	assert.NotEmpty(t, serving.outcome(t).Certificate)
+	c.awaitJoinStep(t, machine, v1alpha1.ServingCertificateApproved)
 	assert.NotEmpty(t, submit(t, bootstrap, "sibling").outcome(t).Certificate)
 	for name, request := range refused {
 		assert.Empty(t, request.status(t).Conditions, name)
 	}
 	testkit.Eventually(t, func() error { return hasPodRange(ctx, kubelet) })
+}
+
+func (c *cluster) awaitJoinStep(t *testing.T, machine *v1alpha1.ProxmoxMachine, want v1alpha1.JoinStep) {
+	t.Helper()
+	testkit.Eventually(t, func() error {
+		err := c.Client.Get(t.Context(), client.ObjectKeyFromObject(machine), machine)
+		if err == nil && machine.JoinStep() != want {
+			return fmt.Errorf("the join step is %q", machine.JoinStep())
+		}
+		return err
+	})
 }
 
 func hasPodRange(ctx context.Context, kubelet kubernetes.Interface) error {

@@ -46,6 +46,9 @@ func (r *Reconciler) configure(ctx context.Context, s *scope, id *identity) (con
 	config.APIServerFlags, refused = apiServerFlags(s.plane.Spec.APIServer)
 	condition.Set(s.plane, v1alpha1.FlagsAcceptedCondition, refused)
 
+	if config.Confine, err = r.confinement(s); err != nil {
+		return config, err
+	}
 	if config.AdvertiseAddress, config.ListenAddress, err = addresses(ctx, s.plane.Spec.Address); err != nil {
 		return config, err
 	}

@@ -50,48 +50,32 @@ func (r *Reconciler) claimDirectory(s *scope) error {
 	return pki.WriteFile(filepath.Join(r.directory(s.plane), ownerFile), []byte(client.ObjectKeyFromObject(s.plane).String()+"\n"))
 }
 
-func (r *Reconciler) removeDirectory(plane *v1alpha1.LocalControlPlane) error {
+// vacateDirectory stops whatever runs in the plane's directory, supervised or not, and removes it if asked to.
+func (r *Reconciler) vacateDirectory(plane *v1alpha1.LocalControlPlane, remove bool) error {
 	if plane.Spec.ID == "" {
 		return nil
 	}
 	if owner, err := r.otherOwner(plane); err != nil || owner != "" {
 		return err
 	}
-	if err := kubeproc.StopOrphans(r.directory(plane)); err != nil {
+	if err := kubeproc.StopOrphans(r.directory(plane)); err != nil || !remove {
 		return err
 	}
 	return os.RemoveAll(r.directory(plane))
 }
 
-// ids lists the control planes that have a directory.
-func (r *Reconciler) ids() (ids []string) {
-	entries, _ := os.ReadDir(r.Dir) // absent until the first cluster
-	for _, entry := range entries {
-		if entry.IsDir() {
-			ids = append(ids, entry.Name())
-		}
-	}
-	return ids
-}
-
-// stopOrphans stops what a killed Moorage left running in these directories. It never deletes data.
-func (r *Reconciler) stopOrphans(ids []string) error {
-	var errs []error
-	for _, id := range ids {
-		errs = append(errs, kubeproc.StopOrphans(filepath.Join(r.Dir, id)))
-	}
-	return errors.Join(errs...)
-}
-
 // stopUnwanted stops the processes of control planes whose objects went while Moorage was down.
 func (r *Reconciler) stopUnwanted(ctx context.Context) error {
-	ids := r.ids() // first, since an object exists before its directory does
+	directories, err := Directories(r.Dir) // first, since an object exists before its directory does
+	if err != nil {
+		return err
+	}
 	var planes v1alpha1.LocalControlPlaneList
 	if err := r.live.List(ctx, &planes); err != nil {
 		return err
 	}
 	for _, plane := range planes.Items {
-		ids = slices.DeleteFunc(ids, func(id string) bool { return id == plane.Spec.ID })
+		directories = slices.DeleteFunc(directories, func(d Directory) bool { return filepath.Base(d.Path) == plane.Spec.ID })
 	}
-	return r.stopOrphans(ids)
+	return Stop(directories)
 }

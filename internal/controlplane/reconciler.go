@@ -29,14 +29,14 @@ import (
 // renewalInterval is how often certificates and the bootstrap token are looked at, since no watch reports age.
 const renewalInterval = time.Hour
 
-// Reconciler runs LocalControlPlanes. They stop, keeping their data, when its manager stops.
+// Reconciler runs LocalControlPlanes. They keep serving when its manager stops, and the next one adopts them.
 type Reconciler struct {
 	// Dir holds one directory for each control plane, named by its spec.id.
 	Dir    string
 	Finder kubebin.Finder
 	// Image says how to build Moorage's own, for clusters that name none. Without it they get no tunnel agents.
 	Image *selfimage.Options
-	// DieWithParent kills the control planes when this process dies. Tests set it.
+	// DieWithParent ends the control planes with the manager, or with this process. Tests and the demo set it.
 	DieWithParent bool
 
 	client client.Client
@@ -174,10 +174,11 @@ func (r *Reconciler) delete(ctx context.Context, s *scope, paused bool) error {
 	if err := r.stop(client.ObjectKeyFromObject(s.plane)); err != nil {
 		return err
 	}
-	if !moving && controllerutil.ContainsFinalizer(s.plane, v1alpha1.Finalizer) {
-		if err := r.removeDirectory(s.plane); err != nil {
-			return err
-		}
+	remove := !moving && controllerutil.ContainsFinalizer(s.plane, v1alpha1.Finalizer)
+	if err := r.vacateDirectory(s.plane, remove); err != nil {
+		return err
+	}
+	if remove {
 		if err := r.deleteSecrets(ctx, s.plane); err != nil {
 			return err
 		}

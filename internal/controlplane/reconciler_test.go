@@ -56,6 +56,7 @@ func TestTwoClusters(t *testing.T) {
 	t.Run("image", func(t *testing.T) { testImage(t, a, b) })
 	t.Run("public name", func(t *testing.T) { testHost(t, a) })
 	t.Run("tunnel", func(t *testing.T) { testTunnel(t, a, b) })
+	t.Run("aggregation", func(t *testing.T) { testAggregation(t, a) })
 	t.Run("flags", func(t *testing.T) { testFlags(t, b) })
 	t.Run("a program that dies", func(t *testing.T) { testCrash(t, b) })
 	t.Run("a copy of the object", func(t *testing.T) { testCopy(t, a) })
@@ -324,6 +325,18 @@ func TestRestartsAndLosses(t *testing.T) {
 	before := c.processes(t)
 	in.change(t, c.plane, func() { c.plane.Spec.APIServer.ExtraArgs = []string{"--event-ttl=2h"} })
 	assert.Equal(t, before, c.awaitReady(t).processes(t))
+
+	t.Log("Settings that did not start are not tried again when Moorage restarts.")
+	in.change(t, c.plane, func() { c.plane.Spec.APIServer.ExtraArgs = []string{"--event-ttl=soon"} })
+	in.change(t, c.object, func() { c.object.Spec.Paused = nil })
+	c.await(t, "Ready", "StartFailed")
+	in.stop()
+	in.start(t)
+	testkit.Eventually(t, func() error {
+		_, err := admin.CoreV1().Namespaces().Get(ctx, "data", metav1.GetOptions{})
+		return err
+	})
+	assert.Contains(t, c.await(t, "Ready", "StartFailed"), "keeps its earlier settings")
 }
 
 func refuseAll(listener net.Listener) {

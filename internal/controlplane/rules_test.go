@@ -40,6 +40,14 @@ func TestPickPort(t *testing.T) {
 	})
 }
 
+func TestAKernelWithoutNamespaces(t *testing.T) {
+	unconfined, refusal := decideConfinement(syscall.EPERM, false)
+	assert.ErrorContains(t, unconfined, "allow user namespaces")
+	assert.NoError(t, refusal)
+	_, refusal = decideConfinement(syscall.EPERM, true)
+	assert.ErrorContains(t, refusal, "would run as root")
+}
+
 func TestAddresses(t *testing.T) {
 	local := testkit.Loopback(t)
 	for text, want := range map[string]netip.Addr{local.String(): local, "203.0.113.77": everywhere} {

@@ -1,14 +1,15 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"strconv"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -29,19 +30,14 @@ type instance struct {
 	client   client.Client
 	approver *approver
 	unwatch  func()
-
-	// rejected is the fingerprint of a configuration that did not start, and rejection says why. Trying it again
-	// would take the cluster down each time.
-	rejected  string
-	rejection error
 }
 
-// fingerprint covers what a change of spec or Secrets can alter. It holds keys, so it is only ever compared.
+// fingerprint covers what a change of spec or Secrets can alter.
 func fingerprint(c kubeproc.Config) string {
-	return fmt.Sprintf("%q", []any{
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", []any{
 		c.Dir, c.Binaries, c.ListenAddress, c.AdvertiseAddress, strconv.Itoa(c.TunnelPort), c.SANs, c.ServiceCIDR, c.DNSDomain,
 		c.CA.Cert, c.ServiceAccountKey, c.APIServerFlags, c.ControllerManagerFlags,
-	})
+	})))
 }
 
 // run makes config the one that runs. If that fails for a cluster that was running, it returns the cluster, back on
@@ -49,18 +45,24 @@ func fingerprint(c kubeproc.Config) string {
 func (r *Reconciler) run(ctx context.Context, s *scope, config kubeproc.Config) (*instance, error) {
 	key := client.ObjectKeyFromObject(s.plane)
 	previous := r.instances.get(key)
-	switch {
-	case previous == nil:
-	case previous.config.Dir != config.Dir: // a new object under an old name
+	if previous != nil && previous.config.Dir != config.Dir { // a new object under an old name
 		if err := r.stop(key); err != nil {
 			return nil, err
 		}
 		previous = nil
-	case fingerprint(config) == fingerprint(previous.config):
-		previous.rejected = ""
+	}
+	rejection, err := rejected(config)
+	switch {
+	case err != nil:
+		return previous, err
+	case rejection != nil && previous == nil:
+		config.Binaries, config.APIServerFlags = rejection.Binaries, rejection.Flags
+		running, err := r.start(ctx, s, config)
+		return running, cmp.Or(err, rejection.problem())
+	case rejection != nil:
+		return previous, rejection.problem()
+	case previous != nil && fingerprint(config) == fingerprint(previous.config):
 		return previous, nil
-	case fingerprint(config) == previous.rejected:
-		return previous, previous.rejection
 	}
 	// A blocked cluster goes on saying why while it is retried.
 	if problem := condition.Of(s.plane); problem == nil || problem.Progress {
@@ -84,16 +86,16 @@ func (r *Reconciler) replace(ctx context.Context, s *scope, previous *instance, 
 	if failure == nil {
 		return next, nil
 	}
+	if ctx.Err() != nil {
+		return nil, failure
+	}
 	earlier := previous.config
 	earlier.RequireData = true
 	restored, err := r.start(ctx, s, earlier)
 	if err != nil {
 		return nil, failure
 	}
-	restored.rejected = fingerprint(config)
-	restored.rejection = condition.Blocked(condition.From(failure).Reason,
-		"%v; the cluster keeps its earlier settings until they are changed again", failure)
-	return restored, restored.rejection
+	return restored, reject(config, earlier, failure)
 }
 
 func (r *Reconciler) start(ctx context.Context, s *scope, config kubeproc.Config) (*instance, error) {
@@ -173,7 +175,7 @@ func (r *Reconciler) stop(key types.NamespacedName) error {
 	return running.plane.Stop()
 }
 
-// ownProcesses sees to it that no process outlives its object, or the manager.
+// ownProcesses sees to it that no process outlives its object, and lets go of the others when the manager stops.
 func (r *Reconciler) ownProcesses(ctx context.Context) error {
 	if err := r.stopUnwanted(ctx); err != nil && ctx.Err() == nil {
 		ctrl.LoggerFrom(ctx).Error(err, "Cannot stop leftover control planes")
@@ -181,11 +183,15 @@ func (r *Reconciler) ownProcesses(ctx context.Context) error {
 	<-ctx.Done()
 	r.working.Lock()
 	defer r.working.Unlock()
-	var group errgroup.Group
-	for key := range r.instances.all() {
-		group.Go(func() error { return r.stop(key) })
-	}
-	err := group.Wait()
 	r.trust.close()
-	return errors.Join(err, r.images.release(), r.stopOrphans(r.ids()))
+	for _, running := range r.instances.all() {
+		running.unwatch()
+		running.plane.Detach()
+	}
+	err := r.images.release()
+	if r.DieWithParent {
+		directories, listErr := Directories(r.Dir)
+		err = errors.Join(err, listErr, Stop(directories))
+	}
+	return err
 }

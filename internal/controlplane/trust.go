@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 	"syscall"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -41,6 +42,10 @@ func newTrustService(clustersAt clusterFinder) *sharedPort[trustEntry] {
 func (r *Reconciler) serveTrust(ctx context.Context, s *scope, id *identity, running *instance) error {
 	entry, listen := trustEntry{cluster: running.cluster, domain: id.trust}, running.config.ListenAddress
 	entry.domain.Names = []string{s.host(), running.config.AdvertiseAddress.String()}
+	entry.domain.Issued = func(ctx context.Context, name string) {
+		machine, _, _ := strings.Cut(name, ".")
+		noteJoinStep(ctx, r.client, running.cluster, machine, v1alpha1.TalosCertificateIssued)
+	}
 	err := r.trust.add(ctx, client.ObjectKeyFromObject(s.plane), listen, entry)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return portInUse("TrustPortInUse", "get their Talos certificates", netip.AddrPortFrom(listen, r.trust.port))

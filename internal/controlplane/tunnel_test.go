@@ -137,7 +137,7 @@ func (c *cluster) runAgent(t *testing.T, node netip.Addr) {
 	t.Cleanup(func() { assert.NoError(t, <-done) })
 }
 
-// One server on loopback is a kubelet, both kinds of webhook and an aggregated API. The API server could dial it itself.
+// One server on loopback is a kubelet and both kinds of webhook. The API server could dial it itself.
 func testTunnel(t *testing.T, c, other *cluster) {
 	ctx, admin := t.Context(), c.admin(t)
 	ca, roots := c.authority(t)
@@ -150,7 +150,7 @@ func testTunnel(t *testing.T, c, other *cluster) {
 		if r.URL.Path == "/webhook" {
 			w.WriteHeader(http.StatusTeapot)
 		}
-		_, _ = fmt.Fprintf(w, "answered %s %s", caller, r.Header.Get("X-Remote-User"))
+		_, _ = fmt.Fprintf(w, "answered %s", caller)
 	}))
 	server.Config.ConnState = func(net.Conn, http.ConnState) { connections.Add(1) }
 	server.TLS = &tls.Config{Certificates: issue(t, ca, pki.Leaf{Names: []string{"127.0.0.1"}}), ClientAuth: tls.RequestClientCert}
@@ -179,9 +179,6 @@ func testTunnel(t *testing.T, c, other *cluster) {
   conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "https://127.0.0.1:PORT/webhook", caBundle: BUNDLE}}},
   versions: [{name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object}}},
     {name: v2, served: true, storage: false, schema: {openAPIV3Schema: {type: object}}}]}}`,
-		`{apiVersion: v1, kind: Service, metadata: {name: api, namespace: default}, spec: {type: ExternalName, externalName: 127.0.0.1}}`,
-		`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.aggregated.example.com}, spec: {group: aggregated.example.com,
-  version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: default, name: api, port: PORT}}}`,
 	} {
 		testkit.Eventually(t, func() error { return create(manifest) })
 	}
@@ -201,9 +198,6 @@ func testTunnel(t *testing.T, c, other *cluster) {
 		{func() string {
 			return fmt.Sprint(create(`{apiVersion: example.com/v2, kind: Thing, metadata: {generateName: a}}`))
 		}, "answered nobody"},
-		{func() string {
-			return read("/apis/aggregated.example.com/v1") + read("/apis/apiregistration.k8s.io/v1/apiservices/v1.aggregated.example.com")
-		}, "answered front-proxy-client kubernetes-admin"},
 	}
 	says := func(call func() string, want string) {
 		t.Helper()
@@ -248,5 +242,22 @@ func testTunnel(t *testing.T, c, other *cluster) {
 	require.NoError(t, err)
 	says(calls[0].call, "unknown authority")
 	require.NoError(t, objects.Delete(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "far"}}))
-	require.NoError(t, rest.Delete().AbsPath("/apis/apiregistration.k8s.io/v1/apiservices/v1.aggregated.example.com").Do(ctx).Error())
+}
+
+// An APIService's endpoints cannot be on loopback, so this checks only what an aggregated server would.
+func testAggregation(t *testing.T, c *cluster) {
+	published, err := c.admin(t).CoreV1().ConfigMaps("kube-system").Get(t.Context(), "extension-apiserver-authentication", metav1.GetOptions{})
+	require.NoError(t, err)
+	file := c.directory() + "/pki/front-proxy-client.pem"
+	proxy, err := tls.LoadX509KeyPair(file, file)
+	require.NoError(t, err)
+	verify := func(key string) error {
+		roots := x509.NewCertPool()
+		require.True(t, roots.AppendCertsFromPEM([]byte(published.Data[key])))
+		_, err := proxy.Leaf.Verify(x509.VerifyOptions{Roots: roots, KeyUsages: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth}})
+		return err
+	}
+	assert.NoError(t, verify("requestheader-client-ca-file"))
+	assert.Error(t, verify("client-ca-file"), "the cluster's own authority cannot make a front proxy")
+	assert.JSONEq(t, `["`+proxy.Leaf.Subject.CommonName+`"]`, published.Data["requestheader-allowed-names"])
 }

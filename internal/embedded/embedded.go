@@ -11,6 +11,7 @@ import (
 
 	"moorage.dev/moorage/internal/controlplane"
 	"moorage.dev/moorage/internal/kubebin"
+	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/manager"
 	"moorage.dev/moorage/internal/plane"
 	"moorage.dev/moorage/internal/selfimage"
@@ -95,7 +96,8 @@ func (m *Moorage) Wait(ctx context.Context) {
 	}
 }
 
-// Stop ends Moorage, and returns whatever went wrong since its start.
+// Stop ends Moorage, and returns whatever went wrong since its start. The tenants' control planes keep serving, except
+// in a demo.
 func (m *Moorage) Stop() error {
 	m.stopControllers()
 	<-m.controllersDone
@@ -104,4 +106,26 @@ func (m *Moorage) Stop() error {
 		err = errors.Join(err, m.options.State.DiscardDemo())
 	}
 	return err
+}
+
+// RunningControlPlanes counts the tenants' control planes that run in a state directory.
+func RunningControlPlanes(dir *state.Dir) (count int) {
+	directories, _ := controlplane.Directories(dir.Clusters())
+	for _, d := range directories {
+		if kubeproc.Running(d.Path) {
+			count++
+		}
+	}
+	return count
+}
+
+// StopControlPlanes stops what a Moorage left running. It refuses while one runs, which would start them again.
+func StopControlPlanes(dir *state.Dir) error {
+	unlock, err := dir.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	directories, err := controlplane.Directories(dir.Clusters())
+	return errors.Join(err, controlplane.Stop(directories))
 }

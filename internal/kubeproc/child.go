@@ -16,19 +16,27 @@ var executable string
 //
 // A running Moorage launches whatever release is installed at its path, so these arguments must keep their meaning.
 func RunChild() {
+	executable, _ = os.Executable() // Start reports its absence
 	var run func(context.Context) error
 	switch args := os.Args[1:]; {
 	case len(args) == 1 && args[0] == etcdArgument:
 		run = runEtcd
 	case len(args) == 2 && args[0] == tunnelArgument:
 		run = func(ctx context.Context) error { return runTunnel(ctx, args[1]) }
+	case len(args) == 2 && args[0] == launchArgument:
+		exit(runConfined(args[1]))
+	case len(args) == 2 && args[0] == probeArgument:
+		exit(runProbe(args[1]))
 	default:
-		executable, _ = os.Executable() // Start reports its absence
 		return
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, os.Interrupt)
 	err := run(ctx)
 	stop()
+	exit(err)
+}
+
+func exit(err error) {
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

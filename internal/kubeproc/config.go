@@ -56,6 +56,8 @@ type Config struct {
 	BeforeControllers func(context.Context, *rest.Config) error
 	// Kubeconfig, if set, is a path at which an administrator's self-contained kubeconfig is kept and renewed.
 	Kubeconfig string
+	// Confine runs each program without privilege, seeing only its own part of Dir. See CanConfine.
+	Confine bool
 	// DieWithParent kills the programs when this process dies. Tests set it.
 	DieWithParent bool
 }

@@ -47,7 +47,8 @@ type ControlPlane struct {
 
 // Start returns once the API server is ready and the other programs run. Programs that an earlier Moorage left in
 // the directory are adopted if their configuration is unchanged, and else replaced. The context bounds only the
-// start: the control plane then runs until Stop. A start that fails halfway leaves nothing running.
+// start: the control plane then runs until Stop. A start that fails halfway leaves nothing running, but one that
+// is cancelled leaves the programs for the next, since they may have been serving all along.
 func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 	if executable == "" {
 		return nil, errors.New("cannot run etcd: main or TestMain must call kubeproc.RunChild first")
@@ -60,6 +61,10 @@ func Start(ctx context.Context, config Config) (*ControlPlane, error) {
 	}
 	cp := &ControlPlane{config: config, stopRenewing: func() {}}
 	if err := cp.start(ctx); err != nil {
+		if ctx.Err() != nil && !config.DieWithParent {
+			cp.Detach()
+			return nil, err
+		}
 		if len(cp.processes) > 0 {
 			_ = StopOrphans(config.Dir) // those not reached yet; it fails at the first that is ours
 		}
@@ -80,6 +85,11 @@ func StopOrphans(dir string) error {
 		}
 	}
 	return nil
+}
+
+// Running reports whether any of a control plane's programs runs in dir.
+func Running(dir string) bool {
+	return slices.ContainsFunc(Programs, func(name string) bool { return process.RunsIn(dir, name) })
 }
 
 // RESTConfig returns an administrator's client configuration. Clients made from it pick up renewed certificates.
@@ -208,6 +218,12 @@ func (cp *ControlPlane) run(name, path string, args []string) error {
 		// What Kubernetes' programs read only once, and their flags do not show.
 		spec.Revision = fmt.Sprintf("%s %s %x", c.Binaries.Version, c.server(), sha256.Sum256(slices.Concat(c.CA.Cert, c.ServiceAccountKey)))
 	}
+	if c.Confine {
+		if err := c.confine(&spec); err != nil {
+			return err
+		}
+	}
+	spec.AnyPath = spec.Path == executable // an upgrade of Moorage restarts nothing
 	p, err := process.Start(spec)
 	if err == nil {
 		cp.processes = append(cp.processes, p)

@@ -128,29 +128,30 @@ func TestLifecycle(t *testing.T) {
 	assert.ErrorIs(t, err, ErrDataLost)
 }
 
+func expiresAfter(t *testing.T, cp *ControlPlane, days int, after bool) func() error {
+	return func() error {
+		// Only the dates are read, and a certificate from the future would not verify.
+		dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}
+		conn, err := dialer.DialContext(t.Context(), "tcp", strings.TrimPrefix(cp.config.server(), "https://"))
+		if err != nil {
+			return err
+		}
+		defer func() { _ = conn.Close() }()
+		expiry := conn.(*tls.Conn).ConnectionState().PeerCertificates[0].NotAfter
+		if expiry.After(time.Now().AddDate(0, 0, days)) != after {
+			return fmt.Errorf("the certificate expires on %s", expiry)
+		}
+		return nil
+	}
+}
+
 func TestRenewalNeedsNoRestart(t *testing.T) {
 	config := testConfig(t)
 	cp := start(t, config)
 	before := pids(cp)
-	expiresAfter := func(days int, after bool) func() error {
-		return func() error {
-			// Only the dates are read, and a certificate from the future would not verify.
-			dialer := tls.Dialer{Config: &tls.Config{InsecureSkipVerify: true}}
-			conn, err := dialer.DialContext(t.Context(), "tcp", strings.TrimPrefix(cp.config.server(), "https://"))
-			if err != nil {
-				return err
-			}
-			defer func() { _ = conn.Close() }()
-			expiry := conn.(*tls.Conn).ConnectionState().PeerCertificates[0].NotAfter
-			if expiry.After(time.Now().AddDate(0, 0, days)) != after {
-				return fmt.Errorf("the certificate expires on %s", expiry)
-			}
-			return nil
-		}
-	}
-	require.NoError(t, expiresAfter(400, false)())
+	require.NoError(t, expiresAfter(t, cp, 400, false)())
 	require.NoError(t, cp.config.renew(time.Now().AddDate(0, 0, 300)))
-	testkit.Eventually(t, expiresAfter(400, true))
+	testkit.Eventually(t, expiresAfter(t, cp, 400, true))
 	assert.Equal(t, before, pids(cp))
 }
 

@@ -84,6 +84,9 @@ func launch(spec Spec) (*instance, error) {
 	cmd.Dir, cmd.Env = spec.Dir, append([]string{}, spec.Env...)
 	cmd.Stdout, cmd.Stderr = log, log
 	cmd.SysProcAttr = attributes(spec.DieWithParent)
+	if spec.Prepare != nil {
+		spec.Prepare(cmd.SysProcAttr)
+	}
 	opener, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", spec.Name, err)

@@ -13,6 +13,12 @@ const (
 	maxLineSize = 500
 )
 
+// RotatedSuffix follows the name of a log's earlier part.
+const RotatedSuffix = ".1"
+
+// LogFile returns where the program of that name in dir writes.
+func LogFile(dir, name string) string { return Spec{Dir: dir, Name: name}.file("logs", ".log") }
+
 // rotate moves the last limit bytes of an overgrown log to PATH.1. It copies and truncates, because the program
 // keeps the file open; a line written in between is lost.
 func rotate(path string, limit int64) error {
@@ -24,7 +30,7 @@ func rotate(path string, limit int64) error {
 		return err
 	}
 	// On a full disk the copy fails, and truncating matters all the more.
-	return errors.Join(os.WriteFile(path+".1", data, 0o600), os.Truncate(path, 0))
+	return errors.Join(os.WriteFile(path+RotatedSuffix, data, 0o600), os.Truncate(path, 0))
 }
 
 // lastLine returns what a program said last, which is usually why it ended.

@@ -30,12 +30,16 @@ type Spec struct {
 	Name string
 	// Path is the absolute path of the program.
 	Path string
-	Args []string
+	// AnyPath adopts a running copy even if that was started from another path.
+	AnyPath bool
+	Args    []string
 	// Env is the program's whole environment: nothing is inherited.
 	Env []string
 	// Revision stands for whatever else the program reads only when it starts. A running copy with another
 	// revision is replaced.
 	Revision string
+	// Prepare, if set, adds to the attributes with which the process is made.
+	Prepare func(*syscall.SysProcAttr)
 	// GracePeriod is the time between SIGTERM and SIGKILL. The default is 15 seconds.
 	GracePeriod time.Duration
 	// DieWithParent has Linux kill the program when this process ends, however it ends. It is meant for tests.
@@ -44,6 +48,9 @@ type Spec struct {
 
 // fingerprint identifies the command, so that a running copy can be told from an outdated one.
 func (s Spec) fingerprint() string {
+	if s.AnyPath {
+		s.Path = ""
+	}
 	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", s.Path, s.Args, s.Env, s.Revision)))
 }
 
@@ -104,6 +111,12 @@ func StopOrphan(dir, name string) error {
 		return err
 	}
 	return orphan.stop()
+}
+
+// RunsIn reports whether the program of that name runs in dir, supervised or not.
+func RunsIn(dir, name string) bool {
+	found, _ := find(Spec{Dir: dir, Name: name})
+	return found != nil
 }
 
 // Stop ends the program, politely at first, and returns once it is gone.

@@ -79,7 +79,7 @@ func (i *Image) build(options Options) error {
 	}
 	image, err := mutate.ConfigFile(mutate.ConfigMediaType(mutate.MediaType(empty.Image, types.OCIManifestSchema1), types.OCIConfigJSON), &v1.ConfigFile{
 		OS: "linux", Architecture: runtime.GOARCH, RootFS: v1.RootFS{Type: "layers"},
-		Config: v1.Config{Entrypoint: []string{Entrypoint}, Env: []string{"PATH=" + binDir, "LD_LIBRARY_PATH=" + libDir, "GODEBUG=netdns=go"}},
+		Config: v1.Config{Entrypoint: []string{Entrypoint}, Env: []string{"PATH=" + binDir, LibraryPath, "GODEBUG=netdns=go"}},
 	})
 	if err != nil {
 		return err

@@ -14,6 +14,15 @@ import (
 
 var resolvedLibrary = regexp.MustCompile(`(?m)^\s*([^/\s]+) => (/.*) \(0x[0-9a-f]+\)$`)
 
+// LibraryPath is the environment variable under which a program finds its Libraries.
+const LibraryPath = "LD_LIBRARY_PATH=" + libDir
+
+// Libraries returns what a program needs to start in an otherwise empty root, as paths there and files of this machine.
+func Libraries(program string) (map[string]string, error) {
+	files := tree{}
+	return files, files.addLibrariesOf(program)
+}
+
 // addLibrariesOf adds a program's loader, and the libraries that this loader finds for it. A static program has neither.
 func (t tree) addLibrariesOf(program string) error {
 	file, err := os.Open(program)

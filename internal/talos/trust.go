@@ -46,6 +46,8 @@ type TrustDomain struct {
 	Token string
 	// Names are the host names and addresses by which workers reach the service.
 	Names []string
+	// Issued, if set, is told the host name that a worker has been given a certificate for.
+	Issued func(ctx context.Context, name string)
 }
 
 // ServeTrust runs Talos's certificate service (trustd) for any number of
@@ -139,6 +141,9 @@ func (s *trustService) certificate(ctx context.Context, csrPEM []byte) (caPEM, c
 		return nil, nil, status.Errorf(codes.Internal, "failed to sign CSR: %v", err)
 	}
 	s.log.V(1).Info("Signed a Talos certificate", "name", csr.Subject.CommonName)
+	if domain.Issued != nil {
+		domain.Issued(ctx, csr.Subject.CommonName)
+	}
 	return domain.CACert, encodeCertificate(der), nil
 }
 

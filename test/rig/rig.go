@@ -70,6 +70,8 @@ func NewShell(t *testing.T) *Shell {
 	s := &Shell{T: t, Dir: t.TempDir(), State: t.TempDir()}
 	s.Env = []string{"PATH=" + binDir + string(os.PathListSeparator) + os.Getenv("PATH"), "MOORAGE_STATE=" + s.State, "KUBECACHEDIR=" + t.TempDir()}
 	t.Cleanup(func() {
+		_, err := s.Try("moorage down") // Control planes outlive `moorage up`.
+		assert.NoError(t, err)
 		if log, err := os.ReadFile(filepath.Join(s.State, "logs", "moorage.log")); t.Failed() && err == nil {
 			t.Logf("the end of moorage.log:\n%s", log[max(0, len(log)-12<<10):])
 		}

@@ -95,14 +95,15 @@ func (b *builder) addDeployments() {
 
 // addMachines makes one node of a Machine and its ProxmoxMachine.
 func (b *builder) addMachines() {
-	vms := unclaimed{}
+	vms, steps := unclaimed{}, map[Ref]v1alpha1.JoinStep{}
 	for _, vm := range b.ProxmoxMachines.Items {
 		vms.add(vmNode(&vm))
+		steps[Ref{proxmoxMachineKind, vm.Namespace, vm.Name}] = vm.JoinStep()
 	}
 	for _, machine := range b.Machines.Items {
 		if ours(machine.Spec.InfrastructureRef) {
-			vm := vms.take(Ref{proxmoxMachineKind, machine.Namespace, machine.Spec.InfrastructureRef.Name})
-			b.attach(machineNode(&machine, vm), parentsOf(&machine, machine.Spec.ClusterName)...)
+			vm := Ref{proxmoxMachineKind, machine.Namespace, machine.Spec.InfrastructureRef.Name}
+			b.attach(machineNode(&machine, vms.take(vm), steps[vm]), parentsOf(&machine, machine.Spec.ClusterName)...)
 		}
 	}
 	for _, vm := range b.ProxmoxMachines.Items {
@@ -137,7 +138,7 @@ func vmNode(vm *v1alpha1.ProxmoxMachine) *Node {
 }
 
 // machineNode tells of the VM until that runs, and of its Node from then on. vm may be nil.
-func machineNode(machine *clusterv1.Machine, vm *Node) *Node {
+func machineNode(machine *clusterv1.Machine, vm *Node, step v1alpha1.JoinStep) *Node {
 	n := clusterAPINode(clusterv1.MachineNodeReadyCondition, machineKind, machine, machine.Status.Conditions)
 	n.Machine = &Machine{}
 	if vm != nil {
@@ -149,7 +150,7 @@ func machineNode(machine *clusterv1.Machine, vm *Node) *Node {
 	case vm != nil && vm.State != Ready && (vm.Deleting || !n.Deleting):
 		n.State, n.Reason, n.Message = vm.State, vm.Reason, vm.Message
 	case vm != nil && !n.Deleting && !machine.Status.NodeRef.IsDefined():
-		n.State, n.Reason, n.Message = Progressing, "WaitingForNode", "waiting for its Node to join"
+		n.State, n.Reason, n.Message = Progressing, "WaitingForNode", "waiting for its Node to join"+step.Note()
 	}
 	return n
 }

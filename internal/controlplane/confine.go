@@ -1,0 +1,30 @@
+package controlplane
+
+import (
+	"os"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/kubeproc"
+)
+
+// confinement reports whether the cluster's programs can be confined, and sets the condition that says so.
+func (r *Reconciler) confinement(s *scope) (bool, error) {
+	confined, err := decideConfinement(kubeproc.CanConfine(), os.Geteuid() == 0 && !r.DieWithParent)
+	condition.Set(s.plane, v1alpha1.ConfinedCondition, confined)
+	return confined == nil, err
+}
+
+// decideConfinement lets a cluster run unconfined, but never a lasting one as root.
+func decideConfinement(obstacle error, lastingUnderRoot bool) (unconfined, refusal error) {
+	switch {
+	case obstacle == nil:
+		return nil, nil
+	case lastingUnderRoot:
+		refusal = condition.Blocked("CannotConfine",
+			"the control plane would run as root, because it cannot be confined here: %v; run Moorage as an ordinary user, or give it CAP_SYS_ADMIN on Linux 5.12 or later", obstacle)
+		return refusal, refusal
+	}
+	return condition.Blocked("Unconfined",
+		"the control plane can reach all that Moorage's user can, because it cannot be confined here: %v; allow user namespaces on Linux 5.12 or later, and restart Moorage", obstacle), nil
+}

@@ -1,0 +1,59 @@
+package controlplane
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/kubebin"
+	"moorage.dev/moorage/internal/kubeproc"
+	"moorage.dev/moorage/internal/pki"
+)
+
+const rejectionFile = "rejected.json"
+
+// rejection is a configuration that did not start. Trying it again would take the cluster down each time, so it is
+// kept on disk, where Moorage's next start finds it too.
+type rejection struct {
+	Fingerprint string `json:"fingerprint"`
+	Reason      string `json:"reason"`
+	Message     string `json:"message"`
+	// Binaries and Flags are what the API server runs with instead.
+	Binaries kubebin.Binaries `json:"binaries"`
+	Flags    []string         `json:"flags"`
+}
+
+// reject records that config failed, and that earlier runs in its place. It returns the problem to show.
+func reject(config, earlier kubeproc.Config, failure error) error {
+	r := rejection{fingerprint(config), condition.From(failure).Reason, failure.Error(), earlier.Binaries, earlier.APIServerFlags}
+	text, err := json.Marshal(r)
+	if err == nil {
+		err = pki.WriteFile(filepath.Join(config.Dir, rejectionFile), text)
+	}
+	if err != nil {
+		return err
+	}
+	return r.problem()
+}
+
+// rejected returns the rejection of exactly this configuration, and forgets that of any other.
+func rejected(config kubeproc.Config) (*rejection, error) {
+	path := filepath.Join(config.Dir, rejectionFile)
+	text, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var r rejection
+	if json.Unmarshal(text, &r) == nil && r.Fingerprint == fingerprint(config) {
+		return &r, nil
+	}
+	return nil, os.Remove(path)
+}
+
+func (r *rejection) problem() error {
+	return condition.Blocked(r.Reason, "%s; the cluster keeps its earlier settings until they are changed again", r.Message)
+}
