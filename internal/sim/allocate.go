@@ -119,6 +119,9 @@ func (c *call) freeVolume(id string) error {
 }
 
 func (c *call) grow(m mount, v *volume, size int64) error {
+	if v.format == "vmdk" {
+		return failf("can't resize this image format")
+	}
 	grown := *v
 	grown.size = roundUp(size, m.extent)
 	if err := m.checkRoom(&grown); err != nil {

@@ -167,6 +167,7 @@ func FuzzConfig(f *testing.F) {
 		"net0=virtio=02:00:00:00:00:01,bridge=vmbr1,tag=1", "scsi0=shared:1.5,ssd=on,format=qcow2", "ide2=local-lvm:cloudinit",
 		"ide0=none,media=cdrom", "boot=order=scsi1", "cpu=host,flags=+aes", "tags=b;A", "memory=current=64", "delete=scsi1",
 		"unused0=shared:100/vm-100-disk-0.raw", "scsi2=shared:0,import-from=shared:100/vm-100-disk-0.raw", "revert=scsi1",
+		"efidisk0=shared:1,efitype=4m", "hostpci0=mapping=gpu,pcie=1", "virtio0=shared:1,mbps=1,mbps_max=2", "machine=q35,viommu=intel",
 	} {
 		f.Add(seed)
 	}

@@ -24,6 +24,7 @@ func statusRoutes(major int) []route {
 
 // guestFigures is what a statistics round learns of a guest.
 type guestFigures struct {
+	collected                    time.Time
 	name, status                 string
 	template                     bool
 	cpus, uptime                 int
@@ -32,7 +33,7 @@ type guestFigures struct {
 
 func (g *guest) figures() guestFigures {
 	f := guestFigures{
-		name: cmp.Or(g.config["name"], "VM "+g.subject()), status: "stopped", template: g.isTemplate(),
+		name: cmp.Or(g.config["name"], "VM "+g.subject()), status: "stopped", template: g.isTemplate(), collected: time.Now(),
 		cpus: min(g.cpus(), g.host.CPUs), memory: int64(memoryMiB(g.config)) * mib,
 	}
 	if disks := g.bootDisks(); len(disks) > 0 {

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// figuresLast is for how many rounds the figures of a guest outlast the loss of its host: five minutes in Proxmox.
+const figuresLast = 30
+
 // statistics is one round of pvestatd. What exists, and where, is always current; the figures are not.
 type statistics struct {
 	due         time.Time
@@ -16,6 +19,12 @@ type statistics struct {
 func (s *Server) collectStatistics() statistics {
 	stats := statistics{guests: map[int]guestFigures{}, hostMemory: map[*host]int64{}, storageUsed: map[[2]string]int64{}}
 	for id, g := range s.guests {
+		if last, ok := s.stats.guests[id]; g.host.offline {
+			if ok && time.Since(last.collected) < figuresLast*s.latency.Statistics {
+				stats.guests[id] = last
+			}
+			continue
+		}
 		stats.guests[id] = g.figures()
 		stats.hostMemory[g.host] += stats.guests[id].memoryUsed
 	}
@@ -45,7 +54,7 @@ func (s *Server) currentStatistics() statistics {
 
 func (stats statistics) describeGuest(g *guest) object {
 	entry := object{"id": g.kind() + "/" + g.subject(), "type": g.kind(), "vmid": g.id, "node": g.host.Name, "status": "unknown"}
-	if f, ok := stats.guests[g.id]; ok && !g.host.offline {
+	if f, ok := stats.guests[g.id]; ok {
 		maps.Copy(entry, f.describe())
 		maps.Copy(entry, object{"maxcpu": f.cpus, "template": digit(f.template), "diskread": 0, "diskwrite": 0})
 	}

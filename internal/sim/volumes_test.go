@@ -171,3 +171,19 @@ func TestTheStorageLock(t *testing.T) {
 		assert.Len(t, server.Snapshot().Volumes, 3)
 	})
 }
+
+func TestADeadHostsGuestsSeemToRunForFiveMinutes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, err := newServer(Options{Latency: Latency{Statistics: TypicalLatency.Statistics}})
+		require.NoError(t, err)
+		defer server.cancel()
+		s := site{Server: server, t: t}
+		s.must("POST /nodes/pve2/qemu", "vmid=100", "start=1")
+		time.Sleep(time.Minute)
+		s.PowerOffHost("pve2")
+		for _, want := range []string{"running", "unknown"} {
+			time.Sleep(4 * time.Minute)
+			assert.Equal(t, []string{want}, column(t, s.must("GET /cluster/resources", "type=vm"), "status"))
+		}
+	})
+}
