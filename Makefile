@@ -1,5 +1,4 @@
-TOOLS := $(CURDIR)/.tools
-export PATH := $(TOOLS)/bin:$(PATH)
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
 # Property tests draw the same cases every time. Set another seed, or 0 for a random one, to explore.
 export RAPID_SEED ?= 1
 
@@ -15,10 +14,10 @@ demo: build ## Make a cluster on a simulated Proxmox
 test: tools ## Run the tests
 	go test -count=1 -timeout 30m ./...
 
-tools: $(TOOLS)/installed ## Install the programs that the tests run into .tools
+tools: .tools/installed ## Install the programs that the tests run into .tools
 
-$(TOOLS)/installed: hack/tools.sh
-	hack/tools.sh "$(TOOLS)"
+.tools/installed: hack/tools.sh
+	hack/tools.sh
 	touch "$@"
 
 lint: tools ## Run go vet and golangci-lint

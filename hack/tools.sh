@@ -1,9 +1,10 @@
 #!/bin/sh
-# Installs the programs that the tests and the linter need into DIR/bin: from conda-forge where micromamba is
-# installed, and otherwise from their official releases, checked against the published SHA-256.
+# Installs the programs that the tests and the linter need into .tools/bin: from conda-forge where micromamba is
+# installed, and otherwise from their official releases, with curl, checked against the published SHA-256.
 set -eu
+cd "$(dirname "$0")/.."
 
-dir=$1
+dir=$PWD/.tools
 kubernetes=1.34.3 talos=1.12.6 lint=2.12.2
 rm -rf "$dir"
 
@@ -16,12 +17,14 @@ fi
 
 os=$(go env GOOS) arch=$(go env GOARCH)
 mkdir -p "$dir/bin"
+sha256=sha256sum
+command -v sha256sum >/dev/null || sha256="shasum -a 256"
 
 # download NAME URL SHA256
 download() {
 	echo "Downloading $2"
 	curl -fsSL -o "$dir/bin/$1" "$2"
-	if [ "$(openssl dgst -sha256 -r "$dir/bin/$1" | cut -d ' ' -f 1)" != "$3" ]; then
+	if [ "$($sha256 <"$dir/bin/$1" | cut -d ' ' -f 1)" != "$3" ]; then
 		echo "$2 does not have the published checksum" >&2
 		exit 1
 	fi

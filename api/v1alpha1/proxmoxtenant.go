@@ -36,7 +36,11 @@ type ProxmoxTenantSpec struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="each network needs a name of its own"
 	Networks []TenantNetwork `json:"networks"`
-	// Images names the ProxmoxImages that the tenant may boot. The first is the default.
+	// DefaultImage names the ProxmoxImage of machines that choose none. It defaults to the first of images, or to the only one.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	DefaultImage string `json:"defaultImage,omitempty"`
+	// Images names the ProxmoxImages that the tenant may boot.
 	// Empty means all of the site's, and any other template in the site's template pool.
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=253
@@ -81,6 +85,9 @@ type ProxmoxTenantStatus struct {
 	// TokenID names the token that every change for this tenant is made with.
 	// +optional
 	TokenID string `json:"tokenID,omitempty"`
+	// VMIDs is the range that was last accepted. Another tenant that reaches into it is refused.
+	// +optional
+	VMIDs VMIDRange `json:"vmids,omitzero"`
 	// LastVMID is the id last given out. Ids advance from it, so that a freed one is reused last.
 	// +optional
 	LastVMID int32 `json:"lastVMID,omitempty"`

@@ -81,11 +81,11 @@ func (a *app) bench(ctx context.Context) (bench.Figures, error) {
 
 // benchVolumes measures on the demo's cluster, with more workers.
 func (a *app) benchVolumes(ctx context.Context, latency string) (run bench.Run, err error) {
-	simulated, stop, err := a.startDemo(ctx, simOptions{latency: latency}, false)
+	simulated, err := a.startDemo(ctx, simOptions{latency: latency}, false)
 	if err != nil {
 		return run, err
 	}
-	defer func() { err = errors.Join(err, stop()) }()
+	defer func() { err = errors.Join(err, a.stopDemo(simulated)) }()
 	manifest := strings.Replace(examples.Demo, "minReplicas: 3", fmt.Sprint("minReplicas: ", benchWorkers), 1)
 	if err := a.makeDemoCluster(ctx, simulated, manifest, 0); err != nil {
 		return run, err

@@ -17,6 +17,7 @@ import (
 	"moorage.dev/moorage/internal/embedded"
 	"moorage.dev/moorage/internal/setup"
 	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/state"
 	"moorage.dev/moorage/internal/talos"
 )
 
@@ -47,38 +48,61 @@ func (a *app) demo(ctx context.Context, options demoOptions) (err error) {
 	if a.kubeconfig != "" || a.namespace != "" {
 		return errors.New("the demo runs a management API and a namespace of its own; drop --kubeconfig and --namespace")
 	}
-	dir, err := a.stateDir()
+	simulated, err := a.startDemo(ctx, simOptions{}, options.verbose)
 	if err != nil {
 		return err
 	}
-	log := a.startLog(dir, options.verbose)
-	simulated, err := startSimulation(ctx, simOptions{console: log})
-	if err != nil {
+	defer func() { err = errors.Join(err, a.stopDemo(simulated)) }()
+	if err := a.makeDemoCluster(ctx, simulated, examples.Demo, options.timeout); err != nil {
 		return err
 	}
-	defer simulated.stop()
-	moorage, err := a.up(ctx, embedded.Options{State: dir, Log: log, Simulator: simulated.server.URL()})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, a.down(moorage)) }()
-	if err := simulated.publish(dir); err != nil {
-		return err
-	}
-	if err := a.makeDemoCluster(ctx, simulated, options.timeout); err != nil || options.exit {
+	printLine(a.errOut, "The demo needs no network, so it skips the add-ons that a real cluster gets: %s.", chartNames())
+	printLine(a.out, "")
+	if err := a.printStatus(ctx, statusOptions{}); err != nil || options.exit {
 		return err
 	}
 	command := site.Command("moorage", "kubeconfig", demoName)
 	if a.stateFlag != "" {
-		command += " " + site.Command("--state", dir.Path())
+		command += " " + site.Command("--state", simulated.dir.Path())
 	}
 	_, _ = fmt.Fprintf(a.errOut, "\nThe demo runs until you press Ctrl-C. Its nodes are simulated, and run no pods. In another terminal:\n"+
 		"  %s > demo.kubeconfig\n  kubectl --kubeconfig demo.kubeconfig get nodes --show-labels\n", command)
-	moorage.Wait(ctx)
+	simulated.moorage.Wait(ctx)
 	return nil
 }
 
-func (a *app) makeDemoCluster(ctx context.Context, simulated *simulation, timeout time.Duration) error {
+// simulatedSite is a simulator with a Moorage that ends with it.
+type simulatedSite struct {
+	*simulation
+	dir     *state.Dir
+	moorage *embedded.Moorage
+}
+
+func (a *app) startDemo(ctx context.Context, options simOptions, verbose bool) (_ *simulatedSite, err error) {
+	s := &simulatedSite{}
+	if s.dir, err = a.stateDir(); err != nil {
+		return nil, err
+	}
+	options.console = a.startLog(s.dir, verbose)
+	if s.simulation, err = startSimulation(ctx, options); err != nil {
+		return nil, err
+	}
+	if err = s.publish(s.dir); err == nil {
+		s.moorage, err = a.up(ctx, embedded.Options{State: s.dir, Log: options.console, Simulator: s.server.URL()})
+	}
+	if err != nil {
+		s.stop()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (a *app) stopDemo(s *simulatedSite) error {
+	defer s.stop()
+	return a.down(s.moorage)
+}
+
+func (a *app) makeDemoCluster(ctx context.Context, simulated *simulatedSite, manifest string, timeout time.Duration) error {
 	err := a.setup(ctx, setupOptions{
 		request: setup.Request{Site: defaultSite, Tenant: demoName, Addresses: "192.0.2.100-192.0.2.199", ControlPlaneAddress: spareLoopback(ctx).String()},
 		getenv:  func(name string) string { return simulated.env[name] },
@@ -87,16 +111,11 @@ func (a *app) makeDemoCluster(ctx context.Context, simulated *simulation, timeou
 	if err != nil {
 		return err
 	}
-	documents, err := document.Parse("examples/demo.yaml", strings.NewReader(examples.Demo))
+	documents, err := document.Parse("examples/demo.yaml", strings.NewReader(manifest))
 	if err != nil {
 		return err
 	}
-	if err := a.apply(ctx, documents, applyOptions{wait: true, timeout: timeout}); err != nil {
-		return err
-	}
-	printLine(a.errOut, "The demo needs no network, so it skips the add-ons that a real cluster gets: %s.", chartNames())
-	printLine(a.out, "")
-	return a.printStatus(ctx, statusOptions{})
+	return a.apply(ctx, documents, applyOptions{wait: true, timeout: timeout})
 }
 
 // spareLoopback keeps the demo off the ports of another Moorage. Only Linux has more than one such address.

@@ -100,6 +100,7 @@ func newRootCommand(a *app) *cobra.Command {
 	root.AddCommand(
 		newApplyCommand(a),
 		newCSINodeCommand(a),
+		newBenchCommand(a),
 		newDeleteCommand(a),
 		newDemoCommand(a),
 		newDownCommand(a),

@@ -83,7 +83,8 @@ func (a *app) setup(ctx context.Context, options setupOptions) error {
 		a.awaitUp(ctx)
 	}
 	var store client.Client
-	if c, err := a.connect(ctx); err == nil {
+	c, err := a.connect(ctx)
+	if err == nil {
 		store = c
 	} else if !options.dryRun {
 		return err
@@ -108,6 +109,14 @@ func (a *app) setup(ctx context.Context, options setupOptions) error {
 		printScript(a.out, plan)
 		return nil
 	}
+	// What the management API would refuse must not be found out after Proxmox has been changed.
+	targets, err := a.targets(c, documents)
+	if err != nil {
+		return err
+	}
+	if _, err := rehearse(ctx, c, targets); err != nil {
+		return err
+	}
 	printPlan(a.errOut, plan)
 	if !options.yes {
 		if agreed, err := ask.confirm("Go ahead?"); err != nil || !agreed {
@@ -126,11 +135,6 @@ func (a *app) planSetup(ctx context.Context, store client.Client, options setupO
 	if err := options.login.complete(options.getenv, ask); err != nil {
 		return nil, err
 	}
-	if !options.dryRun {
-		if err := a.refuseDemoPlane(options.login.endpoints); err != nil {
-			return nil, err
-		}
-	}
 	connection, admin, err := options.login.open(ctx, ask)
 	if err != nil {
 		return nil, err
@@ -143,25 +147,4 @@ func (a *app) planSetup(ctx context.Context, store client.Client, options setupO
 	request.ChartRepository = cmp.Or(request.ChartRepository, options.getenv(envChartRepository))
 	request.RegistryMirrors = cmp.Or(request.RegistryMirrors, options.getenv(envRegistryMirrors))
 	return setup.Make(ctx, connection, admin, store, request, ask)
-}
-
-// refuseDemoPlane keeps a real site out of a plane that is going to be discarded.
-func (a *app) refuseDemoPlane(endpoints []string) error {
-	if a.kubeconfig != "" {
-		return nil
-	}
-	dir, err := a.stateDir()
-	if err != nil {
-		return err
-	}
-	simulator, err := dir.DemoSimulator()
-	if err != nil || simulator == "" {
-		return err
-	}
-	for _, endpoint := range endpoints {
-		if u, err := proxmox.ParseEndpoint(endpoint); err == nil && u.String() != simulator {
-			return fmt.Errorf("the demo is running on %s, and forgets everything when it ends; stop it and run `moorage up` before you connect %s", dir.Path(), u.Host)
-		}
-	}
-	return nil
 }

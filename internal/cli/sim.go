@@ -113,12 +113,16 @@ func startSimulation(ctx context.Context, options simOptions) (*simulation, erro
 
 // publish writes the credentials where a shell can read them, for as long as the simulation runs.
 func (s *simulation) publish(dir *state.Dir) error {
+	unlock, err := dir.LockSimulator()
+	if err != nil {
+		return err
+	}
 	s.env[envCAFile] = dir.ProxmoxCA()
 	var text []byte
 	for _, name := range slices.Sorted(maps.Keys(s.env)) {
 		text = fmt.Appendf(text, "%s=%s\n", name, site.Command(s.env[name]))
 	}
-	s.undo = append(s.undo, func() { _ = errors.Join(os.Remove(dir.ProxmoxEnv()), os.Remove(dir.ProxmoxCA())) })
+	s.undo = append(s.undo, unlock, func() { _ = errors.Join(os.Remove(dir.ProxmoxEnv()), os.Remove(dir.ProxmoxCA())) })
 	if err := state.WriteFile(dir.ProxmoxCA(), s.server.CAPEM()); err != nil {
 		return err
 	}

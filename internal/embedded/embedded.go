@@ -48,10 +48,15 @@ func Start(ctx context.Context, options Options) (*Moorage, error) {
 	dir := options.State
 	running, err := plane.Start(ctx, plane.Options{
 		State: dir, Finder: kubebin.Finder{Progress: options.Progress}, Log: options.Log, Progress: options.Progress,
-		Locked: func() error { return dir.Claim(options.Simulator) },
+		Locked: func() error { return dir.Claim(options.Simulator != "") },
 	})
 	if err != nil {
 		return nil, err
+	}
+	if options.Simulator != "" {
+		if err := admitOnly(ctx, running.RESTConfig(), options.Simulator); err != nil {
+			return nil, errors.Join(err, running.Stop())
+		}
 	}
 	options.Progress("Starting the controllers")
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))

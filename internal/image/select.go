@@ -71,8 +71,10 @@ func (c candidate) String() string {
 // Select resolves a machine's choice among what its tenant may boot. images are all ProxmoxImages.
 func Select(ctx context.Context, grant *tenant.Grant, inventory *site.Inventory, images []v1alpha1.ProxmoxImage, selector v1alpha1.ImageSelector) (Source, error) {
 	granted := grant.Tenant.Spec.Images
-	if selector.Name == "" && len(selector.Tags) == 0 && len(granted) > 0 {
-		selector.Name = granted[0]
+	if selector.Name == "" && len(selector.Tags) == 0 {
+		if selector.Name = grant.Tenant.Spec.DefaultImage; selector.Name == "" && len(granted) > 0 {
+			selector.Name = granted[0]
+		}
 	}
 	var candidates []candidate
 	named := map[int]bool{}

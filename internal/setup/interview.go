@@ -14,6 +14,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/stamp"
 	"moorage.dev/moorage/internal/talos"
 	"moorage.dev/moorage/internal/tenant"
 )
@@ -61,7 +62,10 @@ func (i *interview) settle(given string, q Question, accept func(string) error) 
 func (i *interview) site(ctx context.Context) (*v1alpha1.ProxmoxSite, error) {
 	s := &v1alpha1.ProxmoxSite{ObjectMeta: declared(i.memory.site.ObjectMeta), Spec: i.memory.site.Spec}
 	spec := &s.Spec
-	spec.Endpoints, spec.TLS = i.request.Endpoints, i.request.TLS
+	if err := i.sameCluster(); err != nil {
+		return nil, err
+	}
+	i.reach(spec)
 	spec.OperatorTokenSecret = cmp.Or(spec.OperatorTokenSecret, "operator-"+s.Name)
 	spec.InventoryTokenSecret = cmp.Or(spec.InventoryTokenSecret, "inventory-"+s.Name)
 	spec.Templates = cmp.Or(spec.Templates, defaultTemplates)
@@ -77,6 +81,38 @@ func (i *interview) site(ctx context.Context) (*v1alpha1.ProxmoxSite, error) {
 		spec.ControlPlaneAddress = address.String()
 		return nil
 	})
+}
+
+// sameCluster keeps a site from being pointed at another Proxmox cluster, where all its guests would seem gone.
+func (i *interview) sameCluster() error {
+	known := i.memory.site
+	served := func(t v1alpha1.ProxmoxTenant) bool { return t.Spec.Site == known.Name && t.Status.TokenID != "" }
+	ours := func(u proxmox.User) bool { return stamp.Installation(u.Comment) == known.Spec.InstallationID }
+	if !slices.ContainsFunc(i.memory.tenants.Items, served) || slices.ContainsFunc(i.survey.users, ours) {
+		return nil
+	}
+	return fmt.Errorf("%s is another Proxmox cluster than site %s at %s, since it has none of that site's tenants; name a new site with --site and a new tenant with --tenant",
+		i.request.Endpoints[0], known.Name, known.Spec.Endpoints[0])
+}
+
+// reach keeps the endpoints that a site has, and their pins, if the request only names some of them.
+func (i *interview) reach(spec *v1alpha1.ProxmoxSiteSpec) {
+	canonical := func(endpoint string) string {
+		u, _ := proxmox.ParseEndpoint(endpoint)
+		return fmt.Sprint(u)
+	}
+	unlisted := func(endpoint string) bool {
+		return !slices.ContainsFunc(spec.Endpoints, func(listed string) bool { return canonical(listed) == canonical(endpoint) })
+	}
+	given := i.request.TLS
+	switch {
+	case slices.ContainsFunc(i.request.Endpoints, unlisted):
+		spec.Endpoints, spec.TLS = i.request.Endpoints, given
+	case len(given.Fingerprints) > 0 && len(spec.TLS.Fingerprints) > 0:
+		spec.TLS.Fingerprints = slices.Compact(slices.Sorted(slices.Values(slices.Concat(spec.TLS.Fingerprints, given.Fingerprints))))
+	case given.CA != "" || len(spec.Endpoints) == len(i.request.Endpoints):
+		spec.TLS = given
+	}
 }
 
 // addressTowards returns the source address of the route to an endpoint, or nothing. No packet is sent.
@@ -105,7 +141,7 @@ func (i *interview) tenant(s *v1alpha1.ProxmoxSite) (*v1alpha1.ProxmoxTenant, er
 		if i.survey.inventory.Pools[spec.Pool] {
 			return nil, fmt.Errorf("the pool %s exists, and Moorage takes nothing over; name a new one with --pool, or another tenant with --tenant", spec.Pool)
 		}
-		spec.Networks, spec.Storages = []v1alpha1.TenantNetwork{{Name: "default"}}, []string{""}
+		spec.Networks, spec.Storages, spec.DefaultImage = []v1alpha1.TenantNetwork{{Name: "default"}}, []string{""}, i.memory.image.Name
 	}
 	if err := i.network(&spec.Networks[0], s.Spec.ControlPlaneAddress); err != nil {
 		return nil, err

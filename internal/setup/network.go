@@ -77,9 +77,14 @@ func (i *interview) link(n *v1alpha1.TenantNetwork, bridge, vlan string) error {
 
 func (i *interview) addresses(n *v1alpha1.TenantNetwork, given, controlPlane string) error {
 	inUse := map[string]string{controlPlane: "this machine"}
+	for _, endpoint := range i.request.Endpoints {
+		if u, err := proxmox.ParseEndpoint(endpoint); err == nil {
+			inUse[u.Hostname()] = "Proxmox"
+		}
+	}
 	for _, host := range i.survey.hosts {
 		for _, bridge := range i.survey.bridges[host] {
-			if address, _, ok := strings.Cut(bridge.CIDR, "/"); ok && bridge.Name == n.Bridge && n.VLAN == 0 {
+			if address, _, ok := strings.Cut(bridge.CIDR, "/"); ok {
 				inUse[address] = "host " + host
 			}
 		}
@@ -99,8 +104,23 @@ func (i *interview) addresses(n *v1alpha1.TenantNetwork, given, controlPlane str
 				return fmt.Errorf("%s is the address of %s; leave it out", address, owner)
 			}
 		}
-		return nil
+		return i.unshared(n, set)
 	})
+}
+
+// unshared refuses addresses that another tenant has on the same bridge and VLAN.
+func (i *interview) unshared(n *v1alpha1.TenantNetwork, wanted *netipx.IPSet) error {
+	for _, other := range i.memory.tenants.Items {
+		if other.Name == i.request.Tenant || other.Spec.Site != i.request.Site {
+			continue
+		}
+		for _, theirs := range other.Spec.Networks {
+			if taken, err := ipam.ParseRanges(theirs.Addresses); err == nil && theirs.Bridge == n.Bridge && theirs.VLAN == n.VLAN && taken.Overlaps(wanted) {
+				return fmt.Errorf("tenant %s has %s on this bridge and VLAN; choose other addresses, or another VLAN", other.Name, strings.Join(theirs.Addresses, ", "))
+			}
+		}
+	}
+	return nil
 }
 
 func (i *interview) subnet(n *v1alpha1.TenantNetwork, prefix, gateway string) error {
@@ -154,9 +174,14 @@ func (i *interview) dns(n *v1alpha1.TenantNetwork, given string) error {
 		if n.DNSServers = list(text); text == none {
 			n.DNSServers = nil
 		}
+		usable, _, _ := ipam.Usable(n.Addressing) // Checked when the subnet was settled.
 		for _, server := range n.DNSServers {
-			if _, err := netip.ParseAddr(server); err != nil {
+			address, err := netip.ParseAddr(server)
+			if err != nil {
 				return fmt.Errorf("%q is not an IP address", server)
+			}
+			if usable.Contains(address) {
+				return fmt.Errorf("%s is among the guests' addresses; leave it out of --addresses", server)
 			}
 		}
 		return nil

@@ -1,6 +1,7 @@
 package setup
 
 import (
+	"cmp"
 	"errors"
 	"net/url"
 	"slices"
@@ -64,7 +65,7 @@ func newStock(t *testing.T) *stock {
 }
 
 func (s *stock) plan(store client.Client, r Request, operator *script) (*Plan, error) {
-	r.Site, r.Tenant, r.Endpoints = "lab", "acme", []string{s.URL()}
+	r.Site, r.Tenant, r.Endpoints = "lab", cmp.Or(r.Tenant, "acme"), []string{s.URL()}
 	return Make(s.t.Context(), s.connection, s.admin, store, r, operator)
 }
 
@@ -82,7 +83,7 @@ func TestTheHostsSupplyAllButTheAddresses(t *testing.T) {
 	plan, err := s.plan(nil, Request{Addresses: spare}, &script{})
 	require.NoError(t, err)
 	assert.Equal(t, v1alpha1.ProxmoxTenantSpec{
-		Site: "lab", Pool: "moorage-acme", VMIDs: v1alpha1.VMIDRange{First: 11000, Last: 11999}, Storages: []string{"shared"},
+		Site: "lab", Pool: "moorage-acme", VMIDs: v1alpha1.VMIDRange{First: 11000, Last: 11999}, Storages: []string{"shared"}, DefaultImage: "lab-talos",
 		Networks: []v1alpha1.TenantNetwork{{
 			Name: "default", Bridge: "vmbr0", DNSServers: []string{"192.0.2.53"},
 			Addressing: v1alpha1.Addressing{Addresses: []string{spare}, Prefix: 24, Gateway: "192.0.2.1"},
@@ -118,6 +119,7 @@ func TestRefusals(t *testing.T) {
 		"192.0.2.12 is the address of host pve2": {Addresses: "192.0.2.12"},
 		"is the address of this machine":         {Addresses: spare, ControlPlaneAddress: "192.0.2.150"},
 		"--addresses: cannot read":               {Addresses: "192.0.2"},
+		"192.0.2.53 is among the guests":         {Addresses: "192.0.2.50-192.0.2.60"},
 		"holds no address":                       {Addresses: ","},
 		"use one of: local-lvm, shared":          {Addresses: spare, Storage: "local"},
 		`--dns: "dns.example.net" is not`:        {Addresses: spare, DNS: "dns.example.net"},
@@ -129,8 +131,13 @@ func TestRefusals(t *testing.T) {
 		assert.ErrorContains(t, err, want)
 	}
 
-	s.do("POST", "/access/users", url.Values{"userid": {"moorage-operator@pve"}})
+	s.do("POST", "/pools", url.Values{"poolid": {"moorage-templates"}, "comment": {"mine"}})
 	_, err := s.plan(nil, Request{Addresses: spare}, &script{})
+	require.ErrorContains(t, err, "Moorage did not make it")
+	s.do("DELETE", "/pools", url.Values{"poolid": {"moorage-templates"}})
+
+	s.do("POST", "/access/users", url.Values{"userid": {"moorage-operator@pve"}})
+	_, err = s.plan(nil, Request{Addresses: spare}, &script{})
 	require.ErrorContains(t, err, "setup did not make it")
 
 	s.admin, err = s.connection.As(s.admin).CreateToken(t.Context(), "moorage-operator@pve", "weak")
@@ -169,6 +176,8 @@ func TestASecondSetupChangesOnlyWhatItIsTold(t *testing.T) {
 	first, err := s.plan(store, Request{Addresses: spare, DNS: "none"}, &script{})
 	require.NoError(t, err)
 	first.Tenant.Spec.Hosts = []string{"pve2"}
+	first.Site.Spec.Endpoints = []string{"127.0.0.2", s.URL() + "/api2/json"}
+	first.Site.Spec.TLS.Fingerprints = []string{s.Fingerprint()}
 	for _, object := range first.Objects() {
 		require.NoError(t, store.Create(t.Context(), object))
 		defer func() { assert.NoError(t, store.Delete(t.Context(), object)) }()
@@ -181,6 +190,9 @@ func TestASecondSetupChangesOnlyWhatItIsTold(t *testing.T) {
 	assert.Equal(t, first.Tenant.Spec, second.Tenant.Spec)
 	assert.Equal(t, first.Image.Spec, second.Image.Spec)
 	assert.Equal(t, first.Site.Spec, second.Site.Spec)
+
+	_, err = s.plan(store, Request{Tenant: "other", Addresses: "192.0.2.199-192.0.2.210"}, &script{})
+	assert.ErrorContains(t, err, "tenant acme has "+spare)
 }
 
 func schemaDefaults(t *testing.T, store client.Client) v1alpha1.SiteTemplates {

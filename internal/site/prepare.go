@@ -15,6 +15,9 @@ import (
 // HostDirectory holds Moorage's import-only storages on each host.
 const HostDirectory = "/var/lib/moorage-import"
 
+// templatePoolComment marks a pool as one for templates, which installations may share. It can never change.
+const templatePoolComment = "Templates that Moorage tenants may clone"
+
 // Step is one change in Proxmox, which can be shown before it is made or be left to an administrator.
 type Step struct {
 	Summary string
@@ -72,8 +75,12 @@ func Preparation(ctx context.Context, api *proxmox.Client, templates v1alpha1.Si
 	if err != nil {
 		return nil, err
 	}
-	if !slices.ContainsFunc(pools, func(p proxmox.Pool) bool { return p.ID == templates.Pool }) {
-		steps = append(steps, PoolStep(api, proxmox.Pool{ID: templates.Pool, Comment: "Templates that Moorage tenants may clone"}))
+	switch i := slices.IndexFunc(pools, func(p proxmox.Pool) bool { return p.ID == templates.Pool }); {
+	case i < 0:
+		steps = append(steps, PoolStep(api, proxmox.Pool{ID: templates.Pool, Comment: templatePoolComment}))
+	case !strings.Contains(pools[i].Comment, templatePoolComment):
+		return nil, condition.Blocked("NameTaken", "the template pool %s exists, and Moorage did not make it; if every tenant may clone what is in it, run: %s",
+			templates.Pool, Command("pveum", "pool", "modify", templates.Pool, "--comment", templatePoolComment)).Polled()
 	}
 	storages, err := api.Storages(ctx)
 	if err != nil {

@@ -46,3 +46,14 @@ func (s Stamp) In(text string) bool {
 	}
 	return false
 }
+
+// Installation returns the installation whose stamp a description or comment has, or nothing.
+func Installation(text string) string {
+	for line := range strings.Lines(text) {
+		if rest, ok := strings.CutPrefix(strings.TrimSpace(line), "moorage/1 installation="); ok {
+			id, _, _ := strings.Cut(rest, " ")
+			return id
+		}
+	}
+	return ""
+}

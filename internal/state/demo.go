@@ -5,25 +5,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 )
 
-// demoFile marks a plane whose Proxmox lived in the memory of `moorage demo`, and holds that simulator's URL.
+// demoFile marks a plane whose Proxmox lived in the memory of `moorage demo`.
 const demoFile = "demo"
 
-// DemoSimulator returns the URL of the demo's simulator, or nothing if the plane is a lasting one.
-func (d *Dir) DemoSimulator() (string, error) {
-	text, err := os.ReadFile(d.join(demoFile))
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return strings.TrimSpace(string(text)), err
-}
-
-// Claim prepares the locked directory for a plane: a demo's, given its simulator's URL, or else a lasting one.
-// What an earlier demo left is discarded, and a lasting plane is never given to a demo.
-func (d *Dir) Claim(simulator string) error {
-	if err := d.discardDemo(); err != nil || simulator == "" {
+// Claim prepares the locked directory for a demo's plane or a lasting one. What an earlier demo left is discarded, and
+// a lasting plane is never given to a demo.
+func (d *Dir) Claim(forDemo bool) error {
+	if err := d.discardDemo(); err != nil || !forDemo {
 		return err
 	}
 	entries, err := os.ReadDir(d.Plane())
@@ -33,7 +23,7 @@ func (d *Dir) Claim(simulator string) error {
 	if len(entries) > 0 {
 		return fmt.Errorf("state directory %s belongs to `moorage up`, and the demo discards what it runs on; name another with --state", d.root)
 	}
-	return WriteFile(d.join(demoFile), []byte(simulator+"\n"))
+	return WriteFile(d.join(demoFile), nil)
 }
 
 // DiscardDemo removes a stopped demo's data. It keeps the logs, and leaves a lasting plane alone.
@@ -47,7 +37,9 @@ func (d *Dir) DiscardDemo() error {
 }
 
 func (d *Dir) discardDemo() error {
-	if simulator, err := d.DemoSimulator(); err != nil || simulator == "" {
+	if _, err := os.Stat(d.join(demoFile)); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	for _, dir := range []string{d.Plane(), d.Clusters()} {

@@ -10,23 +10,19 @@ import (
 )
 
 func TestOnlyADemosDataIsDiscarded(t *testing.T) {
-	const simulator = "https://127.0.0.1:1"
 	dir, err := Open(t.TempDir())
 	require.NoError(t, err)
 	data := filepath.Join(dir.Plane(), "identity.json")
 
-	require.NoError(t, dir.Claim(simulator))
+	require.NoError(t, dir.Claim(true))
 	require.NoError(t, os.WriteFile(data, nil, 0o600))
-	url, err := dir.DemoSimulator()
-	require.NoError(t, err)
-	assert.Equal(t, simulator, url)
-	require.NoError(t, dir.Claim(""), "moorage up, after a demo that was killed")
+	require.NoError(t, dir.Claim(false), "moorage up, after a demo that was killed")
 	assert.NoFileExists(t, data)
 
 	require.NoError(t, os.WriteFile(data, nil, 0o600))
-	require.ErrorContains(t, dir.Claim(simulator), "name another with --state")
+	require.ErrorContains(t, dir.Claim(true), "name another with --state")
 	require.NoError(t, dir.DiscardDemo())
-	require.NoError(t, dir.Claim(""))
+	require.NoError(t, dir.Claim(false))
 	assert.FileExists(t, data)
 }
 

@@ -29,6 +29,18 @@ func (d *Dir) Lock() (unlock func(), err error) {
 	return unlock, nil
 }
 
+// LockSimulator claims the files that describe a simulator, until unlock is called or the process dies.
+func (d *Dir) LockSimulator() (unlock func(), err error) {
+	file, err := os.OpenFile(d.join("simulator.lock"), os.O_RDWR|os.O_CREATE, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := flock(file, syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return nil, errors.Join(fmt.Errorf("state directory %s: a simulator or a demo is using it; stop that one, or name another directory with --state", d.root), file.Close())
+	}
+	return func() { release(file) }, nil
+}
+
 // InUse reports whether a `moorage up` has the directory, which it does from before it is ready until it has stopped.
 func (d *Dir) InUse() bool {
 	file, err := os.Open(d.join("lock"))

@@ -1,6 +1,7 @@
 package tenant
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/stamp"
 )
 
 // access is a tenant's objects in Proxmox, as the operator's token finds them. A nil one does not exist.
@@ -56,10 +58,25 @@ func (a *access) ownsSeed() bool {
 	return a.seed != nil && a.seed.Path == seedPath(a.site, a.tenant.Name)
 }
 
+// otherInstallation names the one whose stamp is on the pool or the user, unless that is this one.
+func (a *access) otherInstallation() string {
+	var stamps []string
+	if a.pool != nil {
+		stamps = append(stamps, stamp.Installation(a.pool.Comment))
+	}
+	if a.user != nil {
+		stamps = append(stamps, stamp.Installation(a.user.Comment))
+	}
+	return cmp.Or(slices.DeleteFunc(stamps, func(id string) bool { return id == a.site.Object.Spec.InstallationID })...)
+}
+
 // creation returns the steps that make what is missing. It takes nothing over.
 func (a *access) creation() ([]site.Step, error) {
 	api, name := a.site.Operator, a.tenant.Name
 	taken := func(what, id string, handOver ...string) error {
+		if other := a.otherInstallation(); other != "" {
+			return condition.Blocked("NameTaken", "%s %s belongs to another Moorage (installation %s); delete this tenant and choose another name", what, id, other).Polled()
+		}
 		return condition.Blocked("NameTaken", "%s %s exists, and this installation did not make it; delete this tenant and choose another name, or, if nothing else uses the %[1]s, run: %[3]s",
 			what, id, site.Command(handOver...)).Polled()
 	}
@@ -104,6 +121,9 @@ func (r *Reconciler) ensureAccess(ctx context.Context, s *site.Site, t *v1alpha1
 	if err != nil {
 		return err
 	}
+	if err := r.checkSameCluster(ctx, a); err != nil {
+		return err
+	}
 	steps, err := a.creation()
 	if err != nil {
 		return err
@@ -125,6 +145,38 @@ func (r *Reconciler) ensureAccess(ctx context.Context, s *site.Site, t *v1alpha1
 	}
 	t.Status.TokenID = api.TokenID()
 	return site.CheckRights(ctx, api, granted)
+}
+
+// checkSameCluster stops a tenant with guests from being made afresh on another Proxmox cluster. A working token there
+// would prove all its guests gone.
+func (r *Reconciler) checkSameCluster(ctx context.Context, a *access) error {
+	if a.ownsPool() || a.ownsUser() {
+		return nil
+	}
+	if _, err := site.ReadToken(ctx, r.APIReader, tokenSecret(a.tenant.Name)); err != nil {
+		if condition.From(err).Reason == site.NoTokenReason {
+			return nil // The tenant is new.
+		}
+		return err
+	}
+	if err := r.heldBy(ctx, a.tenant); err == nil || condition.From(err).Reason != inUseReason {
+		return err
+	}
+	return condition.Blocked("AnotherCluster", "Proxmox has neither the tenant's pool nor its user, so the site's spec.endpoints seem to name another cluster; correct them, or, if the tenant's guests are really gone, run: %s",
+		site.Command("pveum", "pool", "add", a.tenant.Spec.Pool, "--comment", a.stamp())).Polled()
+}
+
+// revokeUngranted is the half of ensureAccess that only takes away.
+func revokeUngranted(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
+	a, err := readAccess(ctx, s, t)
+	if err != nil || !a.ownsUser() {
+		return err
+	}
+	acls, err := s.Operator.ACLs(ctx)
+	if err != nil {
+		return err
+	}
+	return site.Take(ctx, revocations(s.Operator, acls, t.Name, rights(s, t)))
 }
 
 // ensureToken issues a token unless the stored one works.
@@ -180,7 +232,7 @@ func (r *Reconciler) removeAccess(ctx context.Context, s *site.Site, t *v1alpha1
 	}
 	if a.ownsPool() {
 		if err := s.Operator.DeletePool(ctx, a.pool.ID); proxmox.Is(err, proxmox.Other) {
-			return condition.Blocked("InUse", "cannot remove pool %s: %v; move what Moorage did not make out of it", a.pool.ID, err).Polled()
+			return condition.Blocked(inUseReason, "cannot remove pool %s: %v; move what Moorage did not make out of it", a.pool.ID, err).Polled()
 		} else if err != nil {
 			return err
 		}

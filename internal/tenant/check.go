@@ -1,6 +1,7 @@
 package tenant
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,7 +13,7 @@ import (
 	"moorage.dev/moorage/internal/site"
 )
 
-// CheckClashes refuses a grant that shares VMIDs or a pool with the site's templates or with an older tenant.
+// CheckClashes refuses a grant that shares VMIDs or a pool with the site's templates or with a tenant that had them first.
 func CheckClashes(t *v1alpha1.ProxmoxTenant, templates v1alpha1.SiteTemplates, tenants []v1alpha1.ProxmoxTenant) error {
 	check := func(owner string, vmids v1alpha1.VMIDRange, pool string) error {
 		if t.Spec.VMIDs.First <= vmids.Last && vmids.First <= t.Spec.VMIDs.Last {
@@ -25,10 +26,19 @@ func CheckClashes(t *v1alpha1.ProxmoxTenant, templates v1alpha1.SiteTemplates, t
 		return nil
 	}
 	for i := range tenants {
-		if other := &tenants[i]; other.Spec.Site == t.Spec.Site && other.Name != t.Name && older(other, t) {
-			if err := check("tenant "+other.Name, other.Spec.VMIDs, other.Spec.Pool); err != nil {
-				return err
-			}
+		other := &tenants[i]
+		if other.Spec.Site != t.Spec.Site || other.Name == t.Name {
+			continue
+		}
+		vmids, pool := other.Status.VMIDs, ""
+		if older(other, t) {
+			vmids, pool = cmp.Or(vmids, other.Spec.VMIDs), other.Spec.Pool
+		}
+		if t.Status.VMIDs == t.Spec.VMIDs {
+			vmids = v1alpha1.VMIDRange{}
+		}
+		if err := check("tenant "+other.Name, vmids, pool); err != nil {
+			return err
 		}
 	}
 	return check("the site's templates", templates.VMIDs, templates.Pool)

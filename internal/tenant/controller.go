@@ -22,6 +22,8 @@ import (
 // recheckInterval bounds how long a change made by hand in Proxmox stands. A machine that runs into one prompts a check at once.
 const recheckInterval = 2 * time.Hour
 
+const inUseReason = "InUse"
+
 // Reconciler keeps ProxmoxTenants.
 type Reconciler struct {
 	Client    client.Client
@@ -104,6 +106,17 @@ func (r *Reconciler) provide(ctx context.Context, t *v1alpha1.ProxmoxTenant) err
 	if err != nil {
 		return err
 	}
+	if problem := r.check(ctx, s, t); problem != nil {
+		// What a grant no longer gives is taken away even while the rest of it cannot be met.
+		return cmp.Or(revokeUngranted(ctx, s, t), problem)
+	}
+	if err := r.ensureAccess(ctx, s, t); err != nil {
+		return err
+	}
+	return r.ensurePools(ctx, t, t.Spec.Networks)
+}
+
+func (r *Reconciler) check(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
 	var tenants v1alpha1.ProxmoxTenantList
 	if err := r.Client.List(ctx, &tenants); err != nil {
 		return err
@@ -111,13 +124,8 @@ func (r *Reconciler) provide(ctx context.Context, t *v1alpha1.ProxmoxTenant) err
 	if err := CheckClashes(t, s.Object.Spec.Templates, tenants.Items); err != nil {
 		return err
 	}
-	if err := checkResources(ctx, s, t); err != nil {
-		return err
-	}
-	if err := r.ensureAccess(ctx, s, t); err != nil {
-		return err
-	}
-	return r.ensurePools(ctx, t, t.Spec.Networks)
+	t.Status.VMIDs = t.Spec.VMIDs
+	return checkResources(ctx, s, t)
 }
 
 func (r *Reconciler) remove(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
@@ -166,5 +174,5 @@ func (r *Reconciler) heldBy(ctx context.Context, t *v1alpha1.ProxmoxTenant) erro
 	if held == nil {
 		return nil
 	}
-	return condition.Blocked("InUse", "the tenant is being deleted; first delete, in namespace %s: %s", t.Name, condition.List(held)).Polled()
+	return condition.Blocked(inUseReason, "the tenant is being deleted; first delete, in namespace %s: %s", t.Name, condition.List(held)).Polled()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/rig"
 )
@@ -47,8 +48,18 @@ func TestDemo(t *testing.T) {
 	}
 	assert.ElementsMatch(t, []string{"pve1", "pve2", "pve3"}, zones)
 
-	_, err := sh.Try(`set -a; . "$MOORAGE_STATE/proxmox.env"; moorage setup --url 127.0.0.1:1 --yes`)
+	other := sh.StartSite(sim.Options{})
+	_, err := sh.Try("moorage setup --site other --addresses 192.0.2.100-192.0.2.199 --yes")
 	require.ErrorContains(t, err, "forgets everything when it ends")
+	_, err = sh.Try("moorage setup --tenant demo --yes")
+	require.ErrorContains(t, err, "is another Proxmox cluster")
+	assert.Empty(t, other.Writes())
+	_, err = sh.Try("moorage sim")
+	require.ErrorContains(t, err, "a simulator or a demo is using it")
+
+	sh.Run(management + `patch secret -n moorage-system inventory-proxmox -p '{"stringData": {"token_secret": "wrong"}}'`)
+	sh.Await("moorage status", "is wrong, expired or disabled")
+	sh.Run(`set -a; . "$MOORAGE_STATE/proxmox.env"; moorage setup --tenant demo --yes`)
 	demo.Stop()
 	assert.Empty(t, rig.ProcessesIn(sh.State))
 	assert.Empty(t, sh.Run(`find "$MOORAGE_STATE/plane" "$MOORAGE_STATE/clusters" -mindepth 1`))

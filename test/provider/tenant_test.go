@@ -49,6 +49,24 @@ var tenants = []scenario{
 		s.DestroyVM("pve1", 200)
 		s.gone(tenant)
 	}},
+	{name: "a narrowed grant loses its rights while it is blocked", run: func(s *scene) {
+		s.up(shared)
+		tenant := s.Tenant()
+		s.edit(tenant, func() { tenant.Spec.Storages = []string{"misspelt"} })
+		s.shows(tenant, "StorageNotFound", "misspelt")
+		for _, acl := range s.Sim.Snapshot().ACLs {
+			assert.NotEqual(s.T, "/storage/"+shared, acl.Path, "%s keeps %s", acl.Principal, acl.Role)
+		}
+	}},
+	{name: "a tenant with guests is not made afresh where it is unknown", run: func(s *scene) {
+		s.up(shared)
+		machine, tenant := s.running("worker"), s.Tenant()
+		s.Admin("DELETE", "/access/users/"+s.TenantUser())
+		s.DestroyVM(machine.Spec.Placement.Host, int(machine.Spec.Placement.VMID))
+		s.Admin("DELETE", "/pools", "poolid", s.Pool())
+		s.shows(tenant, "AnotherCluster", "spec.endpoints", "pveum pool add "+s.Pool())
+		s.shows(machine, "TokenRefused")
+	}},
 	{name: "a tenant takes over no pool", run: func(s *scene) {
 		s.Foreign(func() { s.Admin("POST", "/pools", "poolid", "production") })
 		tenant := s.Tenant(shared)

@@ -62,6 +62,12 @@ spec:
           spec:
             description: ProxmoxTenantSpec is what one namespace may use on one site.
             properties:
+              defaultImage:
+                description: DefaultImage names the ProxmoxImage of machines that
+                  choose none. It defaults to the first of images, or to the only
+                  one.
+                maxLength: 253
+                type: string
               hosts:
                 description: Hosts may run the tenant's guests. Empty means all.
                 items:
@@ -74,7 +80,7 @@ spec:
                 x-kubernetes-list-type: set
               images:
                 description: |-
-                  Images names the ProxmoxImages that the tenant may boot. The first is the default.
+                  Images names the ProxmoxImages that the tenant may boot.
                   Empty means all of the site's, and any other template in the site's template pool.
                 items:
                   maxLength: 253
@@ -314,6 +320,27 @@ spec:
                 description: TokenID names the token that every change for this tenant
                   is made with.
                 type: string
+              vmids:
+                description: VMIDs is the range that was last accepted. Another tenant
+                  that reaches into it is refused.
+                properties:
+                  first:
+                    format: int32
+                    maximum: 999999999
+                    minimum: 100
+                    type: integer
+                  last:
+                    format: int32
+                    maximum: 999999999
+                    minimum: 100
+                    type: integer
+                required:
+                - first
+                - last
+                type: object
+                x-kubernetes-validations:
+                - message: first must not be above last
+                  rule: self.first <= self.last
             type: object
         required:
         - spec
