@@ -105,7 +105,7 @@ func TestMachineCreationWithVMIDTaken(t *testing.T) {
 		r.StopBefore(createMachine, "POST", lab.VMPath(Host, templateVMID)+"/clone")
 		takeIfFree(r, machineVMID, r.Pool())
 	}
-	op.Begin, op.Check = func(*Run) {}, runsAs(machineVMID+1)
+	op.Begin, op.Check, op.Through = func(*Run) {}, runsAs(machineVMID+1), "/clone"
 	Sweep(t, op)
 }
 

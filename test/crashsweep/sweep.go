@@ -6,6 +6,8 @@ package crashsweep
 import (
 	"fmt"
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -29,11 +31,14 @@ type Operation struct {
 	WhileDown func(*Run)
 	// Check, if set, makes sure that the undisturbed run's end, which all others are compared with, is the right one.
 	Check func(*Run)
+	// Through, if set, ends the sweep at the call whose path ends so, because another sweep covers the rest.
+	Through string
 }
 
 // Sweep stops Moorage after each of the operation's Proxmox calls and before each write, and loses each successful
 // call's reply. Where the call began a task, it does both again with the task still running when Moorage goes on.
 func Sweep(t *testing.T, op Operation) {
+	t.Parallel()
 	var calls []call
 	var want ending
 	undisturbed := t.Run("undisturbed", func(t *testing.T) {
@@ -43,6 +48,9 @@ func Sweep(t *testing.T, op Operation) {
 		want = r.finish(op.Check)
 	})
 	require.True(t, undisturbed)
+	if op.Through != "" {
+		calls = calls[:1+slices.IndexFunc(calls, func(c call) bool { return strings.HasSuffix(c.path, op.Through) })]
+	}
 	each(t, disturbances(calls, true), func(t *testing.T, d disturbance) {
 		r := start(t, op)
 		r.disturb(op, d)
@@ -51,9 +59,10 @@ func Sweep(t *testing.T, op Operation) {
 	})
 }
 
-// SweepUndo stops Moorage at each step of op as Sweep does, and then asks for undo instead of going on.
+// SweepUndo stops Moorage before and after each of op's writes, and then asks for undo instead of going on.
 // The end must be that of undoing the whole operation.
 func SweepUndo(t *testing.T, op, undo Operation) {
+	t.Parallel()
 	var calls []call
 	var want ending
 	undisturbed := t.Run("undisturbed", func(t *testing.T) {
@@ -64,7 +73,9 @@ func SweepUndo(t *testing.T, op, undo Operation) {
 		want = r.finish(undo.Check)
 	})
 	require.True(t, undisturbed)
-	each(t, disturbances(calls, false), func(t *testing.T, d disturbance) {
+	// A read leaves nothing more to undo.
+	writes := slices.DeleteFunc(calls, func(c call) bool { return c.method == http.MethodGet })
+	each(t, disturbances(writes, false), func(t *testing.T, d disturbance) {
 		r := start(t, op)
 		r.disturb(op, d)
 		if undo.WhileDown != nil {
@@ -108,5 +119,5 @@ func each(t *testing.T, all []disturbance, run func(*testing.T, disturbance)) {
 		})
 	}
 	_ = group.Wait() // Failures are the subtests'.
-	t.Logf("%d runs", len(all))
+	t.Logf("%s: %d runs", t.Name(), len(all))
 }
