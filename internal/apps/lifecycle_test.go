@@ -123,7 +123,7 @@ func TestLifecycle(t *testing.T) {
 	t.Log("The control plane does not move down, and a version that is dropped comes back.")
 	f.edit(shop, `version: v1.33`)
 	f.await(shop, blocked, "can only move up")
-	f.edit(shop, `version: null, proxmox: {ipv4Config: {addresses: [198.51.100.16/28]}}`)
+	f.edit(shop, `version: null, proxmox: {ipv4Config: {addresses: [192.0.2.112/28]}}`)
 	f.await(shop, ready, "")
 	assert.Equal(t, kubebin.DefaultVersion, shop.Spec.Version)
 
