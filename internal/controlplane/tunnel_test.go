@@ -148,7 +148,7 @@ func testTunnel(t *testing.T, c, other *cluster) {
 			caller = r.TLS.PeerCertificates[0].Subject.CommonName
 		}
 		if r.URL.Path == "/webhook" {
-			w.WriteHeader(http.StatusTeapot)
+			w.WriteHeader(http.StatusInternalServerError) // whose body the API server quotes
 		}
 		_, _ = fmt.Fprintf(w, "answered %s", caller)
 	}))

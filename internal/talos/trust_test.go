@@ -2,6 +2,7 @@ package talos_test
 
 import (
 	"context"
+	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/tls"
@@ -96,6 +97,8 @@ func newCSR(t *testing.T, extensions ...pkix.Extension) []byte {
 
 func TestOneListenerServesEachClusterItsOwn(t *testing.T) {
 	a, b := newDomain(t, "a.example"), newDomain(t, "b.example", "127.0.0.1")
+	issued := make(chan string, 4)
+	a.Issued = func(_ context.Context, name string) { issued <- name }
 	address := serve(t, map[string]*talos.TrustDomain{"a.example": a, "b.example": b, "127.0.0.1": b})
 
 	for name, d := range map[string]*talos.TrustDomain{"a.example": a, "b.example": b, "127.0.0.1": b} {
@@ -109,6 +112,8 @@ func TestOneListenerServesEachClusterItsOwn(t *testing.T) {
 	assert.Equal(t, codes.Unauthenticated, status.Code(err), "another cluster's token")
 	_, err = request(t, address, "c.example", a, a.Token, newCSR(t))
 	assert.Equal(t, codes.Unavailable, status.Code(err), "an unknown cluster")
+	require.Len(t, issued, 1)
+	assert.Equal(t, "worker", <-issued)
 }
 
 func TestBadRequestsAreRefused(t *testing.T) {

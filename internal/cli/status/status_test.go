@@ -57,6 +57,16 @@ func TestText(t *testing.T) {
 	}
 }
 
+func TestTheLastJoinStepIsNamed(t *testing.T) {
+	s := snapshotOf(t, "growing")
+	for i := range s.ProxmoxMachines.Items {
+		s.ProxmoxMachines.Items[i].Annotations = map[string]string{"moorage.dev/join-step": "TalosCertificateIssued"}
+	}
+	data, err := json.Marshal(Build(s))
+	require.NoError(t, err)
+	assert.Contains(t, string(data), "waiting for its Node to join (last step: Talos certificate issued)")
+}
+
 func TestJSON(t *testing.T) {
 	data, err := json.MarshalIndent(Build(snapshotOf(t, "growing")), "", "  ")
 	require.NoError(t, err)
