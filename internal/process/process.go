@@ -39,7 +39,7 @@ type Spec struct {
 	// revision is replaced.
 	Revision string
 	// Prepare, if set, adds to the attributes with which the process is made.
-	Prepare func(*syscall.SysProcAttr)
+	Prepare func(*syscall.SysProcAttr) `json:"-"`
 	// GracePeriod is the time between SIGTERM and SIGKILL. The default is 15 seconds.
 	GracePeriod time.Duration
 	// DieWithParent has Linux kill the program when this process ends, however it ends. It is meant for tests.

@@ -2,7 +2,6 @@ package talos_test
 
 import (
 	"context"
-	"context"
 	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/tls"
