@@ -22,11 +22,14 @@ type ProxmoxClusterSpec struct {
 	DNSServers []IP `json:"dnsServers,omitempty"`
 	// StorageClasses are kept in the cluster. They default to one for each of the tenant's storages, named after it.
 	// +kubebuilder:validation:MaxItems=32
-	// +kubebuilder:validation:XValidation:rule="self.filter(c, c.?default.orValue(false)).size() <= 1",message="only one class can be the default"
 	// +listType=map
 	// +listMapKey=name
 	// +optional
 	StorageClasses []StorageClass `json:"storageClasses,omitempty"`
+	// DefaultStorageClass names the one of them for claims that name none. It defaults to the first.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	DefaultStorageClass string `json:"defaultStorageClass,omitempty"`
 	// DisableVolumes removes the classes and refuses new volumes. Those that exist go on working.
 	// +optional
 	DisableVolumes bool `json:"disableVolumes,omitempty"`
@@ -41,9 +44,6 @@ type StorageClass struct {
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`
 	Name    string    `json:"name"`
 	Storage StorageID `json:"storage"`
-	// Default serves the claims that name no class. With none marked, the first does.
-	// +optional
-	Default bool `json:"default,omitempty"`
 	// FSType defaults to ext4.
 	// +kubebuilder:validation:Enum=ext4;xfs
 	// +optional

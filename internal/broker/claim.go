@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"strconv"
 
@@ -118,9 +117,6 @@ func (s *session) create(ctx context.Context, claim *corev1.PersistentVolumeClai
 		return nil, errors.New("a claim with a selector binds only to an existing PersistentVolume; remove the selector to get a new one")
 	case ptr.Deref(claim.Spec.VolumeAttributesClassName, "") != "":
 		return nil, errors.New("VolumeAttributesClasses are not supported; choose a StorageClass with the options that you need")
-	}
-	if fs := class.Parameters[fsTypeParameter]; fs != "" && fs != "ext4" && fs != "xfs" {
-		return nil, fmt.Errorf("%s %s asks for the file system %.40q; use ext4 or xfs", classes, class.Name, fs)
 	}
 	request := &spec.CreateVolumeRequest{
 		Name: volumeName(claim),

@@ -105,7 +105,7 @@ func (s *session) installClasses(ctx context.Context, p *plan) (problems []error
 		}
 	}
 	for _, class := range p.classes {
-		rendered := renderClass(class, class.Default && !yield)
+		rendered := renderClass(class, class.Name == p.defaultClass && !yield)
 		// These fields are immutable. A class's volumes do not notice that it is replaced.
 		if slices.ContainsFunc(existing.Items, func(old storagev1.StorageClass) bool {
 			return old.Name == class.Name && !equality.Semantic.DeepEqual(

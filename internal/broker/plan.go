@@ -23,9 +23,10 @@ var errDisabled = condition.Blocked("Disabled", "volumes are turned off for this
 type plan struct {
 	disabled bool
 	// ungranted is set while the namespace has no grant, when what is installed stays as it is.
-	ungranted bool
-	image     string
-	classes   []v1alpha1.StorageClass
+	ungranted    bool
+	image        string
+	classes      []v1alpha1.StorageClass
+	defaultClass string
 	// problems keep a part from being installed.
 	problems []error
 }
@@ -65,11 +66,12 @@ func (r *Reconciler) plan(ctx context.Context, cluster *clusterv1.Cluster, infra
 		p.refuse("ProgramMissing", "the node plugin's image lacks %s, so some volumes will not mount; ask the operator to install %s where Moorage runs, and to restart it",
 			condition.List(r.ImageLacks), condition.List(slices.Compact(packages)))
 	}
-	p.chooseClasses(infra.Spec.StorageClasses, grant.Spec.Storages)
+	p.chooseClasses(infra.Spec, grant.Spec.Storages)
 	return p, nil
 }
 
-func (p *plan) chooseClasses(asked []v1alpha1.StorageClass, granted []string) {
+func (p *plan) chooseClasses(spec v1alpha1.ProxmoxClusterSpec, granted []string) {
+	asked := spec.StorageClasses
 	if len(asked) == 0 {
 		for _, storage := range granted {
 			asked = append(asked, v1alpha1.StorageClass{Name: className(storage), Storage: storage})
@@ -86,9 +88,14 @@ func (p *plan) chooseClasses(asked []v1alpha1.StorageClass, granted []string) {
 			p.classes = append(p.classes, class)
 		}
 	}
-	// If the class that should be the default is refused, none takes its place: claims would land on another storage.
-	if len(p.classes) > 0 && p.classes[0].Name == asked[0].Name && !slices.ContainsFunc(asked, func(c v1alpha1.StorageClass) bool { return c.Default }) {
-		p.classes[0].Default = true
+	// If the default is refused, no other class takes its place: claims would land on the wrong storage.
+	p.defaultClass = cmp.Or(spec.DefaultStorageClass, asked[0].Name)
+	if !slices.ContainsFunc(asked, func(class v1alpha1.StorageClass) bool { return class.Name == p.defaultClass }) {
+		var names []string
+		for _, class := range asked {
+			names = append(names, class.Name)
+		}
+		p.refuse("NoSuchClass", "the default class %s is not among the cluster's, so there is no default; name one of %s", p.defaultClass, condition.List(names))
 	}
 }
 

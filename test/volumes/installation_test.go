@@ -15,10 +15,10 @@ const (
 func testInstallation(t *testing.T, w *world) {
 	system := w.a.in("kube-system")
 	w.plane.await("Kubernetes", "main", volumesReady, "True ")
-	w.a.await("StorageClass", "", classes, "local-lvm=local-lvm,false shared=shared,true ")
+	w.a.await("StorageClass", "", classes, "local-lvm=local-lvm,false now=shared, shared=shared,true ")
 	w.a.await("CSINode", "", "{.items[*].spec.drivers[*].name}", "csi.moorage.dev csi.moorage.dev")
 	assert.Contains(t, system.get("DaemonSet", plugin, "{.spec.template.spec.containers[0].image}"), "/moorage@sha256:")
-	assert.Equal(t, "kubelet dev sys", system.get("Pod", "", `{.items[?(@.spec.serviceAccountName=="`+plugin+`")].spec.volumes[*].name}`)[:15])
+	assert.Equal(t, "kubelet dev sys kubelet dev sys", system.get("Pod", "", `{.items[?(@.spec.serviceAccountName=="`+plugin+`")].spec.volumes[*].name}`), "no token")
 
 	t.Log("What is deleted comes back, and a class of the cluster's own is left alone.")
 	w.a.remove("CSIDriver", "csi.moorage.dev")
@@ -26,7 +26,7 @@ func testInstallation(t *testing.T, w *world) {
 	w.a.create("StorageClass", "own", `{metadata: {annotations: {storageclass.kubernetes.io/is-default-class: "true"}}, provisioner: example.com/own}`)
 	w.plane.patch("Kubernetes", "main", `{spec: {proxmox: {csi: {storageClasses: [
 		{name: shared, storage: local-lvm, fstype: xfs, ssd: true, reclaimPolicy: Retain}, {name: own, storage: shared}, {name: other, storage: local}]}}}}`)
-	w.a.await("StorageClass", "", classes, "own=,true shared=local-lvm,false ")
+	w.a.await("StorageClass", "", classes, "now=shared, own=,true shared=local-lvm,false ")
 	assert.Equal(t, "xfs true Retain", w.a.get("StorageClass", "shared", `{.parameters.csi\.storage\.k8s\.io/fstype} {.parameters.ssd} {.reclaimPolicy}`))
 	w.plane.awaitPart("Kubernetes", "main", volumesReady, "class other names the storage local,")
 	w.plane.awaitPart("Kubernetes", "main", volumesReady, "StorageClass own that Moorage did not make")
@@ -34,12 +34,8 @@ func testInstallation(t *testing.T, w *world) {
 
 	w.a.remove("StorageClass", "own")
 	w.plane.patch("Kubernetes", "main", `{spec: {storageClass: local-lvm, proxmox: {csi: null}}}`)
-	w.a.await("StorageClass", "", classes, "local-lvm=local-lvm,true shared=shared,false ")
+	w.a.await("StorageClass", "", classes, "local-lvm=local-lvm,true now=shared, shared=shared,false ")
 	w.plane.await("Kubernetes", "main", volumesReady, "True ")
-
-	for _, c := range []api{w.a, w.b} {
-		c.create("StorageClass", "now", `{provisioner: csi.moorage.dev, allowVolumeExpansion: true, parameters: {storage: shared}}`)
-	}
 }
 
 func testOff(t *testing.T, w *world) {

@@ -34,8 +34,8 @@ func (w *world) assertOn(c api, volume, handle, node string) sim.Volume {
 
 func testLife(t *testing.T, w *world) {
 	c, nodes, done := w.a, w.a.nodes(), w.leavesNothing(t)
-	t.Log("A claim of the default class waits for its pod, and its host-local disk follows the pod to another host.")
-	c.claim("local", "1Gi", "")
+	t.Log("A claim waits for its pod, and its host-local disk follows the pod to another host.")
+	c.claim("local", "1Gi", "storageClassName: local-lvm")
 	c.claim("data", "1Gi", "storageClassName: shared")
 	c.pod("first", nodes[0], "local", "data")
 	local, localHandle := c.bound("local")
@@ -198,7 +198,6 @@ func testRetain(t *testing.T, w *world) {
 
 	w.sh.Run("moorage apply -f next.yaml --wait --timeout 5m")
 	next := w.cluster(t, "a", "next")
-	next.create("StorageClass", "now", `{provisioner: csi.moorage.dev, parameters: {storage: shared}}`)
 	next.static("data", handle, "Retain")
 	next.staticSnapshot("monday", "snapshotHandle: "+snapshot)
 	next.claim("restored", "1Gi", fromSnapshot("monday"))

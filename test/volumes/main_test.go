@@ -82,12 +82,14 @@ spec: {cluster: %[2]s, minReplicas: %[3]d}
 `, tenant, name, workers)
 }
 
+// cluster connects to a tenant's cluster, and gives it the class now, which binds without a pod.
 func (w *world) cluster(t *testing.T, tenant, name string) api {
 	file := tenant + "-" + name + ".kubeconfig"
 	w.sh.Run(fmt.Sprintf("moorage kubeconfig -n %s %s > %s", tenant, name, file))
 	c := connect(t, filepath.Join(w.sh.Dir, file), "default")
 	c.await("VolumeSnapshotClass", "moorage", "{.driver}", "csi.moorage.dev")
 	c.await("ServiceAccount", "default", "{.metadata.name}", "default")
+	c.create("StorageClass", "now", `{provisioner: csi.moorage.dev, allowVolumeExpansion: true, parameters: {storage: shared}}`)
 	return c
 }
 

@@ -119,6 +119,11 @@ spec:
                             minimum: 1
                             type: integer
                         type: object
+                      defaultStorageClass:
+                        description: DefaultStorageClass names the one of them for
+                          claims that name none. It defaults to the first.
+                        maxLength: 253
+                        type: string
                       disableVolumes:
                         description: DisableVolumes removes the classes and refuses
                           new volumes. Those that exist go on working.
@@ -152,10 +157,6 @@ spec:
                           description: StorageClass offers one of the tenant's storages
                             inside a cluster.
                           properties:
-                            default:
-                              description: Default serves the claims that name no
-                                class. With none marked, the first does.
-                              type: boolean
                             fsType:
                               description: FSType defaults to ext4.
                               enum:
@@ -210,10 +211,6 @@ spec:
                         x-kubernetes-list-map-keys:
                         - name
                         x-kubernetes-list-type: map
-                        x-kubernetes-validations:
-                        - message: only one class can be the default
-                          rule: self.filter(c, c.?default.orValue(false)).size() <=
-                            1
                     type: object
                 type: object
             required:

@@ -65,12 +65,14 @@ func TestSanity(t *testing.T) {
 	before := l.Sim.Snapshot().Volumes
 
 	node := nodetest.Start(t, worker.Spec.ID)
-	bus := &bus{sim: l.Sim, vmid: int(worker.Spec.VMID), node: node, dir: t.TempDir()}
+	bus := &bus{sim: l.Sim, vmid: int(worker.Spec.Placement.VMID), node: node, dir: t.TempDir()}
 	server := grpc.NewServer(grpc.UnaryInterceptor(func(ctx context.Context, request any, _ *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 		defer func() { assert.NoError(t, bus.follow()) }()
 		return handle(ctx, request)
 	}))
-	spec.RegisterControllerServer(server, service.For(client.ObjectKey{Namespace: l.Name, Name: "main"}))
+	controller := service.For(client.ObjectKey{Namespace: l.Name, Name: "main"})
+	spec.RegisterControllerServer(server, controller)
+	spec.RegisterIdentityServer(server, controller)
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "unix", filepath.Join(node.Dir, "controller.sock"))
 	require.NoError(t, err)
 	go func() { _ = server.Serve(listener) }()
