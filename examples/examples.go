@@ -7,3 +7,8 @@ import _ "embed"
 //
 //go:embed demo.yaml
 var Demo string
+
+// DemoVolume is what `moorage demo` then makes in that cluster.
+//
+//go:embed demo-volume.yaml
+var DemoVolume string

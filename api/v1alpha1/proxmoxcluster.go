@@ -22,8 +22,6 @@ type ProxmoxClusterSpec struct {
 	DNSServers []IP `json:"dnsServers,omitempty"`
 	// StorageClasses are kept in the cluster. They default to one for each of the tenant's storages, named after it.
 	// +kubebuilder:validation:MaxItems=32
-	// +listType=map
-	// +listMapKey=name
 	// +optional
 	StorageClasses []StorageClass `json:"storageClasses,omitempty"`
 	// DefaultStorageClass names the one of them for claims that name none. It defaults to the first.

@@ -150,6 +150,7 @@ func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, g *gr
 		return err
 	}
 	s.controlPlane = controlPlane
+	reportVolumes(s.cluster, infrastructure)
 	s.addons = r.keepAddons(ctx, s, &g.site)
 	return worst(needs(controlPlane), needs(infrastructure), r.carve(ctx, s.cluster, networks))
 }

@@ -35,10 +35,12 @@ func reference(kind, name string) clusterv1.ContractVersionedObjectReference {
 }
 
 func renderProxmoxCluster(cluster *appsv1.Kubernetes) *v1alpha1.ProxmoxCluster {
-	return &v1alpha1.ProxmoxCluster{
+	infrastructure := &v1alpha1.ProxmoxCluster{
 		ObjectMeta: clusterMeta(cluster, ClusterName(cluster.Name)),
 		Spec:       v1alpha1.ProxmoxClusterSpec{Hosts: cluster.Spec.Proxmox.AllowedNodes, DNSServers: cluster.Spec.Proxmox.DNSServers},
 	}
+	renderVolumes(&cluster.Spec, &infrastructure.Spec)
+	return infrastructure
 }
 
 func renderControlPlane(cluster *appsv1.Kubernetes, site *v1alpha1.ProxmoxSiteSpec) *v1alpha1.LocalControlPlane {

@@ -40,7 +40,6 @@ var clusterGaps = []gap{
 		paths("addons.ingressNginx", "exposeMethod hosts"),
 	), harmless: `"Proxied"`},
 	{why: "OIDC is not available yet", fields: paths("oidc", "mode users customConfig.config customConfig.secretRef.name"), harmless: `"None"`},
-	{why: "persistent volumes are not available yet", fields: paths("storageClass proxmox.csi.enabled proxmox.csi.storageClasses")},
 	{why: "the control plane runs once", fields: paths("controlPlane.replicas"), harmless: `1`},
 	{why: "the control plane runs as processes without limits", fields: paths(
 		"controlPlane", "apiServer controllerManager scheduler konnectivity.server", "resources.cpu resources.memory resourcesPreset")},

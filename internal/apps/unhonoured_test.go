@@ -99,10 +99,10 @@ const (
 	sized = `{resources: {cpu: 1, memory: 1Gi}, resourcesPreset: t1.micro}`
 	tuned = `{enabled: true, valuesOverride: {a: b}}`
 
-	everyClusterGap = `storageClass: a, nodeGroups: {a: {}}, nodeHealthCheck: {a: b}, maxNodeProvisionTime: 1m,
+	everyClusterGap = `nodeGroups: {a: {}}, nodeHealthCheck: {a: b}, maxNodeProvisionTime: 1m,
 		images: {waitForKubeconfig: a, kubectl: a, talosCsrSigner: a}, talos: {imageFactoryURL: a, installerRepository: a},
 		oidc: {mode: System, users: [{email: a@example.com, role: view}], customConfig: {config: a, secretRef: {name: a}}},
-		proxmox: {insecure: true, ipv4Config: {gateway: 192.0.2.1, prefix: 25}, csi: {enabled: true, storageClasses: [{name: a, storage: ab}]}},
+		proxmox: {insecure: true, ipv4Config: {gateway: 192.0.2.1, prefix: 25}},
 		controlPlane: {replicas: 0, scheduler: ` + sized + `, controllerManager: ` + sized + `, konnectivity: {server: ` + sized + `},
 			apiServer: {resources: {cpu: 1, memory: 1Gi}, resourcesPreset: large, extraVolumes: [{name: a, secret: {}}], extraVolumeMounts: [{name: a}]}},
 		addons: {certManager: ` + tuned + `, gpuOperator: ` + tuned + `, hami: ` + tuned + `, monitoringAgents: ` + tuned + `,
@@ -125,7 +125,7 @@ func TestWarningsAgreeWithTheCondition(t *testing.T) {
 	}
 	for _, kind := range []string{clusterKind, poolKind} {
 		testkit.Eventually(t, func() error {
-			if submit(object(t, kind, namespace, `storageClass: a`), client.DryRunAll); len(heard) == 0 {
+			if submit(object(t, kind, namespace, `maxNodeProvisionTime: 1m`), client.DryRunAll); len(heard) == 0 {
 				return errors.New("the policy is not in force")
 			}
 			return nil

@@ -83,7 +83,7 @@ func (p *plan) chooseClasses(spec v1alpha1.ProxmoxClusterSpec, granted []string)
 			p.refuse("StorageNotGranted", "class %s names the storage %s, and the tenant has only %s; name one of those, or ask the operator for it",
 				class.Name, class.Storage, condition.List(granted))
 		case slices.ContainsFunc(p.classes, func(other v1alpha1.StorageClass) bool { return other.Name == class.Name }):
-			p.refuse("NameTaken", "two storages would both get the class %s; name the classes in spec.storageClasses", class.Name)
+			p.refuse("NameTaken", "two classes are called %s; list the classes with a name for each", class.Name)
 		default:
 			p.classes = append(p.classes, class)
 		}

@@ -21,7 +21,7 @@ type KubernetesSpec struct {
 	Proxmox      ClusterProxmox `json:"proxmox,omitzero"`
 	ControlPlane ControlPlane   `json:"controlPlane,omitzero"`
 	Talos        Talos          `json:"talos,omitzero"`
-	// StorageClass is not honoured.
+	// StorageClass names the cluster's default class. It defaults to the first of proxmox.csi.storageClasses.
 	StorageClass Name `json:"storageClass,omitempty"`
 	// Host is a public name or address for the API server, in its certificate and its admin kubeconfig.
 	// Workers do not use it.
@@ -55,8 +55,7 @@ type ClusterProxmox struct {
 	// Insecure is not honoured.
 	Insecure bool `json:"insecure,omitempty"`
 	CCM      CCM  `json:"ccm,omitzero"`
-	// CSI is not honoured.
-	CSI CSI `json:"csi,omitzero"`
+	CSI      CSI  `json:"csi,omitzero"`
 }
 
 // IPv4Config sets aside part of a granted network's addresses for one cluster.
@@ -94,9 +93,11 @@ type CCM struct {
 
 // CSI configures persistent volumes.
 type CSI struct {
+	// Enabled defaults to true. False removes the classes and refuses new volumes.
 	Enabled *bool `json:"enabled,omitempty"`
 	// CredentialsSecretName is not needed: Moorage holds the tenant's token.
 	CredentialsSecretName Name `json:"credentialsSecretName,omitempty"`
+	// StorageClasses default to one for each granted storage, named after it.
 	// +kubebuilder:validation:MaxItems=32
 	StorageClasses []StorageClass `json:"storageClasses,omitempty"`
 }

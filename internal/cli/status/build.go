@@ -133,6 +133,9 @@ func appNode(kind string, object metav1.Object, status appsv1.Status) *Node {
 	if c := meta.FindStatusCondition(status.Conditions, appsv1.AddonsReadyCondition); c != nil && c.Status == metav1.ConditionFalse {
 		n.Addons = join(": ", c.Reason, c.Message)
 	}
+	if c := meta.FindStatusCondition(status.Conditions, v1alpha1.VolumesReadyCondition); c != nil && c.Status == metav1.ConditionFalse && c.Reason != "Disabled" {
+		n.Volumes = join(": ", c.Reason, c.Message)
+	}
 	return n
 }
 

@@ -123,6 +123,9 @@ func (r row) write(text *strings.Builder, width int, palette progress.Palette) {
 	if problem != "" {
 		text.WriteString(r.indent + palette.Paint(colour, "! "+progress.Line(problem)) + "\n")
 	}
+	if n.Volumes != "" {
+		text.WriteString(r.indent + palette.Paint(progress.Blocked, "! volumes: "+progress.Line(n.Volumes)) + "\n")
+	}
 	if n.Addons != "" {
 		text.WriteString(r.indent + palette.Paint(progress.Blocked, "! add-ons: "+progress.Line(n.Addons)) + "\n")
 	}

@@ -51,6 +51,8 @@ type Node struct {
 	Cause *Ref `json:"cause,omitempty"`
 	// Note names the fields that are accepted but not honoured.
 	Note string `json:"note,omitempty"`
+	// Volumes says what is missing for persistent volumes, which does not affect State.
+	Volumes string `json:"volumes,omitempty"`
 	// Addons says why an add-on is broken, which does not affect State.
 	Addons   string   `json:"addons,omitempty"`
 	Version  string   `json:"version,omitempty"`

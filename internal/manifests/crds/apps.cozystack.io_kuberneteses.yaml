@@ -614,7 +614,7 @@ spec:
                         type: string
                     type: object
                   csi:
-                    description: CSI is not honoured.
+                    description: CSI configures persistent volumes.
                     properties:
                       credentialsSecretName:
                         description: 'CredentialsSecretName is not needed: Moorage
@@ -622,8 +622,12 @@ spec:
                         maxLength: 253
                         type: string
                       enabled:
+                        description: Enabled defaults to true. False removes the classes
+                          and refuses new volumes.
                         type: boolean
                       storageClasses:
+                        description: StorageClasses default to one for each granted
+                          storage, named after it.
                         items:
                           description: StorageClass offers a Proxmox storage inside
                             the cluster.
@@ -745,7 +749,8 @@ spec:
                     || self.ipv4Config.addresses.size() == 0 || (self.?network.?name.orValue("")
                     == "" && self.?network.?vpc.orValue("") == "")'
               storageClass:
-                description: StorageClass is not honoured.
+                description: StorageClass names the cluster's default class. It defaults
+                  to the first of proxmox.csi.storageClasses.
                 maxLength: 253
                 type: string
               substrate:

@@ -165,9 +165,6 @@ spec:
                   type: object
                 maxItems: 32
                 type: array
-                x-kubernetes-list-map-keys:
-                - name
-                x-kubernetes-list-type: map
             type: object
           status:
             description: ProxmoxClusterStatus follows Cluster API's contract.

@@ -208,9 +208,6 @@ spec:
                           type: object
                         maxItems: 32
                         type: array
-                        x-kubernetes-list-map-keys:
-                        - name
-                        x-kubernetes-list-type: map
                     type: object
                 type: object
             required:
