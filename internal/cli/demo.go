@@ -33,13 +33,13 @@ func newDemoCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Make a cluster on a simulated Proxmox, with no set-up",
-		Long: "Make a cluster on a simulated Proxmox: sim, up, setup, and apply of examples/demo.yaml. It stays up until\n" +
-			"interrupted, and then discards everything but its log.",
+		Long: "Make a cluster on a simulated Proxmox: sim, up, setup, and apply of examples/demo.yaml, with a volume\n" +
+			"in it. It stays up until interrupted, and then discards everything but its log.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context(), options) },
 	}
-	cmd.Flags().BoolVar(&options.exit, "exit", false, "stop once the nodes are Ready")
-	cmd.Flags().DurationVar(&options.timeout, "timeout", defaultTimeout, "how long to wait for the nodes; 0 means forever")
+	cmd.Flags().BoolVar(&options.exit, "exit", false, "stop once the nodes are Ready and the volume is attached")
+	cmd.Flags().DurationVar(&options.timeout, "timeout", defaultTimeout, "how long to wait for each step; 0 means forever")
 	addVerboseFlag(cmd, &options.verbose)
 	return cmd
 }
@@ -57,9 +57,18 @@ func (a *app) demo(ctx context.Context, options demoOptions) (err error) {
 		return err
 	}
 	printLine(a.errOut, "The demo needs no network, so it skips the add-ons that a real cluster gets: %s.", chartNames())
-	printLine(a.out, "")
-	if err := a.printStatus(ctx, statusOptions{}); err != nil || options.exit {
+	volume, err := a.makeDemoVolume(ctx, options.timeout)
+	if err != nil {
 		return err
+	}
+	printLine(a.out, "")
+	if err := a.printStatus(ctx, statusOptions{}); err != nil {
+		return err
+	}
+	printLine(a.out, "")
+	printLine(a.out, "%s", volume)
+	if options.exit {
+		return nil
 	}
 	command := site.Command("moorage", "kubeconfig", demoName)
 	if a.stateFlag != "" {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"moorage.dev/moorage/internal/csinode"
 	"moorage.dev/moorage/internal/embedded"
 	"moorage.dev/moorage/internal/progress"
 	"moorage.dev/moorage/internal/selfimage"
@@ -37,6 +38,9 @@ func newImageCommand(a *app) *cobra.Command {
 			})
 			if err == nil {
 				printLine(a.out, "%s", pushed)
+				for _, program := range selfimage.Missing(embedded.ImagePrograms) {
+					printLine(a.errOut, "warning: the image has no %s, so some volumes will not mount; install %s and push again", program, csinode.PackageOf(program))
+				}
 			}
 			return err
 		},

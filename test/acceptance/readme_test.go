@@ -41,6 +41,7 @@ func TestDemo(t *testing.T) {
 	sh := rig.NewShell(t)
 	demo := sh.Start("moorage demo").Says("Ctrl-C")
 	assert.Contains(t, demo.Output(), "3/3 nodes Ready")
+	assert.Regexp(t, `Claim default/data is bound to volume vol-\w+, a 1Gi disk that is attached to kubernetes-demo-`, demo.Output())
 	assert.NotContains(t, demo.Output(), "blocked", "nothing looks like a fault on the way")
 	var zones []string
 	for _, node := range sh.ReadyNodes("demo") {

@@ -105,7 +105,7 @@ type CSI struct {
 // StorageClass offers a Proxmox storage inside the cluster.
 type StorageClass struct {
 	// +required
-	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$`
 	Name Name `json:"name"`
 	// +required
 	Storage v1alpha1.StorageID `json:"storage"`

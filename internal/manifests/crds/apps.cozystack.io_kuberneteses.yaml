@@ -641,7 +641,7 @@ spec:
                             name:
                               description: Name names another object.
                               maxLength: 253
-                              minLength: 1
+                              pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$
                               type: string
                             reclaimPolicy:
                               enum:
