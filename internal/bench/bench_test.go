@@ -32,5 +32,5 @@ func TestTheFloorsCallsAreOnesThatProxmoxTakes(t *testing.T) {
 	_, err := VolumeFloor(t.Context(), sim.Latency{}, 20, 2)
 	require.NoError(t, err)
 	_, err = VolumeFloor(t.Context(), sim.Latency{}, 40, 1)
-	assert.ErrorContains(t, err, "scsi3", "a worker has only 31 slots")
+	assert.ErrorContains(t, err, "property is not defined", "a worker has only 31 slots")
 }

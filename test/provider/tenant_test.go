@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/lab"
@@ -66,6 +67,9 @@ var tenants = []scenario{
 		s.Admin("DELETE", "/pools", "poolid", s.Pool())
 		s.shows(tenant, "AnotherCluster", "spec.endpoints", "pveum pool add "+s.Pool())
 		s.shows(machine, "TokenRefused")
+		_, comment, _ := strings.Cut(condition.Of(tenant).Message, "--comment ")
+		s.Admin("POST", "/pools", "poolid", s.Pool(), "comment", strings.Trim(comment, "'"))
+		s.shows(machine, v1alpha1.GuestGoneReason)
 	}},
 	{name: "a tenant takes over no pool", run: func(s *scene) {
 		s.Foreign(func() { s.Admin("POST", "/pools", "poolid", "production") })
@@ -125,5 +129,6 @@ func confineToken(s *scene) {
 	} {
 		assert.True(s.T, proxmox.Is(err, proxmox.Forbidden), "%s: %v", name, err)
 	}
+	s.Admin("PUT", lab.VMPath(own.Host, own.ID)+"/config", "delete", "scsi1", "force", "1") // It would stop the VM's deletion.
 	s.Sim.ResetCalls() // These were not Moorage's.
 }
