@@ -20,6 +20,7 @@ var GroupVersion = schema.GroupVersion{Group: "moorage.dev", Version: "v1alpha1"
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&AddressPool{}, &AddressPoolList{},
+		&ClusterAddon{}, &ClusterAddonList{},
 		&LocalControlPlane{}, &LocalControlPlaneList{},
 		&ProxmoxCluster{}, &ProxmoxClusterList{},
 		&ProxmoxClusterTemplate{}, &ProxmoxClusterTemplateList{},
@@ -27,7 +28,9 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ProxmoxMachine{}, &ProxmoxMachineList{},
 		&ProxmoxMachineTemplate{}, &ProxmoxMachineTemplateList{},
 		&ProxmoxSite{}, &ProxmoxSiteList{},
+		&ProxmoxSnapshot{}, &ProxmoxSnapshotList{},
 		&ProxmoxTenant{}, &ProxmoxTenantList{},
+		&ProxmoxVolume{}, &ProxmoxVolumeList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

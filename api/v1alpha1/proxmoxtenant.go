@@ -1,6 +1,9 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // ProxmoxTenantSpec is what one namespace may use on one site.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.pool) || (has(self.pool) && self.pool == oldSelf.pool)",message="pool cannot change or be removed: the tenant's guests are in it",fieldPath=".pool"
@@ -24,17 +27,33 @@ type ProxmoxTenantSpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	Storages []StorageID `json:"storages"`
+	// VolumeQuotas limit the summed sizes of the tenant's volumes and snapshots, retained ones included. All of them apply.
+	// +kubebuilder:validation:MaxItems=33
+	// +optional
+	VolumeQuotas []VolumeQuota `json:"volumeQuotas,omitempty"`
 	// Networks are where the tenant's guests may have a NIC. The first is the default.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="each network needs a name of its own"
 	Networks []TenantNetwork `json:"networks"`
-	// Images names the ProxmoxImages that the tenant may boot. The first is the default.
+	// DefaultImage names the ProxmoxImage of machines that choose none. It defaults to the first of images, or to the only one.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	DefaultImage string `json:"defaultImage,omitempty"`
+	// Images names the ProxmoxImages that the tenant may boot.
 	// Empty means all of the site's, and any other template in the site's template pool.
 	// +kubebuilder:validation:MaxItems=64
 	// +kubebuilder:validation:items:MaxLength=253
 	// +optional
 	Images []string `json:"images,omitempty"`
+}
+
+// VolumeQuota is a limit on one storage, or on all together.
+type VolumeQuota struct {
+	// Storage is left out for a limit on all storages together.
+	// +optional
+	Storage StorageID         `json:"storage,omitempty"`
+	Size    resource.Quantity `json:"size"`
 }
 
 // TenantNetwork is a bridge and VLAN with the addresses that the tenant may use there.
@@ -66,6 +85,9 @@ type ProxmoxTenantStatus struct {
 	// TokenID names the token that every change for this tenant is made with.
 	// +optional
 	TokenID string `json:"tokenID,omitempty"`
+	// VMIDs is the range that was last accepted. Another tenant that reaches into it is refused.
+	// +optional
+	VMIDs VMIDRange `json:"vmids,omitzero"`
 	// LastVMID is the id last given out. Ids advance from it, so that a freed one is reused last.
 	// +optional
 	LastVMID int32 `json:"lastVMID,omitempty"`

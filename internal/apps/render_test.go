@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -41,7 +42,7 @@ func newJoining(t *testing.T, cluster *appsv1.Kubernetes, release string) joinin
 	t.Helper()
 	ca, _, err := talos.NewAuthority(time.Now())
 	require.NoError(t, err)
-	controlPlane := renderControlPlane(cluster, "192.0.2.10")
+	controlPlane := renderControlPlane(cluster, &v1alpha1.ProxmoxSiteSpec{ControlPlaneAddress: "192.0.2.10"})
 	controlPlane.Spec.ID = "00000000-0000-4000-8000-000000000001"
 	controlPlane.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: "api.example.com", Port: 6443}
 	controlPlane.Status.Version = release
@@ -105,14 +106,15 @@ func TestRendering(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := e.render(t)
 			var config map[string]any
-			require.NoError(t, yaml.Unmarshal(r.bootstrap.Data[bootstrapDataKey], &config))
+			data := regexp.MustCompile(`ca: \S+`).ReplaceAll(r.bootstrap.Data[bootstrapDataKey], []byte("ca: KUBERNETES_CA"))
+			require.NoError(t, yaml.Unmarshal(data, &config))
 			machine := config["machine"].(map[string]any)
 			delete(machine, "ca")
 			delete(machine, "token")
 			r.bootstrap.Data, r.bootstrap.StringData = nil, map[string]string{"machine, without its secrets": toYAML(t, machine)}
 
 			objects := []client.Object{
-				renderCluster(e.cluster), renderProxmoxCluster(e.cluster), renderControlPlane(e.cluster, "192.0.2.10"),
+				renderCluster(e.cluster), renderProxmoxCluster(e.cluster), renderControlPlane(e.cluster, &v1alpha1.ProxmoxSiteSpec{ControlPlaneAddress: "192.0.2.10"}),
 				r.template, r.bootstrap, renderDeployment(e.pool, r.revision()), renderHealthCheck(e.pool),
 			}
 			if network := r.attached.network; r.attached.addressPool != "" {

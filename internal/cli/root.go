@@ -99,6 +99,8 @@ func newRootCommand(a *app) *cobra.Command {
 
 	root.AddCommand(
 		newApplyCommand(a),
+		newCSINodeCommand(a),
+		newBenchCommand(a),
 		newDeleteCommand(a),
 		newDemoCommand(a),
 		newDownCommand(a),
@@ -113,6 +115,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newUpCommand(a),
 		newValidateCommand(a),
 		newVersionCommand(a),
+		newVolumesCommand(a),
 	)
 	return root
 }

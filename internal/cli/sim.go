@@ -15,6 +15,7 @@ import (
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 
+	"moorage.dev/moorage/internal/setup"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/sim/talosguest"
 	"moorage.dev/moorage/internal/site"
@@ -102,18 +103,26 @@ func startSimulation(ctx context.Context, options simOptions) (*simulation, erro
 	}
 	s.undo = append(s.undo, s.server.Close)
 	id, secret := s.server.AdminToken()
-	s.env = map[string]string{envURL: s.server.URL(), envToken: id, envSecret: secret, envImageFactory: "http://" + listener.Addr().String()}
+	s.env = map[string]string{
+		envURL: s.server.URL(), envToken: id, envSecret: secret,
+		// Nothing is fetched from outside, and simulated nodes could not run the add-ons' pods.
+		envImageFactory: "http://" + listener.Addr().String(), envAddons: setup.SkipAddons,
+	}
 	return s, nil
 }
 
 // publish writes the credentials where a shell can read them, for as long as the simulation runs.
 func (s *simulation) publish(dir *state.Dir) error {
+	unlock, err := dir.LockSimulator()
+	if err != nil {
+		return err
+	}
 	s.env[envCAFile] = dir.ProxmoxCA()
 	var text []byte
 	for _, name := range slices.Sorted(maps.Keys(s.env)) {
 		text = fmt.Appendf(text, "%s=%s\n", name, site.Command(s.env[name]))
 	}
-	s.undo = append(s.undo, func() { _ = errors.Join(os.Remove(dir.ProxmoxEnv()), os.Remove(dir.ProxmoxCA())) })
+	s.undo = append(s.undo, unlock, func() { _ = errors.Join(os.Remove(dir.ProxmoxEnv()), os.Remove(dir.ProxmoxCA())) })
 	if err := state.WriteFile(dir.ProxmoxCA(), s.server.CAPEM()); err != nil {
 		return err
 	}

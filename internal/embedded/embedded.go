@@ -10,6 +10,7 @@ import (
 	"github.com/go-logr/logr"
 
 	"moorage.dev/moorage/internal/controlplane"
+	"moorage.dev/moorage/internal/csinode"
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/manager"
@@ -19,7 +20,7 @@ import (
 )
 
 // ImagePrograms are the programs of this machine that Moorage's image holds besides Moorage.
-var ImagePrograms []string
+var ImagePrograms = csinode.Programs()
 
 // Options says where and how Moorage runs.
 type Options struct {
@@ -47,10 +48,15 @@ func Start(ctx context.Context, options Options) (*Moorage, error) {
 	dir := options.State
 	running, err := plane.Start(ctx, plane.Options{
 		State: dir, Finder: kubebin.Finder{Progress: options.Progress}, Log: options.Log, Progress: options.Progress,
-		Locked: func() error { return dir.Claim(options.Simulator) },
+		Locked: func() error { return dir.Claim(options.Simulator != "") },
 	})
 	if err != nil {
 		return nil, err
+	}
+	if options.Simulator != "" {
+		if err := admitOnly(ctx, running.RESTConfig(), options.Simulator); err != nil {
+			return nil, errors.Join(err, running.Stop())
+		}
 	}
 	options.Progress("Starting the controllers")
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))

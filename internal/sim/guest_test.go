@@ -45,6 +45,7 @@ func TestAGuestSeesItsHardware(t *testing.T) {
 			assert.Equal(t, []byte{0x55, 0xAA}, root[510:512], "the boot sector, decoded from qcow2")
 			assert.True(t, bytes.Equal(seedDisk, append(bytes.Clone(seed), make([]byte, want.seedSize-int64(len(seed)))...)))
 			machine.Disks[0].Content, machine.Disks[1].Content = nil, nil
+			machine.Disks[0].Data, machine.Disks[1].Data = "", ""
 			assert.Equal(t, Machine{
 				VMID: 100, Host: "pve1", UUID: strings.TrimPrefix(config["smbios1"], "uuid="), CPUType: "x86-64-v2-AES",
 				Cores: 4, MemoryMiB: 2048, Agent: true, BootOrder: []string{"scsi0"},
@@ -166,6 +167,7 @@ func FuzzConfig(f *testing.F) {
 		"net0=virtio=02:00:00:00:00:01,bridge=vmbr1,tag=1", "scsi0=shared:1.5,ssd=on,format=qcow2", "ide2=local-lvm:cloudinit",
 		"ide0=none,media=cdrom", "boot=order=scsi1", "cpu=host,flags=+aes", "tags=b;A", "memory=current=64", "delete=scsi1",
 		"unused0=shared:100/vm-100-disk-0.raw", "scsi2=shared:0,import-from=shared:100/vm-100-disk-0.raw", "revert=scsi1",
+		"efidisk0=shared:1,efitype=4m", "hostpci0=mapping=gpu,pcie=1", "virtio0=shared:1,mbps=1,mbps_max=2", "machine=q35,viommu=intel",
 	} {
 		f.Add(seed)
 	}

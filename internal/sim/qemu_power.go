@@ -14,9 +14,9 @@ func powerRoutes() []route {
 	timeout := schema{"timeout": integer.atLeast(0)}
 	common := timeout.with(schema{"skiplock": boolean})
 	return []route{
-		{endpoint: status + "start", allow: allow, run: startGuest, params: common},
-		{endpoint: status + "stop", allow: allow, run: stopGuest, params: common.with(schema{"keepActive": boolean, "overrule-shutdown": boolean})},
-		{endpoint: status + "shutdown", allow: allow, run: shutDownGuest, params: common.with(schema{"keepActive": boolean, "forceStop": boolean})},
+		{endpoint: status + "start", allow: allow, run: orHA("started", startGuest), params: common},
+		{endpoint: status + "stop", allow: allow, run: orHA("stopped", stopGuest), params: common.with(schema{"keepActive": boolean, "overrule-shutdown": boolean})},
+		{endpoint: status + "shutdown", allow: allow, run: orHA("stopped", shutDownGuest), params: common.with(schema{"keepActive": boolean, "forceStop": boolean})},
 		{endpoint: status + "reboot", allow: allow, run: rebootGuest, params: timeout},
 	}
 }
@@ -44,19 +44,25 @@ func (c *call) start(g *guest) error {
 	if err != nil {
 		return err
 	}
-	if g.config["bios"] == "ovmf" {
+	if g.devices, err = c.chooseDevices(g, g.host); err != nil {
+		return err
+	}
+	if g.config["bios"] == "ovmf" && !g.config.has("efidisk0") {
 		c.warnf("no efidisk configured! Using temporary efivars disk.")
 	}
 	g.pid, g.started = c.tasks.nextPID(), time.Now()
-	// The file lock, which the task still holds, keeps a guest's events in order.
-	if c.hypervisor != nil {
-		c.unlocked(func() { c.hypervisor.PowerOn(machine) })
+	g.open = map[string]*volume{}
+	for _, d := range drivesOf(g.config) {
+		if _, v, err := c.findVolume(d.file()); err == nil {
+			c.openVolume(g, d, v)
+		}
 	}
+	c.tell(func(h Hypervisor) { h.PowerOn(machine) })
 	return nil
 }
 
 func (c *call) applyPendingOrLog(g *guest) {
-	if err := c.applyPending(g); err != nil {
+	if err := c.applyPending(g, nil); err != nil {
 		c.logf("%v", err)
 	}
 }
@@ -79,12 +85,9 @@ func (c *call) assemble(g *guest) (Machine, error) {
 		if err != nil {
 			return machine, err
 		}
-		disk := Disk{Slot: d.slot, Size: v.size}
-		if c.hypervisor != nil {
-			disk.Content = make([]byte, keptLength(v.size))
-			copy(disk.Content, v.head)
+		if !d.isEFI() {
+			machine.Disks = append(machine.Disks, c.describeDisk(d, v))
 		}
-		machine.Disks = append(machine.Disks, disk)
 	}
 	for _, key := range slots(g.config, "net") {
 		if err := g.host.checkNIC(key, g.config[key]); err != nil {
@@ -102,8 +105,11 @@ func (c *call) assemble(g *guest) (Machine, error) {
 
 func (s *Server) powerOff(g *guest) {
 	g.pid = 0
-	if s.hypervisor != nil {
-		s.unlocked(func() { s.hypervisor.PowerOff(g.id) })
+	for slot := range g.open {
+		g.closeVolume(slot)
+	}
+	if !g.container {
+		s.tell(func(h Hypervisor) { h.PowerOff(g.id) })
 	}
 }
 
@@ -130,8 +136,8 @@ func (c *call) overruleShutdowns() {
 // ifRunning succeeds for a guest that is stopped, and even for one that is not there.
 func (c *call) ifRunning(work func(*call, *guest) error) error {
 	return c.exclusively(c.vmid(), func() error {
-		g := c.guests[c.vmid()]
-		if g == nil || g.host != c.host || !g.running() {
+		g, _ := c.findGuest()
+		if g == nil || !g.running() {
 			return c.work(0)
 		}
 		if err := unlockedConfig(g); err != nil {

@@ -28,6 +28,8 @@ type Worker struct {
 	EndpointPort int
 	// EndpointAddress, when set, is what EndpointHost resolves to on the worker.
 	EndpointAddress netip.Addr
+	// RegistryPort, when set, is where EndpointHost serves images, with a certificate from KubernetesCA.
+	RegistryPort int
 
 	// KubernetesCA and TalosCA are PEM certificates, without keys.
 	KubernetesCA, TalosCA []byte
@@ -86,6 +88,15 @@ type RegistryMirror struct {
 	SkipFallback bool `yaml:"skipFallback,omitempty"`
 }
 
+// ClusterDNS returns the name server that Talos's kubelets give to pods: the tenth address of the service range.
+func ClusterDNS(services netip.Prefix) netip.Addr {
+	address := services.Masked().Addr()
+	for range 10 {
+		address = address.Next()
+	}
+	return address
+}
+
 const kubeletImage = "ghcr.io/siderolabs/kubelet"
 
 // Render returns the machine configuration, which holds secrets. Equal workers
@@ -122,6 +133,11 @@ func (w Worker) machine() machineConfig {
 	}
 	m.Kernel.Modules = w.KernelModules
 	m.Registries.Mirrors = w.RegistryMirrors
+	if w.RegistryPort != 0 {
+		var own registryConfig
+		own.TLS.CA = base64.StdEncoding.EncodeToString(w.KubernetesCA)
+		m.Registries.Config = map[string]registryConfig{net.JoinHostPort(w.EndpointHost, strconv.Itoa(w.RegistryPort)): own}
+	}
 	m.Features.DiskQuotaSupport = true
 	return m
 }

@@ -22,6 +22,8 @@ import (
 // recheckInterval bounds how long a change made by hand in Proxmox stands. A machine that runs into one prompts a check at once.
 const recheckInterval = 2 * time.Hour
 
+const inUseReason = "InUse"
+
 // Reconciler keeps ProxmoxTenants.
 type Reconciler struct {
 	Client    client.Client
@@ -104,6 +106,17 @@ func (r *Reconciler) provide(ctx context.Context, t *v1alpha1.ProxmoxTenant) err
 	if err != nil {
 		return err
 	}
+	if problem := r.check(ctx, s, t); problem != nil {
+		// What a grant no longer gives is taken away even while the rest of it cannot be met.
+		return cmp.Or(revokeUngranted(ctx, s, t), problem)
+	}
+	if err := r.ensureAccess(ctx, s, t); err != nil {
+		return err
+	}
+	return r.ensurePools(ctx, t, t.Spec.Networks)
+}
+
+func (r *Reconciler) check(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
 	var tenants v1alpha1.ProxmoxTenantList
 	if err := r.Client.List(ctx, &tenants); err != nil {
 		return err
@@ -111,13 +124,8 @@ func (r *Reconciler) provide(ctx context.Context, t *v1alpha1.ProxmoxTenant) err
 	if err := CheckClashes(t, s.Object.Spec.Templates, tenants.Items); err != nil {
 		return err
 	}
-	if err := checkResources(ctx, s, t); err != nil {
-		return err
-	}
-	if err := r.ensureAccess(ctx, s, t); err != nil {
-		return err
-	}
-	return r.ensurePools(ctx, t, t.Spec.Networks)
+	t.Status.VMIDs = t.Spec.VMIDs
+	return checkResources(ctx, s, t)
 }
 
 func (r *Reconciler) remove(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
@@ -139,11 +147,13 @@ func (r *Reconciler) remove(ctx context.Context, t *v1alpha1.ProxmoxTenant) erro
 	return r.ensurePools(ctx, t, nil)
 }
 
-// heldBy names the clusters and machines that still need the tenant's token.
+// heldBy names the clusters, machines, volumes and snapshots that still need the tenant's token.
 func (r *Reconciler) heldBy(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
 	var clusters v1alpha1.ProxmoxClusterList
 	var machines v1alpha1.ProxmoxMachineList
-	for _, list := range []client.ObjectList{&clusters, &machines} {
+	var volumes v1alpha1.ProxmoxVolumeList
+	var snapshots v1alpha1.ProxmoxSnapshotList
+	for _, list := range []client.ObjectList{&clusters, &machines, &volumes, &snapshots} {
 		if err := r.APIReader.List(ctx, list, client.InNamespace(t.Name)); err != nil {
 			return err
 		}
@@ -155,8 +165,14 @@ func (r *Reconciler) heldBy(ctx context.Context, t *v1alpha1.ProxmoxTenant) erro
 	for _, machine := range machines.Items {
 		held = append(held, "machine "+machine.Name)
 	}
+	for _, volume := range volumes.Items {
+		held = append(held, "volume "+volume.Name)
+	}
+	for _, snapshot := range snapshots.Items {
+		held = append(held, "snapshot "+snapshot.Name)
+	}
 	if held == nil {
 		return nil
 	}
-	return condition.Blocked("InUse", "the tenant is being deleted; first delete, in namespace %s: %s", t.Name, condition.List(held)).Polled()
+	return condition.Blocked(inUseReason, "the tenant is being deleted; first delete, in namespace %s: %s", t.Name, condition.List(held)).Polled()
 }

@@ -41,6 +41,7 @@ metadata:
   namespace: tenant-acme
 spec:
   address: 192.0.2.10
+  host: staging.acme.example.com
   version: v1.34
 --- # ProxmoxMachineTemplate
 metadata:
@@ -117,6 +118,11 @@ stringData:
       - aliases:
         - api.example.com
         ip: 192.0.2.10
+    registries:
+      config:
+        api.example.com:16999:
+          tls:
+            ca: KUBERNETES_CA
     type: worker
 type: cluster.x-k8s.io/secret
 --- # MachineDeployment

@@ -120,6 +120,11 @@ stringData:
       - aliases:
         - api.example.com
         ip: 192.0.2.10
+    registries:
+      config:
+        api.example.com:16999:
+          tls:
+            ca: KUBERNETES_CA
     type: worker
 type: cluster.x-k8s.io/secret
 --- # MachineDeployment

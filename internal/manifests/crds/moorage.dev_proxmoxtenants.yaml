@@ -62,6 +62,12 @@ spec:
           spec:
             description: ProxmoxTenantSpec is what one namespace may use on one site.
             properties:
+              defaultImage:
+                description: DefaultImage names the ProxmoxImage of machines that
+                  choose none. It defaults to the first of images, or to the only
+                  one.
+                maxLength: 253
+                type: string
               hosts:
                 description: Hosts may run the tenant's guests. Empty means all.
                 items:
@@ -74,7 +80,7 @@ spec:
                 x-kubernetes-list-type: set
               images:
                 description: |-
-                  Images names the ProxmoxImages that the tenant may boot. The first is the default.
+                  Images names the ProxmoxImages that the tenant may boot.
                   Empty means all of the site's, and any other template in the site's template pool.
                 items:
                   maxLength: 253
@@ -208,6 +214,29 @@ spec:
                 x-kubernetes-validations:
                 - message: first must not be above last
                   rule: self.first <= self.last
+              volumeQuotas:
+                description: VolumeQuotas limit the summed sizes of the tenant's volumes
+                  and snapshots, retained ones included. All of them apply.
+                items:
+                  description: VolumeQuota is a limit on one storage, or on all together.
+                  properties:
+                    size:
+                      anyOf:
+                      - type: integer
+                      - type: string
+                      pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                      x-kubernetes-int-or-string: true
+                    storage:
+                      description: Storage is left out for a limit on all storages
+                        together.
+                      maxLength: 100
+                      pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]$
+                      type: string
+                  required:
+                  - size
+                  type: object
+                maxItems: 33
+                type: array
             required:
             - networks
             - site
@@ -291,6 +320,27 @@ spec:
                 description: TokenID names the token that every change for this tenant
                   is made with.
                 type: string
+              vmids:
+                description: VMIDs is the range that was last accepted. Another tenant
+                  that reaches into it is refused.
+                properties:
+                  first:
+                    format: int32
+                    maximum: 999999999
+                    minimum: 100
+                    type: integer
+                  last:
+                    format: int32
+                    maximum: 999999999
+                    minimum: 100
+                    type: integer
+                required:
+                - first
+                - last
+                type: object
+                x-kubernetes-validations:
+                - message: first must not be above last
+                  rule: self.first <= self.last
             type: object
         required:
         - spec
