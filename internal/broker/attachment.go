@@ -70,7 +70,11 @@ func (s *session) attach(ctx context.Context, a *storagev1.VolumeAttachment) err
 		return err
 	}
 	// Read-only is left to the node, so that a journal can still be replayed.
-	published, err := s.service.ControllerPublishVolume(ctx, &spec.ControllerPublishVolumeRequest{VolumeId: handle, NodeId: node, VolumeCapability: capabilityOf(volume)})
+	var published *spec.ControllerPublishVolumeResponse
+	err = s.pastStrays(ctx, handle, func() (err error) {
+		published, err = s.service.ControllerPublishVolume(ctx, &spec.ControllerPublishVolumeRequest{VolumeId: handle, NodeId: node, VolumeCapability: capabilityOf(volume)})
+		return err
+	})
 	if err != nil {
 		return err
 	}

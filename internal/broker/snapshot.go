@@ -3,7 +3,6 @@ package broker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	snapshotv1 "github.com/kubernetes-csi/external-snapshotter/client/v8/apis/volumesnapshot/v1"
@@ -67,7 +66,14 @@ func snapshotError(before *snapshotv1.VolumeSnapshotError, err error) *snapshotv
 	return &snapshotv1.VolumeSnapshotError{Time: new(metav1.Now()), Message: new(message(err))}
 }
 
+// makeContent leaves alone a snapshot whose class or volume is another driver's.
 func (s *session) makeContent(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) error {
+	if name := snapshot.Spec.VolumeSnapshotClassName; name != nil {
+		class := &snapshotv1.VolumeSnapshotClass{}
+		if err := s.need(ctx, snapshotClasses.named(*name), class); err != nil || class.Driver != csi.DriverName {
+			return err
+		}
+	}
 	// A snapshot that has lost its content is not taken again: it would be of another instant.
 	claimName := snapshot.Spec.Source.PersistentVolumeClaimName
 	if claimName == nil || snapshot.Status != nil && snapshot.Status.BoundVolumeSnapshotContentName != nil {
@@ -116,13 +122,7 @@ func (s *session) makeContent(ctx context.Context, snapshot *snapshotv1.VolumeSn
 func (s *session) snapshotClass(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot) (*snapshotv1.VolumeSnapshotClass, error) {
 	if name := snapshot.Spec.VolumeSnapshotClassName; name != nil {
 		class := &snapshotv1.VolumeSnapshotClass{}
-		if err := s.need(ctx, snapshotClasses.named(*name), class); err != nil {
-			return nil, err
-		}
-		if class.Driver != csi.DriverName {
-			return nil, fmt.Errorf("%s %s is for the driver %s, and the volume is of %s", snapshotClasses, class.Name, class.Driver, csi.DriverName)
-		}
-		return class, nil
+		return class, s.need(ctx, snapshotClasses.named(*name), class)
 	}
 	defaults, err := s.defaultSnapshotClasses(ctx)
 	if err != nil {

@@ -99,9 +99,12 @@ func (s *session) reclaim(ctx context.Context, volume *corev1.PersistentVolume) 
 	}):
 		// The disk lives on under that one's name.
 	case anyRetained(append(twins, *volume)):
-		err = s.service.Release(ctx, handle)
+		err = s.pastStrays(ctx, handle, func() error { return s.service.Release(ctx, handle) })
 	default:
-		_, err = s.service.DeleteVolume(ctx, &spec.DeleteVolumeRequest{VolumeId: handle})
+		err = s.pastStrays(ctx, handle, func() error {
+			_, err := s.service.DeleteVolume(ctx, &spec.DeleteVolumeRequest{VolumeId: handle})
+			return err
+		})
 	}
 	if err := unlessUnknown(err); err != nil {
 		return err

@@ -116,6 +116,30 @@ func testRefusals(t *testing.T, w *world) {
 	done()
 }
 
+// testStray removes an attachment's finalizer, as impatient people do, which leaves the disk in the VM.
+func testStray(t *testing.T, w *world) {
+	c, nodes, done := w.a, w.a.nodes(), w.leavesNothing(t)
+	c.claim("data", "1Gi", "storageClassName: now")
+	volume, handle := c.bound("data")
+	const attachment = "spec: {attacher: csi.moorage.dev, nodeName: %s, source: {persistentVolumeName: %s}}"
+	abandon := func(name string) {
+		c.patch("VolumeAttachment", name, `{metadata: {finalizers: null}}`)
+		c.remove("VolumeAttachment", name)
+	}
+	c.create("VolumeAttachment", "first", attachment, nodes[0], volume)
+	w.assertOn(c, volume, handle, nodes[0])
+	c.create("VolumeAttachment", "second", attachment, nodes[1], volume)
+	c.awaitPart("VolumeAttachment", "second", "{.status.attachError.message}", "see VolumeAttachment first")
+	c.patchStatus("Node", nodes[0], `{status: {volumesInUse: ["kubernetes.io/csi/csi.moorage.dev^`+handle+`"]}}`)
+	abandon("first")
+	c.awaitPart("VolumeAttachment", "second", "{.status.attachError.message}", nodes[0]+" still uses it")
+	c.patchStatus("Node", nodes[0], `{status: {volumesInUse: null}}`)
+	w.assertOn(c, volume, handle, nodes[1])
+	abandon("second")
+	c.remove(pvc)
+	done()
+}
+
 func testMany(t *testing.T, w *world) {
 	const count = 200
 	done := w.leavesNothing(t)

@@ -29,6 +29,7 @@ metadata:
   name: kubernetes-staging
   namespace: tenant-acme
 spec:
+  disableVolumes: true
   dnsServers:
   - 192.0.2.53
   - 192.0.2.54

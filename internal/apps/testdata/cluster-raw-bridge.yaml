@@ -34,6 +34,10 @@ spec:
   hosts:
   - pve1
   - pve2
+  storageClasses:
+  - fsType: ext4
+    name: standard
+    storage: acme-volumes
 --- # LocalControlPlane
 metadata:
   labels:

@@ -47,13 +47,8 @@ spec:
         ((variables.spec.?oidc.?customConfig.?secretRef.?name.orValue("") in variables.blank) || variables.spec.?oidc.?customConfig.?secretRef.?name.orValue("") == "None" ? [] : ["spec.oidc.customConfig.secretRef.name"])
     - name: gap2
       expression: >-
-        ((variables.spec.?storageClass.orValue("") in variables.blank) ? [] : ["spec.storageClass"]) +
-        ((variables.spec.?proxmox.?csi.?enabled.orValue("") in variables.blank) ? [] : ["spec.proxmox.csi.enabled"]) +
-        ((variables.spec.?proxmox.?csi.?storageClasses.orValue("") in variables.blank) ? [] : ["spec.proxmox.csi.storageClasses"])
-    - name: gap3
-      expression: >-
         ((variables.spec.?controlPlane.?replicas.orValue("") in variables.blank) || variables.spec.?controlPlane.?replicas.orValue("") == 1 ? [] : ["spec.controlPlane.replicas"])
-    - name: gap4
+    - name: gap3
       expression: >-
         ((variables.spec.?controlPlane.?apiServer.?resources.?cpu.orValue("") in variables.blank) ? [] : ["spec.controlPlane.apiServer.resources.cpu"]) +
         ((variables.spec.?controlPlane.?apiServer.?resources.?memory.orValue("") in variables.blank) ? [] : ["spec.controlPlane.apiServer.resources.memory"]) +
@@ -67,27 +62,27 @@ spec:
         ((variables.spec.?controlPlane.?konnectivity.?server.?resources.?cpu.orValue("") in variables.blank) ? [] : ["spec.controlPlane.konnectivity.server.resources.cpu"]) +
         ((variables.spec.?controlPlane.?konnectivity.?server.?resources.?memory.orValue("") in variables.blank) ? [] : ["spec.controlPlane.konnectivity.server.resources.memory"]) +
         ((variables.spec.?controlPlane.?konnectivity.?server.?resourcesPreset.orValue("") in variables.blank) ? [] : ["spec.controlPlane.konnectivity.server.resourcesPreset"])
-    - name: gap5
+    - name: gap4
       expression: >-
         ((variables.spec.?controlPlane.?apiServer.?extraVolumes.orValue("") in variables.blank) ? [] : ["spec.controlPlane.apiServer.extraVolumes"]) +
         ((variables.spec.?controlPlane.?apiServer.?extraVolumeMounts.orValue("") in variables.blank) ? [] : ["spec.controlPlane.apiServer.extraVolumeMounts"])
-    - name: gap6
+    - name: gap5
       expression: >-
         ((variables.spec.?proxmox.?insecure.orValue("") in variables.blank) ? [] : ["spec.proxmox.insecure"])
-    - name: gap7
+    - name: gap6
       expression: >-
         ((variables.spec.?proxmox.?ipv4Config.?gateway.orValue("") in variables.blank) || variables.spec.?proxmox.?ipv4Config.?gateway.orValue("") == 24 ? [] : ["spec.proxmox.ipv4Config.gateway"]) +
         ((variables.spec.?proxmox.?ipv4Config.?prefix.orValue("") in variables.blank) || variables.spec.?proxmox.?ipv4Config.?prefix.orValue("") == 24 ? [] : ["spec.proxmox.ipv4Config.prefix"])
-    - name: gap8
+    - name: gap7
       expression: >-
         ((variables.spec.?talos.?imageFactoryURL.orValue("") in variables.blank) ? [] : ["spec.talos.imageFactoryURL"]) +
         ((variables.spec.?talos.?installerRepository.orValue("") in variables.blank) ? [] : ["spec.talos.installerRepository"])
-    - name: gap9
+    - name: gap8
       expression: >-
         ((variables.spec.?images.?waitForKubeconfig.orValue("") in variables.blank) ? [] : ["spec.images.waitForKubeconfig"]) +
         ((variables.spec.?images.?kubectl.orValue("") in variables.blank) ? [] : ["spec.images.kubectl"]) +
         ((variables.spec.?images.?talosCsrSigner.orValue("") in variables.blank) ? [] : ["spec.images.talosCsrSigner"])
-    - name: gap10
+    - name: gap9
       expression: >-
         ((variables.spec.?nodeGroups.orValue("") in variables.blank) ? [] : ["spec.nodeGroups"]) +
         ((variables.spec.?nodeHealthCheck.orValue("") in variables.blank) ? [] : ["spec.nodeHealthCheck"]) +
@@ -101,31 +96,28 @@ spec:
         variables.gap1.join(", ") + " not honoured: OIDC is not available yet"
     - expression: variables.gap2.size() == 0
       messageExpression: >-
-        variables.gap2.join(", ") + " not honoured: persistent volumes are not available yet"
+        variables.gap2.join(", ") + " not honoured: the control plane runs once"
     - expression: variables.gap3.size() == 0
       messageExpression: >-
-        variables.gap3.join(", ") + " not honoured: the control plane runs once"
+        variables.gap3.join(", ") + " not honoured: the control plane runs as processes without limits"
     - expression: variables.gap4.size() == 0
       messageExpression: >-
-        variables.gap4.join(", ") + " not honoured: the control plane runs as processes without limits"
+        variables.gap4.join(", ") + " not honoured: the API server takes no files"
     - expression: variables.gap5.size() == 0
       messageExpression: >-
-        variables.gap5.join(", ") + " not honoured: the API server takes no files"
-    - expression: variables.gap6.size() == 0
+        variables.gap5.join(", ") + " not honoured: the operator decides whom to trust as Proxmox"
+    - expression: variables.gap6.size() == 0 || !(variables.spec.?proxmox.?ipv4Config.?addresses.orValue("") in variables.blank)
       messageExpression: >-
-        variables.gap6.join(", ") + " not honoured: the operator decides whom to trust as Proxmox"
-    - expression: variables.gap7.size() == 0 || !(variables.spec.?proxmox.?ipv4Config.?addresses.orValue("") in variables.blank)
+        variables.gap6.join(", ") + " not honoured: without addresses of its own the cluster uses the network's settings"
+    - expression: variables.gap7.size() == 0
       messageExpression: >-
-        variables.gap7.join(", ") + " not honoured: without addresses of its own the cluster uses the network's settings"
+        variables.gap7.join(", ") + " not honoured: the operator chooses where images come from"
     - expression: variables.gap8.size() == 0
       messageExpression: >-
-        variables.gap8.join(", ") + " not honoured: the operator chooses where images come from"
+        variables.gap8.join(", ") + " not honoured: Moorage runs no such containers"
     - expression: variables.gap9.size() == 0
       messageExpression: >-
-        variables.gap9.join(", ") + " not honoured: Moorage runs no such containers"
-    - expression: variables.gap10.size() == 0
-      messageExpression: >-
-        variables.gap10.join(", ") + " not honoured: pools are KubernetesNodes objects"
+        variables.gap9.join(", ") + " not honoured: pools are KubernetesNodes objects"
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
