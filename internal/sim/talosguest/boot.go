@@ -30,6 +30,8 @@ type guest struct {
 	network *network
 	// node is the Node as the kubelet would register it.
 	node *corev1.Node
+	// dialAddress is set for a guest that has a network of its own.
+	dialAddress Dialer
 }
 
 // bootGuest does everything that needs no network. Its errors are final.
@@ -110,11 +112,17 @@ func (s *state) load(machine sim.Machine) error {
 
 // run plays the guest until it loses power.
 func (g *guest) run(ctx context.Context) {
+	if g.awaitTalosCertificate(ctx) {
+		g.runKubelet(ctx)
+	}
+}
+
+func (g *guest) awaitTalosCertificate(ctx context.Context) bool {
 	if !g.retry(ctx, "getting the Talos certificate", func() error { return g.getTalosCertificate(ctx) }) {
-		return
+		return false
 	}
 	g.printf("got the Talos certificate")
-	g.runKubelet(ctx)
+	return true
 }
 
 // resolve knows no DNS: only addresses, and the configuration's host entries.
@@ -128,22 +136,34 @@ func (g *guest) resolve(host string) (netip.Addr, error) {
 	return netip.Addr{}, fmt.Errorf("cannot resolve %s: it is not in extraHostEntries, and DNS is not simulated", host)
 }
 
-// dial is a guest's only way out. A guest whose own address is a loopback one calls from it.
+// dial is a guest's only way out.
 func (g *guest) dial(ctx context.Context, hostPort string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(hostPort)
 	if err != nil {
 		return nil, err
 	}
-	target, err := g.resolve(host)
+	address, err := g.resolve(host)
 	if err != nil {
 		return nil, err
 	}
-	if !target.IsLoopback() {
-		return nil, fmt.Errorf("no route to %s: a simulated guest reaches loopback addresses only", target)
+	target, err := netip.ParseAddrPort(net.JoinHostPort(address.String(), port))
+	if err != nil {
+		return nil, err
+	}
+	if g.dialAddress != nil {
+		return g.dialAddress(ctx, target)
+	}
+	return g.dialLoopback(ctx, target)
+}
+
+// dialLoopback calls from the guest's own address, if that is a loopback one.
+func (g *guest) dialLoopback(ctx context.Context, target netip.AddrPort) (net.Conn, error) {
+	if !target.Addr().IsLoopback() {
+		return nil, fmt.Errorf("no route to %s: a simulated guest reaches loopback addresses only", target.Addr())
 	}
 	dialer := net.Dialer{Timeout: 10 * time.Second}
-	if i := slices.IndexFunc(g.network.addresses, func(a netip.Addr) bool { return a.IsLoopback() && a.Is4() == target.Is4() }); i >= 0 {
+	if i := slices.IndexFunc(g.network.addresses, func(a netip.Addr) bool { return a.IsLoopback() && a.Is4() == target.Addr().Is4() }); i >= 0 {
 		dialer.LocalAddr = &net.TCPAddr{IP: g.network.addresses[i].AsSlice()}
 	}
-	return dialer.DialContext(ctx, "tcp", net.JoinHostPort(target.String(), port))
+	return dialer.DialContext(ctx, "tcp", target.String())
 }

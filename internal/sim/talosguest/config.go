@@ -2,6 +2,7 @@ package talosguest
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/x509"
 	"encoding/base64"
 	"errors"
@@ -32,6 +33,7 @@ type machineConfig struct {
 			} `yaml:"extraHostEntries"`
 		} `yaml:"network"`
 		NodeLabels map[string]string `yaml:"nodeLabels"`
+		Registries registries        `yaml:"registries"`
 	} `yaml:"machine"`
 	Cluster struct {
 		ControlPlane struct {
@@ -40,6 +42,7 @@ type machineConfig struct {
 		Token   string    `yaml:"token"`
 		CA      authority `yaml:"ca"`
 		Network struct {
+			DNSDomain      string         `yaml:"dnsDomain"`
 			PodSubnets     []netip.Prefix `yaml:"podSubnets"`
 			ServiceSubnets []netip.Prefix `yaml:"serviceSubnets"`
 		} `yaml:"network"`
@@ -50,18 +53,29 @@ type machineConfig struct {
 }
 
 type kubeletConfig struct {
-	Image       string            `yaml:"image"`
-	ExtraArgs   map[string]string `yaml:"extraArgs"`
-	ExtraConfig struct {
-		ServerTLSBootstrap bool              `yaml:"serverTLSBootstrap"`
-		RegisterWithTaints []corev1.Taint    `yaml:"registerWithTaints"`
-		SystemReserved     map[string]string `yaml:"systemReserved"`
-		KubeReserved       map[string]string `yaml:"kubeReserved"`
-		EvictionHard       map[string]string `yaml:"evictionHard"`
-	} `yaml:"extraConfig"`
-	NodeIP struct {
+	Image          string            `yaml:"image"`
+	ExtraArgs      map[string]string `yaml:"extraArgs"`
+	ExtraConfig    extraConfig       `yaml:"extraConfig"`
+	DefaultSeccomp bool              `yaml:"defaultRuntimeSeccompProfileEnabled"`
+	NodeIP         struct {
 		ValidSubnets []netip.Prefix `yaml:"validSubnets"`
 	} `yaml:"nodeIP"`
+}
+
+// extraConfig is part of a KubeletConfiguration: the fields that a simulated kubelet follows, and all for a real one.
+type extraConfig struct {
+	ServerTLSBootstrap bool              `yaml:"serverTLSBootstrap"`
+	RegisterWithTaints []corev1.Taint    `yaml:"registerWithTaints"`
+	SystemReserved     map[string]string `yaml:"systemReserved"`
+	KubeReserved       map[string]string `yaml:"kubeReserved"`
+	EvictionHard       map[string]string `yaml:"evictionHard"`
+
+	all map[string]any
+}
+
+func (e *extraConfig) UnmarshalYAML(node *yaml.Node) error {
+	type known extraConfig
+	return errors.Join(node.Decode((*known)(e)), node.Decode(&e.all))
 }
 
 type endpoint struct{ url.URL }
@@ -74,13 +88,18 @@ type authority struct {
 }
 
 // certificates are written as PEM in base64.
-type certificates struct{ pool *x509.CertPool }
+type certificates struct {
+	pem  string
+	pool *x509.CertPool
+}
 
 func (c *certificates) UnmarshalText(text []byte) error {
 	c.pool = x509.NewCertPool()
-	if decoded, err := base64.StdEncoding.DecodeString(string(text)); err != nil || !c.pool.AppendCertsFromPEM(decoded) {
+	decoded, err := base64.StdEncoding.DecodeString(string(text))
+	if err != nil || !c.pool.AppendCertsFromPEM(decoded) {
 		return errors.New("a CA's crt is not a PEM certificate in base64")
 	}
+	c.pem = string(decoded)
 	return nil
 }
 
@@ -107,6 +126,7 @@ func parseConfig(userData []byte) (*machineConfig, error) {
 
 func (c *machineConfig) setDefaults() {
 	network := &c.Cluster.Network
+	network.DNSDomain = cmp.Or(network.DNSDomain, "cluster.local")
 	if len(network.PodSubnets) == 0 {
 		network.PodSubnets = []netip.Prefix{netip.MustParsePrefix("10.244.0.0/16")}
 	}

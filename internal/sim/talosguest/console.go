@@ -1,6 +1,7 @@
 package talosguest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -22,6 +23,21 @@ type console struct {
 
 	mu    sync.Mutex
 	lines []string
+	// unfinished is the start of the line that Write is in. It has one caller at a time.
+	unfinished []byte
+}
+
+// Write prints a program's output.
+func (c *console) Write(output []byte) (int, error) {
+	for piece := range bytes.Lines(output) {
+		text, ended := bytes.CutSuffix(piece, []byte("\n"))
+		c.unfinished = append(c.unfinished, text[:min(len(text), consoleWidth-len(c.unfinished))]...)
+		if ended {
+			c.printf("%s", c.unfinished)
+			c.unfinished = c.unfinished[:0]
+		}
+	}
+	return len(output), nil
 }
 
 func (c *console) printf(format string, args ...any) {

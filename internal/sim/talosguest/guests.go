@@ -5,11 +5,15 @@
 // real API server, registers a Node and keeps it alive. It runs no pods, and
 // dials nothing but loopback. It shares no code with the packages that write
 // seeds and configurations, so that it checks them.
+//
+// With Options.Run, real programs take the simulated kubelet's place.
 package talosguest
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
+	"errors"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -23,11 +27,14 @@ import (
 type Options struct {
 	// Log gets every console line, at verbosity 1.
 	Log logr.Logger
+	// Run, if set, plays each guest that has read its seed, until ctx ends. Boots of one VM do not overlap.
+	Run func(ctx context.Context, worker *Worker) error
 }
 
 // Guests is a sim.Hypervisor that boots Talos in each VM that can run it.
 type Guests struct {
 	log     logr.Logger
+	run     func(context.Context, *Worker) error
 	running sync.WaitGroup
 
 	mu     sync.Mutex
@@ -46,6 +53,9 @@ type boot struct {
 
 // state is what Talos keeps on its disk from one boot to the next.
 type state struct {
+	// inUse is held by real programs, which take a while to die.
+	inUse sync.Mutex
+
 	config  atomic.Pointer[machineConfig]
 	network atomic.Pointer[network]
 	// client and serving are the kubelet's certificates.
@@ -54,7 +64,7 @@ type state struct {
 
 // New returns a hypervisor with no guests. Close it when done.
 func New(options Options) *Guests {
-	return &Guests{log: options.Log, boots: map[int]*boot{}, states: map[string]*state{}}
+	return &Guests{log: options.Log, run: options.Run, boots: map[int]*boot{}, states: map[string]*state{}}
 }
 
 // PowerOn boots a guest in the background, resetting it if it is running.
@@ -82,12 +92,28 @@ func (g *Guests) PowerOn(machine sim.Machine) {
 	g.running.Go(func() {
 		guest, err := bootGuest(machine, disk, screen)
 		machine.Disks = nil // Their content is large, and the guest may run for days.
-		if err != nil {
-			screen.printf("boot stopped: %v", err)
-			return
+		if err == nil {
+			err = g.play(ctx, guest, machine)
 		}
-		guest.run(ctx)
+		if err != nil && !errors.Is(err, context.Canceled) {
+			screen.printf("boot stopped: %v", err)
+		}
 	})
+}
+
+func (g *Guests) play(ctx context.Context, guest *guest, machine sim.Machine) error {
+	if g.run == nil {
+		guest.run(ctx)
+		return nil
+	}
+	worker, err := guest.worker(machine)
+	if err != nil {
+		return err
+	}
+	guest.disk.inUse.Lock()
+	defer guest.disk.inUse.Unlock()
+	err = g.run(ctx, worker)
+	return cmp.Or(ctx.Err(), err)
 }
 
 // PowerOff cuts a guest's power: it tells nobody, and keeps its disk.

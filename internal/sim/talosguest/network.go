@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -18,6 +19,26 @@ type network struct {
 	// hostname has no domain, and addresses are sorted.
 	hostname  string
 	addresses []netip.Addr
+	links     []Link
+	resolvers []netip.Addr
+}
+
+// Link is what the seed says about one NIC.
+type Link struct {
+	// NIC is an index into the machine's.
+	NIC int
+	// MTU is 0 if the seed has none.
+	MTU       uint32
+	Addresses []netip.Prefix
+	Routes    []Route
+}
+
+// Route is a static route.
+type Route struct {
+	To     netip.Prefix
+	Via    netip.Addr
+	Metric uint32
+	OnLink bool
 }
 
 type netplan struct {
@@ -39,8 +60,10 @@ type ethernet struct {
 		Addresses []netip.Addr `yaml:"addresses"`
 	} `yaml:"nameservers"`
 	Routes []struct {
-		To  string     `yaml:"to"`
-		Via netip.Addr `yaml:"via"`
+		To     string     `yaml:"to"`
+		Via    netip.Addr `yaml:"via"`
+		Metric uint32     `yaml:"metric"`
+		OnLink bool       `yaml:"on-link"`
 	} `yaml:"routes"`
 }
 
@@ -53,13 +76,15 @@ func parseNetwork(metaData, networkConfig []byte, nics []sim.NIC) (*network, err
 		return nil, fmt.Errorf("version %d is not simulated; use version 2", plan.Version)
 	}
 	var n network
-	for name, eth := range plan.Ethernets {
-		for _, route := range eth.Routes {
-			if _, err := netip.ParsePrefix(route.To); err != nil && route.To != "default" || !route.Via.IsValid() {
-				return nil, fmt.Errorf("the route to %q on %s needs a prefix in to and an address in via", route.To, name)
-			}
+	for _, name := range slices.Sorted(maps.Keys(plan.Ethernets)) {
+		eth := plan.Ethernets[name]
+		routes, err := eth.routes()
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
-		if eth.present(name, nics) {
+		if nic := eth.find(name, nics); nic >= 0 {
+			n.links = append(n.links, Link{NIC: nic, MTU: eth.MTU, Addresses: eth.Addresses, Routes: routes})
+			n.resolvers = append(n.resolvers, eth.Nameservers.Addresses...)
 			for _, address := range eth.Addresses {
 				n.addresses = append(n.addresses, address.Addr())
 			}
@@ -75,14 +100,38 @@ func parseNetwork(metaData, networkConfig []byte, nics []sim.NIC) (*network, err
 	return &n, nil
 }
 
-// present reports whether the entry finds a NIC. When the MAC address does not, Talos tries the entry's name.
-func (e ethernet) present(name string, nics []sim.NIC) bool {
-	for i, nic := range nics {
-		if strings.EqualFold(nic.MAC, e.Match.MAC) || name == fmt.Sprintf("eth%d", i) {
-			return true
+// find returns the index of the entry's NIC, or -1. When the MAC address finds none, Talos tries the entry's name.
+func (e ethernet) find(name string, nics []sim.NIC) int {
+	if i := slices.IndexFunc(nics, func(nic sim.NIC) bool { return strings.EqualFold(nic.MAC, e.Match.MAC) }); i >= 0 {
+		return i
+	}
+	for i := range nics {
+		if name == fmt.Sprintf("eth%d", i) {
+			return i
 		}
 	}
-	return false
+	return -1
+}
+
+func (e ethernet) routes() ([]Route, error) {
+	const defaultMetric = 1024
+	var routes []Route
+	for _, gateway := range []netip.Addr{e.Gateway4, e.Gateway6} {
+		if gateway.IsValid() {
+			routes = append(routes, Route{To: netip.PrefixFrom(gateway, 0).Masked(), Via: gateway.WithZone(""), Metric: defaultMetric})
+		}
+	}
+	for _, route := range e.Routes {
+		to, _ := netip.ParsePrefix(route.To)
+		if route.To == "default" {
+			to = netip.PrefixFrom(route.Via, 0)
+		}
+		if !to.IsValid() || !route.Via.IsValid() {
+			return nil, fmt.Errorf("the route to %q needs a prefix in to and an address in via", route.To)
+		}
+		routes = append(routes, Route{To: to.Masked(), Via: route.Via.WithZone(""), Metric: cmp.Or(route.Metric, defaultMetric), OnLink: route.OnLink})
+	}
+	return routes, nil
 }
 
 func hostname(metaData []byte, address netip.Addr) string {

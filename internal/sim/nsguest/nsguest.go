@@ -1,0 +1,90 @@
+// Package nsguest makes each simulated Talos worker a real kubelet and containerd, in namespaces of its own.
+//
+// The programs are this machine's. Everything else comes from the VM's hardware and its seed, as talosguest reads them.
+// A guest shares the kernel, so it is no boundary against a privileged pod.
+package nsguest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/sim/fabric"
+	"moorage.dev/moorage/internal/sim/sandbox"
+	"moorage.dev/moorage/internal/sim/talosguest"
+)
+
+// Check says why this machine cannot run such guests.
+func Check() error {
+	// A guest sees only the machine's /usr, and the kubelet.
+	return sandbox.Check("kubelet", "nft", "mkfs.ext4", "pivot_root", "/usr/bin/containerd", "/usr/sbin/runc", "/usr/lib/cni/loopback")
+}
+
+// Options configures Guests.
+type Options struct {
+	// Topology gives the gateways.
+	Topology sim.Topology
+	// Log gets every console line, the programs' logs included, at verbosity 1.
+	Log logr.Logger
+}
+
+// Guests is a sim.Hypervisor. Its guests reach this machine at fabric.MachineAddress.
+type Guests struct {
+	*talosguest.Guests
+	log logr.Logger
+
+	fabric *fabric.Fabric
+	// dir has a directory for each SMBIOS UUID, with that VM's boot disk.
+	dir       string
+	removeDir func() error
+
+	kubelet        string
+	kubeletVersion *version.Version
+}
+
+// New returns a hypervisor with no guests. Close it when done.
+func New(ctx context.Context, options Options) (*Guests, error) {
+	if err := Check(); err != nil {
+		return nil, err
+	}
+	g := &Guests{log: options.Log}
+	err := g.findKubelet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if g.dir, g.removeDir, err = sandbox.TempDir(); err != nil {
+		return nil, err
+	}
+	if g.fabric, err = fabric.New(options.Topology); err != nil {
+		return nil, errors.Join(err, g.removeDir())
+	}
+	g.Guests = talosguest.New(talosguest.Options{Log: options.Log, Run: g.run})
+	return g, nil
+}
+
+func (g *Guests) findKubelet(ctx context.Context) error {
+	cmd := exec.CommandContext(ctx, "kubelet", "--version")
+	output, err := cmd.Output()
+	if err == nil {
+		g.kubelet = cmd.Path
+		g.kubeletVersion, err = version.ParseGeneric(strings.TrimPrefix(string(output), "Kubernetes "))
+	}
+	if err != nil {
+		return fmt.Errorf("asking %s for its version: %w", cmd.Path, err)
+	}
+	return nil
+}
+
+// Close powers every guest off, and removes their disks and their network.
+func (g *Guests) Close() {
+	g.Guests.Close()
+	if err := errors.Join(g.fabric.Close(), g.removeDir()); err != nil {
+		g.log.Error(err, "Removing the guests")
+	}
+}
