@@ -25,13 +25,13 @@ import (
 const maxTopologyBytes = 1 << 20
 
 type simOptions struct {
-	topologyFile, listen, latency string
+	topologyFile, listen, latency, guests string
 	// console gets the guests' console lines, at verbosity 1.
 	console logr.Logger
 }
 
 func newSimCommand(a *app) *cobra.Command {
-	options := simOptions{latency: "none"}
+	options := simOptions{latency: "none", guests: "simulated"}
 	var verbose bool
 	cmd := &cobra.Command{
 		Use:     "sim",
@@ -63,6 +63,7 @@ func newSimCommand(a *app) *cobra.Command {
 	cmd.Flags().StringVar(&options.listen, "listen", "127.0.0.1:0", "`address:port` of the API; port 0 picks a free one")
 	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "show the guests' consoles")
 	addChoiceFlag(cmd, &options.latency, "latency", "", "how long calls and tasks take", "none", "typical")
+	addChoiceFlag(cmd, &options.guests, "guests", "", "what a Talos VM becomes; namespaces runs a real kubelet, and needs root", "simulated", "namespaces")
 	return cmd
 }
 
@@ -75,7 +76,7 @@ type simulation struct {
 }
 
 func startSimulation(ctx context.Context, options simOptions) (*simulation, error) {
-	config := sim.Options{Listen: options.listen}
+	config := sim.Options{Listen: options.listen, Topology: sim.DefaultTopology()}
 	if options.latency == "typical" {
 		config.Latency = sim.TypicalLatency
 	}
@@ -94,7 +95,10 @@ func startSimulation(ctx context.Context, options simOptions) (*simulation, erro
 	}
 	factory := &http.Server{Handler: talosguest.Factory(), ReadHeaderTimeout: time.Minute}
 	go func() { _ = factory.Serve(listener) }()
-	guests := talosguest.New(talosguest.Options{Log: options.console})
+	guests, err := startGuests(ctx, options, config.Topology)
+	if err != nil {
+		return nil, errors.Join(err, factory.Close())
+	}
 	config.Guests = guests
 	s := &simulation{undo: []func(){func() { _ = factory.Close() }, guests.Close}}
 	if s.server, err = sim.Start(config); err != nil {

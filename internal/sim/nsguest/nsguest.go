@@ -73,7 +73,7 @@ func (g *Guests) findKubelet(ctx context.Context) error {
 	output, err := cmd.Output()
 	if err == nil {
 		g.kubelet = cmd.Path
-		g.kubeletVersion, err = version.ParseGeneric(strings.TrimPrefix(string(output), "Kubernetes "))
+		g.kubeletVersion, err = version.ParseGeneric(strings.TrimPrefix(strings.TrimSpace(string(output)), "Kubernetes "))
 	}
 	if err != nil {
 		return fmt.Errorf("asking %s for its version: %w", cmd.Path, err)

@@ -29,7 +29,8 @@ func (g *Guests) run(ctx context.Context, machine sim.Machine, console io.Writer
 		"-smp", strconv.Itoa(machine.Cores), "-m", strconv.Itoa(machine.MemoryMiB), "-smbios", "type=1,uuid=" + machine.UUID,
 		"-qmp", "unix:" + g.QMP(machine.VMID) + ",server=on,wait=off",
 		"-kernel", filepath.Join(g.image, "vmlinuz"), "-initrd", filepath.Join(g.image, "initrd"),
-		"-append", "root=LABEL=root rw console=ttyS0 quiet",
+		// A busy machine fails the kernel's check of its timer.
+		"-append", "root=LABEL=root rw console=ttyS0 no_timer_check",
 		"-device", "virtio-scsi-pci,id=scsihw0",
 	}
 	bootSlot := slices.IndexFunc(machine.BootOrder, func(slot string) bool {

@@ -105,8 +105,8 @@ func (g *guest) kubeletConfig() map[string]any {
 	config := fields{
 		"clusterDNS": clusterDNS(cluster.ServiceSubnets), "systemReserved": kubelet.ExtraConfig.SystemReserved,
 		"serializeImagePulls": false, "failSwapOn": false, "tlsMinVersion": "VersionTLS13", "cgroupDriver": "cgroupfs",
-		// Talos's is -450, which the root of a container may not set.
-		"oomScoreAdj": 0,
+		// These two are not Talos's: the root of a container may not lower the score, and /usr is the machine's.
+		"oomScoreAdj": 0, "volumePluginDir": "/var/lib/kubelet/volumeplugins",
 	}
 	maps.Copy(config, kubelet.ExtraConfig.all)
 	maps.Copy(config, fields{
