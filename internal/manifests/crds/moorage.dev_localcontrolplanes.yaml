@@ -67,7 +67,7 @@ spec:
             properties:
               address:
                 description: Address is this machine's address as workers reach it.
-                  The kubeconfigs use it too.
+                  Without Host, the admin kubeconfigs use it too.
                 maxLength: 45
                 type: string
                 x-kubernetes-validations:
@@ -130,6 +130,9 @@ spec:
                   Workers do not use it.
                 maxLength: 253
                 type: string
+                x-kubernetes-validations:
+                - message: must be a host name or an IP address, without a port
+                  rule: size(self) == 0 || isIP(self) || self.matches('^[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?([.][a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?)*$')
               id:
                 description: ID names the data directory. Moorage allocates it.
                 maxLength: 36
@@ -142,6 +145,13 @@ spec:
                 type: string
               port:
                 description: Port is the API server's. Moorage allocates it.
+                format: int32
+                maximum: 65535
+                minimum: 1024
+                type: integer
+              tunnelPort:
+                description: TunnelPort is where the workers' agents dial the tunnel.
+                  Moorage allocates it.
                 format: int32
                 maximum: 65535
                 minimum: 1024
