@@ -139,6 +139,10 @@ stringData:
     nodeLabels:
       tier: db
     registries:
+      config:
+        api.example.com:16999:
+          tls:
+            ca: KUBERNETES_CA
       mirrors:
         '*':
           endpoints:
