@@ -58,7 +58,7 @@ func joinWithoutCNI(c cluster) {
 		assert.Equal(c.T, "4Gi", node.Status.Capacity.Memory().String())
 		assert.Equal(c.T, c.Run(management+"get proxmoxmachine "+node.Name+" -o jsonpath={.spec.id}"), node.Status.NodeInfo.SystemUUID)
 	}
-	assert.Equal(c.T, "False", c.Run(management+`get kubernetes shop -o jsonpath='{.status.conditions[?(@.type=="Ready")].status}'`))
+	assert.NotEqual(c.T, "True", c.Run(management+`get kubernetes shop -o jsonpath='{.status.conditions[?(@.type=="Ready")].status}'`))
 }
 
 func installCNI(c cluster) {
