@@ -3,7 +3,7 @@ export PATH := $(TOOLS)/bin:$(PATH)
 # Property tests draw the same cases every time. Set another seed, or 0 for a random one, to explore.
 export RAPID_SEED ?= 1
 
-.PHONY: build demo test e2e e2e-qemu tools lint generate generate-api clean
+.PHONY: build demo test e2e e2e-qemu modules tools lint generate generate-api clean
 
 build: ## Build bin/moorage
 	go build -o bin/moorage ./cmd/moorage
@@ -15,12 +15,15 @@ demo: build ## Make a cluster on a simulated Proxmox
 test: tools ## Run the tests
 	go test -count=1 -timeout 30m ./...
 
-# The tests have no network, so the build comes first: it downloads the modules.
-e2e: tools build ## Run real kubelets as the simulator's guests; needs root
+e2e: tools modules ## Run real kubelets as the simulator's guests; needs root
 	MOORAGE_E2E=namespaces go test -count=1 -timeout 15m -v ./test/e2e
 
-e2e-qemu: tools build .cache/qemu/root.raw ## Boot a guest in QEMU, with real cloud-init; needs root
+e2e-qemu: tools modules .cache/qemu/root.raw ## Boot a guest in QEMU, with real cloud-init; needs root
 	MOORAGE_E2E=qemu go test -count=1 -timeout 40m -v ./test/e2e
+
+# The end-to-end tests build the binary where there is no network.
+modules:
+	go list -deps ./cmd/moorage >/dev/null
 
 .cache/qemu/root.raw: hack/qemu-root.sh $(TOOLS)/installed
 	hack/qemu-root.sh "$(CURDIR)/$(@D)"

@@ -34,6 +34,7 @@ func TestClusterRunsPods(t *testing.T) {
 		{"logs and exec", logsAndExec},
 		{"admission webhook", callWebhook},
 		{"APIService", callAggregatedAPI},
+		{"a node restarts", restartNode},
 	} {
 		if !t.Run(step.name, func(t *testing.T) { step.run(shop.in(t)) }) {
 			return
@@ -124,4 +125,16 @@ func callWebhook(c cluster) {
 func callAggregatedAPI(c cluster) {
 	user := c.Run("kubectl auth whoami -o jsonpath={.status.userInfo.username}")
 	c.Await("kubectl get --raw /apis/e2e.example/v1/greetings/hello", fmt.Sprintf(`{"from": "server", "to": %q}`, user))
+}
+
+// restartNode needs the kubelet's certificate to have lasted: the token gets no second one for a node that is Ready.
+func restartNode(c cluster) {
+	node := c.Run("kubectl get pod server -o jsonpath={.spec.nodeName}")
+	bootID := "kubectl get node " + node + " -o jsonpath={.status.nodeInfo.bootID}"
+	before := c.Run(bootID)
+	vm := c.Run(management + "get proxmoxmachine " + node + " -o jsonpath=/nodes/{.spec.placement.host}/qemu/{.spec.placement.vmid}")
+	c.Run(`curl -fsS -X POST --cacert "$PROXMOX_CA_FILE" -H "Authorization: PVEAPIToken=$PROXMOX_TOKEN=$PROXMOX_SECRET" ` +
+		`"${PROXMOX_URL%/api2/json}/api2/json` + vm + `/status/reboot"`)
+	c.Await(fmt.Sprintf(`id=$(%s); [ "$id" != %s ]`, bootID, before), "")
+	callWebhook(c)
 }

@@ -53,6 +53,7 @@ show proc/sys/kernel/panic 10
 show proc/sys/kernel/panic_on_oops 1
 show proc/sys/kernel/keys/root_maxkeys 1000000
 show proc/sys/kernel/keys/root_maxbytes 25000000
+show proc/sys/kernel/random/boot_id "$(cat /proc/sys/kernel/random/uuid)"
 show proc/meminfo "$(sed "s/^MemTotal:.*/MemTotal: $memory kB/" /proc/meminfo)"
 # On a machine without SMBIOS, the kubelet takes the machine id for the system UUID.
 [ ! -e sys/class/dmi/id/product_uuid ] || show sys/class/dmi/id/product_uuid "$(cat etc/machine-id)"

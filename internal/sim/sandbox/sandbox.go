@@ -33,7 +33,11 @@ func Check(programs ...string) error {
 			return fmt.Errorf("real guests need %s, which is not on PATH; docs/e2e.md lists the packages", name)
 		}
 	}
-	return nil
+	probe, err := newNamespace()
+	if err != nil {
+		return fmt.Errorf("real guests need namespaces, which this root cannot make: %w", err)
+	}
+	return probe.Close()
 }
 
 // Command is a sandbox's first process. The others end with it.
