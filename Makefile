@@ -1,5 +1,4 @@
-TOOLS := $(CURDIR)/.tools
-export PATH := $(TOOLS)/bin:$(PATH)
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
 # Property tests draw the same cases every time. Set another seed, or 0 for a random one, to explore.
 export RAPID_SEED ?= 1
 
@@ -25,13 +24,13 @@ e2e-qemu: tools modules .cache/qemu/root.raw ## Boot a guest in QEMU, with real 
 modules:
 	go list -deps ./cmd/moorage >/dev/null
 
-.cache/qemu/root.raw: hack/qemu-root.sh $(TOOLS)/installed
+.cache/qemu/root.raw: hack/qemu-root.sh .tools/installed
 	hack/qemu-root.sh "$(CURDIR)/$(@D)"
 
-tools: $(TOOLS)/installed ## Install the programs that the tests run into .tools
+tools: .tools/installed ## Install the programs that the tests run into .tools
 
-$(TOOLS)/installed: hack/tools.sh
-	hack/tools.sh "$(TOOLS)"
+.tools/installed: hack/tools.sh
+	hack/tools.sh
 	touch "$@"
 
 lint: tools ## Run go vet and golangci-lint
@@ -40,6 +39,7 @@ lint: tools ## Run go vet and golangci-lint
 
 generate: generate-api ## Regenerate everything that is generated
 	hack/generate-cluster-api.sh
+	hack/generate-snapshot-crds.sh
 
 generate-api: ## Regenerate Moorage's deep copies and CRDs
 	go tool controller-gen object crd paths=./api/... output:crd:dir=internal/manifests/crds

@@ -99,17 +99,23 @@ func newRootCommand(a *app) *cobra.Command {
 
 	root.AddCommand(
 		newApplyCommand(a),
+		newCSINodeCommand(a),
+		newBenchCommand(a),
 		newDeleteCommand(a),
 		newDemoCommand(a),
+		newDownCommand(a),
 		newImageCommand(a),
 		newKubeconfigCommand(a),
+		newLogsCommand(a),
 		newSetupCommand(a),
 		newSimCommand(a),
 		newStatusCommand(a),
+		newTalosconfigCommand(a),
 		newTunnelAgentCommand(a),
 		newUpCommand(a),
 		newValidateCommand(a),
 		newVersionCommand(a),
+		newVolumesCommand(a),
 	)
 	return root
 }

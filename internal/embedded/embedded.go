@@ -10,7 +10,9 @@ import (
 	"github.com/go-logr/logr"
 
 	"moorage.dev/moorage/internal/controlplane"
+	"moorage.dev/moorage/internal/csinode"
 	"moorage.dev/moorage/internal/kubebin"
+	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/manager"
 	"moorage.dev/moorage/internal/plane"
 	"moorage.dev/moorage/internal/selfimage"
@@ -18,7 +20,7 @@ import (
 )
 
 // ImagePrograms are the programs of this machine that Moorage's image holds besides Moorage.
-var ImagePrograms []string
+var ImagePrograms = csinode.Programs()
 
 // Options says where and how Moorage runs.
 type Options struct {
@@ -46,10 +48,15 @@ func Start(ctx context.Context, options Options) (*Moorage, error) {
 	dir := options.State
 	running, err := plane.Start(ctx, plane.Options{
 		State: dir, Finder: kubebin.Finder{Progress: options.Progress}, Log: options.Log, Progress: options.Progress,
-		Locked: func() error { return dir.Claim(options.Simulator) },
+		Locked: func() error { return dir.Claim(options.Simulator != "") },
 	})
 	if err != nil {
 		return nil, err
+	}
+	if options.Simulator != "" {
+		if err := admitOnly(ctx, running.RESTConfig(), options.Simulator); err != nil {
+			return nil, errors.Join(err, running.Stop())
+		}
 	}
 	options.Progress("Starting the controllers")
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
@@ -95,7 +102,8 @@ func (m *Moorage) Wait(ctx context.Context) {
 	}
 }
 
-// Stop ends Moorage, and returns whatever went wrong since its start.
+// Stop ends Moorage, and returns whatever went wrong since its start. The tenants' control planes keep serving, except
+// in a demo.
 func (m *Moorage) Stop() error {
 	m.stopControllers()
 	<-m.controllersDone
@@ -104,4 +112,26 @@ func (m *Moorage) Stop() error {
 		err = errors.Join(err, m.options.State.DiscardDemo())
 	}
 	return err
+}
+
+// RunningControlPlanes counts the tenants' control planes that run in a state directory.
+func RunningControlPlanes(dir *state.Dir) (count int) {
+	directories, _ := controlplane.Directories(dir.Clusters())
+	for _, d := range directories {
+		if kubeproc.Running(d.Path) {
+			count++
+		}
+	}
+	return count
+}
+
+// StopControlPlanes stops what a Moorage left running. It refuses while one runs, which would start them again.
+func StopControlPlanes(dir *state.Dir) error {
+	unlock, err := dir.Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	directories, err := controlplane.Directories(dir.Clusters())
+	return errors.Join(err, controlplane.Stop(directories))
 }

@@ -25,6 +25,8 @@ var (
 	GuestsRole = Role{"MoorageGuests", []string{
 		"Pool.Audit", "VM.Allocate", "VM.Audit", "VM.Config.CDROM", "VM.Config.CPU", "VM.Config.Cloudinit", "VM.Config.Disk",
 		"VM.Config.HWType", "VM.Config.Memory", "VM.Config.Network", "VM.Config.Options", "VM.PowerMgmt",
+		// For holders: to copy a volume, and to take it to another host.
+		"VM.Clone", "VM.Migrate", "VM.Snapshot",
 	}}
 	TemplatesRole = Role{"MoorageTemplates", []string{"VM.Audit", "VM.Clone"}}
 	// StorageRole must never have Datastore.Allocate, which opens every tenant's disks.
@@ -38,10 +40,11 @@ var (
 	inventoryRole       = Role{"MoorageInventory", []string{"Datastore.Audit", "Pool.Audit", "SDN.Audit", "Sys.Audit", "VM.Audit"}}
 	operatorUsersRole   = Role{"MoorageOperatorUsers", []string{"Realm.AllocateUser", "User.Modify"}}
 	operatorPoolsRole   = Role{"MoorageOperatorPools", []string{"Permissions.Modify", "Pool.Allocate", "Pool.Audit"}}
-	operatorNetworkRole = Role{"MoorageOperatorNetwork", []string{"Permissions.Modify"}}
 	operatorStorageRole = Role{"MoorageOperatorStorage", []string{
 		"Datastore.Allocate", "Datastore.AllocateSpace", "Datastore.AllocateTemplate", "Datastore.Audit", "Permissions.Modify",
 	}}
+	// This role replaces one inherited from /, so without SDN.Audit a token that also takes the inventory sees no bridge.
+	operatorNetworkRole = Role{"MoorageOperatorNetwork", []string{"Permissions.Modify", "SDN.Audit"}}
 )
 
 // BridgesPath is the ACL path above all Linux bridges.

@@ -1,12 +1,8 @@
 package crashsweep
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
-	"log"
-	"net/http/httptest"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,11 +40,7 @@ func start(t *testing.T, op Operation) *Run {
 	topology.Storages = append(topology.Storages, sim.Storage{Name: Storage, Type: "lvmthin", Hosts: []string{Host}})
 	r := &Run{Lab: lab.New(t, sim.Options{Topology: topology})}
 	r.wire = &wire{sim: r.Sim}
-	front := httptest.NewUnstartedServer(r.wire)
-	front.Config.ErrorLog = log.New(io.Discard, "", 0)
-	front.StartTLS()
-	t.Cleanup(front.Close)
-	r.Endpoint, r.Fingerprint = front.URL, fmt.Sprintf("%x", sha256.Sum256(front.Certificate().Raw))
+	r.Front(r.wire)
 
 	r.Foreign(r.populate)
 	r.Complete(Operation{Kinds: []Kind{Sites}, Begin: func(r *Run) { r.Create(r.Site()) }, Done: func(r *Run) error { return r.Ready(r.Site()) }})
@@ -125,6 +117,7 @@ func (r *Run) round(kinds []Kind) error {
 		}
 	}
 	require.NoError(r.T, r.ForeignIntact())
+	require.NoError(r.T, r.NoIncident())
 	return errors.Join(errs...)
 }
 
@@ -156,7 +149,7 @@ func (r *Run) finish(check func(*Run)) ending {
 	end := ending{}
 	for key, value := range r.Own() {
 		// Two uploads may differ only in their UUIDs.
-		end[anonymous(key)] += anonymous(value)
+		end[anonymous(key)] += anonymous(fence.ReplaceAllString(value, ""))
 	}
 	var pools v1alpha1.AddressPoolList
 	var claims ipamv1.IPAddressClaimList
@@ -164,6 +157,7 @@ func (r *Run) finish(check func(*Run)) ending {
 	for _, list := range []client.ObjectList{&pools, &claims, &addresses} {
 		require.NoError(r.T, r.process.client.List(r.T.Context(), list))
 	}
+	require.Len(r.T, addresses.Items, len(claims.Items), "an address outlived its claim")
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: r.SecretOf(r.TenantToken())}}
 	require.NoError(r.T, client.IgnoreNotFound(r.Read(secret)))
 	end["kubernetes"] = fmt.Sprintf("%d pools, %d claims, %d addresses, token %q",
@@ -173,5 +167,8 @@ func (r *Run) finish(check func(*Run)) ending {
 
 // incidental matches a lab's name, a UUID, a MAC address, a checksum and a time.
 var incidental = regexp.MustCompile(`lab\d{5}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[0-9a-f]{64}|ctime=\d+`)
+
+// fence matches what is left in a worker's notes by an attach that was given up.
+var fence = regexp.MustCompile(`\\n\\nmoorage-fence/1 \w+`)
 
 func anonymous(text string) string { return incidental.ReplaceAllString(text, "X") }
