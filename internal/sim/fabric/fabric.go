@@ -8,6 +8,7 @@ package fabric
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/netip"
 	"sync"
 
@@ -69,9 +70,16 @@ func New(topology sim.Topology) (*Fabric, error) {
 }
 
 func (f *Fabric) route() error {
+	// Frames on a bridge are not the router's business. A kernel may lack the means to make them so.
+	if err := f.network.Sysctl("bridge/bridge-nf-call-iptables", "0"); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
 	return errors.Join(
 		f.network.Feed(routerRules, "nft", "-f", "-"),
-		f.network.Forward(),
+		f.network.Sysctl("ipv4/ip_forward", "1"),
+		// The router is on every bridge, and must neither answer nor forward where it has no address.
+		f.network.Sysctl("ipv4/conf/all/arp_ignore", "1"),
+		f.network.Sysctl("ipv4/conf/all/rp_filter", "1"),
 		f.network.IP("address add "+routerAddress+"/30 dev uplink", "link set uplink up"),
 		machine.IP("address add "+MachineAddress+"/30 dev "+uplink, "link set "+uplink+" up"),
 	)

@@ -43,7 +43,7 @@ func (g *Guests) run(ctx context.Context, worker *talosguest.Worker) error {
 		}
 		defer g.fabric.Unplug(port)
 	}
-	if err := errors.Join(network.Forward(), network.IP(linkCommands(worker.Links)...)); err != nil {
+	if err := errors.Join(network.Sysctl("ipv4/ip_forward", "1"), network.IP(linkCommands(worker.Links)...)); err != nil {
 		return err
 	}
 	if !worker.GetCertificate(ctx, network.Dial) {

@@ -60,9 +60,9 @@ func (n *Network) Feed(input, program string, args ...string) error {
 	return nil
 }
 
-// Forward makes the namespace route IPv4.
-func (n *Network) Forward() error {
-	return n.do(func() error { return os.WriteFile("/proc/sys/net/ipv4/ip_forward", []byte("1"), 0o644) })
+// Sysctl sets one of the namespace's own settings, named by its path under /proc/sys/net.
+func (n *Network) Sysctl(path, value string) error {
+	return n.do(func() error { return os.WriteFile("/proc/sys/net/"+path, []byte(value), 0o644) })
 }
 
 // Dial opens a TCP connection from the namespace.
