@@ -8,10 +8,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
+	"net/netip"
 	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -30,6 +32,8 @@ import (
 	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/cloud"
 	"moorage.dev/moorage/internal/csi"
+	"moorage.dev/moorage/internal/kubebin"
+	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/pki"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/testkit"
@@ -38,10 +42,13 @@ import (
 func TestMain(m *testing.M) { planetest.Main(m) }
 
 // Volumes themselves are tested in test/volumes. This is a cluster of another control-plane provider, beside some that
-// answer no write. One API server plays all parts.
+// answer no write. One API server stands behind them all.
 func TestPlainClusterBesideHangingOnes(t *testing.T) {
 	env := planetest.Shared(t)
 	ctx, c, namespace := t.Context(), env.Client, env.Namespace(t)
+	config := startWorkload(t)
+	workload, err := client.New(config, client.Options{})
+	require.NoError(t, err)
 	env.Manager(t, func(mgr ctrl.Manager) error {
 		clusters, err := cloud.NewClusterCache(ctx, mgr)
 		if err != nil {
@@ -66,7 +73,7 @@ func TestPlainClusterBesideHangingOnes(t *testing.T) {
 		at := metav1.ObjectMeta{Namespace: namespace, Name: name}
 		infra, cluster := &v1alpha1.ProxmoxCluster{ObjectMeta: at}, &clusterv1.Cluster{ObjectMeta: at}
 		cluster.Spec.InfrastructureRef = clusterv1.ContractVersionedObjectReference{APIGroup: "moorage.dev", Kind: "ProxmoxCluster", Name: name}
-		kubeconfig, err := pki.Kubeconfig{Cluster: name, User: "admin", Server: proxy(t, env.Config, func(r *http.Request) {
+		kubeconfig, err := pki.Kubeconfig{Cluster: name, User: "admin", Server: proxy(t, config, func(r *http.Request) {
 			if hangs && r.Method != http.MethodGet {
 				held.Add(1)
 				<-ctx.Done()
@@ -106,7 +113,7 @@ func TestPlainClusterBesideHangingOnes(t *testing.T) {
 	runs := func(image string) {
 		t.Helper()
 		testkit.Eventually(t, func() error {
-			err := c.Get(ctx, client.ObjectKeyFromObject(plugin), plugin)
+			err := workload.Get(ctx, client.ObjectKeyFromObject(plugin), plugin)
 			if err == nil && plugin.Spec.Template.Spec.Containers[0].Image != image {
 				return errors.New("the plugin has another image")
 			}
@@ -115,7 +122,7 @@ func TestPlainClusterBesideHangingOnes(t *testing.T) {
 	}
 	reports("NoImage", "spec.moorageImage")
 	class := &storagev1.StorageClass{}
-	require.NoError(t, c.Get(ctx, client.ObjectKey{Name: "fast-ssd"}, class))
+	require.NoError(t, workload.Get(ctx, client.ObjectKey{Name: "fast-ssd"}, class))
 	assert.Equal(t, map[string]string{"storage": "Fast_SSD"}, class.Parameters)
 
 	plane := &v1alpha1.LocalControlPlane{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "plain"}, Spec: v1alpha1.LocalControlPlaneSpec{Version: "v1.34", Address: "127.0.0.1"}}
@@ -128,7 +135,8 @@ func TestPlainClusterBesideHangingOnes(t *testing.T) {
 
 	patch(site, `{"spec": {"moorageImage": "pushed.invalid/moorage"}}`)
 	reports("VolumesReady", "")
-	patch(plugin, `{"spec": {"template": {"spec": {"containers": [{"name": "plugin", "image": "edited"}]}}}}`)
+	require.NoError(t, workload.Patch(ctx, plugin,
+		client.RawPatch(types.StrategicMergePatchType, []byte(`{"spec": {"template": {"spec": {"containers": [{"name": "plugin", "image": "edited"}]}}}}`))))
 	runs("pushed.invalid/moorage")
 
 	t.Log("A pause ends the session, and the next one takes over the connection.")
@@ -136,6 +144,20 @@ func TestPlainClusterBesideHangingOnes(t *testing.T) {
 	patch(infra, `{"spec": {"defaultStorageClass": "none"}}`)
 	patch(cluster, `{"spec": {"paused": false}}`)
 	reports("NoSuchClass", "ceph, fast-ssd")
+}
+
+func startWorkload(t *testing.T) *rest.Config {
+	binaries, findErr := planetest.Finder.Find(t.Context(), kubebin.DefaultVersion)
+	ca, caErr := pki.NewCA("workload", time.Now())
+	key, keyErr := pki.NewKey()
+	port, portErr := kubeproc.FreePort(t.Context(), netip.AddrFrom4([4]byte{127, 0, 0, 1}))
+	require.NoError(t, errors.Join(findErr, caErr, keyErr, portErr))
+	server, err := kubeproc.Start(t.Context(), kubeproc.Config{
+		Dir: t.TempDir(), Binaries: binaries, CA: ca, ServiceAccountKey: key, Port: port, DieWithParent: true, APIServerFlags: []string{"--allow-privileged"},
+	})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, server.Stop()) })
+	return server.RESTConfig()
 }
 
 func proxy(t *testing.T, config *rest.Config, before func(*http.Request)) string {

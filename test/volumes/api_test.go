@@ -189,6 +189,7 @@ func (c api) pod(name, node string, claims ...string) {
 	}
 	c.create("Pod", name, "spec: {nodeSelector: {kubernetes.io/hostname: %s}, volumes: [%s], containers: [{name: app, image: app.invalid/app, volumeMounts: [%s]}]}",
 		node, volumes, mounts)
+	c.await("Pod", name, "{.spec.nodeName}", node)
 }
 
 // attached waits until a volume is attached to a node and to no other, and returns its WWN.

@@ -225,9 +225,10 @@ func testRetain(t *testing.T, w *world) {
 	next.static("data", handle, "Retain")
 	next.staticSnapshot("monday", "snapshotHandle: "+snapshot)
 	next.claim("restored", "1Gi", fromSnapshot("monday"))
+	next.bound("data")
+	_, restored := next.bound("restored")
 	next.pod("app", next.nodes()[0], "data", "restored")
 	w.assertOn(next, "data", handle, next.nodes()[0])
-	_, restored := next.bound("restored")
 
 	w.sh.Run("moorage delete -f next.yaml --timeout 5m")
 	w.plane.awaitGone("ProxmoxVolume", restored)
