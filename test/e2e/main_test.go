@@ -21,7 +21,9 @@ import (
 const (
 	// envGuests picks the tests: those for guests in "namespaces", or in "qemu".
 	envGuests = "MOORAGE_E2E"
-	// envIsolated marks the copy of this program that runs them.
+	// envHold keeps a failed test's cluster running.
+	envHold = "MOORAGE_E2E_HOLD"
+	// envIsolated marks the copy of this program that runs them, and has the path of its network namespace.
 	envIsolated = "MOORAGE_E2E_ISOLATED"
 )
 
@@ -53,7 +55,7 @@ func runIsolated() (err error) {
 	return network.Run(context.Background(), sandbox.Command{
 		// The shell stays, to reap orphans.
 		Args:   append([]string{"sh", "-c", `"$@"; exit`, "init"}, os.Args...),
-		Env:    append(os.Environ(), envIsolated+"=true", "TMPDIR="+temp),
+		Env:    append(os.Environ(), envIsolated+"="+network.Path(), "TMPDIR="+temp),
 		Output: os.Stdout,
 	})
 }

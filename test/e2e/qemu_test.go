@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -26,53 +27,93 @@ func startQEMUSite(t *testing.T) (*rig.Shell, *qemuguest.Guests) {
 	guests, err := qemuguest.New(qemuguest.Options{Topology: sim.DefaultTopology(), Image: "../../.cache/qemu"})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, guests.Close()) })
-	sh.StartSite(sim.Options{Guests: guests})
-	startMoorage(sh)
+	startMoorage(sh, guests)
 	return sh, guests
 }
 
-func TestCloudInitJoinsFromTheSeed(t *testing.T) {
+func TestVolumeMovesBetweenRealVMs(t *testing.T) {
 	site, guests := startQEMUSite(t)
 	c := newCluster(site, "plain", "{}")
-	machine := func(field string) string { return management + "get proxmoxmachine debian -o jsonpath='{." + field + "}'" }
 	c.Write("user-data", cloudConfig(c))
-	manifest, err := os.ReadFile("testdata/machine.yaml")
-	require.NoError(t, err)
-	c.Write("machine.yaml", string(manifest))
 	c.Run(management + "create secret generic debian --from-file value=user-data --from-literal format=cloud-config")
+	vms := []vm{startVM(c, guests, "first"), startVM(c, guests, "second")}
+	c.started, c.patience = time.Now(), 20*time.Minute
+	c.fault = func() error { return errors.Join(guests.Err(), vms[0].fault(), vms[1].fault()) }
+	for _, v := range vms {
+		v.join(c)
+	}
+	for _, v := range vms {
+		c.until(v.name+" is Ready", "kubectl get node "+v.name+` -o jsonpath='{.status.conditions[?(@.type=="Ready")].status}'`, "True")
+		c.Await(management+"get machine "+v.name+" -o jsonpath={.status.phase}", "Running")
+	}
+	require.Len(t, c.ReadyNodes(c.name), len(vms))
+
+	data := claim{name: "ext4"}
+	c.create(data, small)
+	writer := c.startPod("writer", "", data)
+	writer.write(data, "written")
+	c.grow(data)
+	writer.seesGrown(data)
+	assert.Regexp(t, `(?m)^/dev/sd[c-z] /ext4 ext4 `, writer.run("cat /proc/mounts"))
+	writer.delete()
+
+	reader := c.startPod("reader", writer.node, data)
+	assert.Equal(t, "written", reader.read(data))
+	reader.seesGrown(data)
+	reader.delete()
+	c.deleteClaims()
+}
+
+// vm is a plain Cluster API machine, which boots Debian.
+type vm struct {
+	name   string
+	vmid   int
+	guests *qemuguest.Guests
+}
+
+func startVM(c cluster, guests *qemuguest.Guests, name string) vm {
+	manifest, err := os.ReadFile("testdata/machine.yaml")
+	require.NoError(c.T, err)
+	c.Write("machine.yaml", strings.ReplaceAll(string(manifest), "NAME", name))
 	c.Run(management + "apply -f machine.yaml")
+	v := vm{name: name, guests: guests}
+	c.Await(v.field("spec.providerID"), "proxmox://")
+	v.vmid, err = strconv.Atoi(c.Run(v.field("spec.placement.vmid")))
+	require.NoError(c.T, err)
+	c.T.Logf("for a root shell in %s: socat -,rawer,escape=29 unix-connect:%s", name, guests.Shell(v.vmid))
+	c.T.Cleanup(func() { logIfFailed(c.T, name+"'s console", v.console()) })
+	return v
+}
 
-	c.Await(machine("spec.providerID"), "proxmox://")
-	started := time.Now()
-	vmid, err := strconv.Atoi(c.Run(machine("spec.placement.vmid")))
-	require.NoError(t, err)
-	console := func() string {
-		text, err := guests.Console(vmid)
-		return fmt.Sprint(text, err)
+// field returns a script that prints a field of the ProxmoxMachine.
+func (v vm) field(path string) string {
+	return management + "get proxmoxmachine " + v.name + " -o jsonpath='{." + path + "}'"
+}
+
+func (v vm) console() string {
+	text, _ := v.guests.Console(v.vmid) // There is none before the VM starts.
+	return text
+}
+
+func (v vm) fault() error {
+	if _, reason, stopped := strings.Cut(v.console(), "boot stopped: "); stopped {
+		return fmt.Errorf("%s has stopped: %s", v.name, reason)
 	}
-	t.Cleanup(func() { logIfFailed(t, "the console", console()) })
-	// An emulated CPU needs more patience than testkit has.
-	await := func(step string, done func() bool) {
-		for deadline := time.Now().Add(10 * time.Minute); !done(); time.Sleep(2 * time.Second) {
-			require.NotContains(t, console(), "boot stopped")
-			require.True(t, time.Now().Before(deadline), "still waiting until %s", step)
+	return nil
+}
+
+// join checks that the seed and the hardware reach the guest.
+func (v vm) join(c cluster) {
+	c.wait("cloud-init has run in "+v.name, func() error {
+		if console := strings.TrimSpace(v.console()); !strings.Contains(console, "cloud-init made") {
+			return fmt.Errorf("the console is at %q", console[strings.LastIndexByte(console, '\n')+1:])
 		}
-		t.Logf("%s %s after the VM started", step, time.Since(started).Round(time.Second))
-	}
-	prints := func(script, text string) func() bool {
-		return func() bool { output, _ := c.Try(script); return output == text }
-	}
-
-	await("cloud-init ran", func() bool { return strings.Contains(console(), "cloud-init made") })
-	await("the node registered", prints("kubectl get nodes -o name", "node/debian\n"))
-	assert.Contains(t, console(), "cloud-init made debian at "+c.Run(machine(`status.addresses[?(@.type=="InternalIP")].address`))+"/24")
-	await("the node was Ready", prints(`kubectl get node debian -o jsonpath='{.status.conditions[?(@.type=="Ready")].status}'`, "True"))
-	c.Await(management+"get machine debian -o jsonpath={.status.phase}", "Running")
-	nodes := c.ReadyNodes(c.name)
-	require.Len(t, nodes, 1)
-	assert.Equal(t, c.Run(machine("spec.id")), nodes[0].Status.NodeInfo.SystemUUID)
-	assert.Contains(t, nodes[0].Status.NodeInfo.OSImage, "Debian")
-	assert.FileExists(t, guests.QMP(vmid))
+		return nil
+	})
+	node := "kubectl get node " + v.name
+	c.until(v.name+" is registered", node+" -o jsonpath={.status.nodeInfo.osImage}", "Debian")
+	assert.Contains(c.T, v.console(), "cloud-init made "+v.name+" at "+c.Run(v.field(`status.addresses[?(@.type=="InternalIP")].address`))+"/24")
+	assert.Equal(c.T, c.Run(v.field("spec.id")), c.Run(node+" -o jsonpath={.status.nodeInfo.systemUUID}"))
 }
 
 // cloudConfig does what a bootstrap provider would, with the cluster's own authority and bootstrap token.
@@ -84,7 +125,10 @@ func cloudConfig(c cluster) string {
 	require.NoError(c.T, err)
 	text, err := os.ReadFile("testdata/cloud-config.yaml")
 	require.NoError(c.T, err)
+	c.Await(management+"get localcontrolplane kubernetes-"+c.name+" -o jsonpath={.status.image}", "@sha256:")
+	registry, _, _ := strings.Cut(c.controlPlane("status.image"), "/")
 	return strings.NewReplacer(
+		"${REGISTRY}", registry, "${HOST}", c.controlPlane("spec.controlPlaneEndpoint.host"), "${ADDRESS}", fabric.MachineAddress,
 		"${CA}", secret("-ca", `tls\.crt`), "${TOKEN}", string(token),
 		"${SERVER}", "https://"+fabric.MachineAddress+":"+c.controlPlane("spec.port"),
 		"${MIRROR}", c.Run(management+`get proxmoxsites -o jsonpath='{.items[0].spec.registryMirrors.e2e\.example.endpoints[0]}'`),

@@ -3,14 +3,18 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
+	"time"
 
+	"github.com/go-logr/logr"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/sim/fabric"
 	"moorage.dev/moorage/internal/sim/nsguest"
 	"moorage.dev/moorage/test/rig"
@@ -26,21 +30,26 @@ func startSite(t *testing.T) *rig.Shell {
 	t.Helper()
 	needGuests(t, "namespaces", nsguest.Check)
 	sh := rig.NewShell(t)
-	simulator := sh.Start("moorage sim --guests namespaces --state sim --verbose").Says("Simulated Proxmox VE is at")
-	t.Cleanup(func() { logIfFailed(t, "the guests' consoles", simulator.Output()) })
-	env, err := os.ReadFile(filepath.Join(sh.Dir, "sim", "proxmox.env"))
+	consoles, err := os.Create(filepath.Join(sh.Dir, "consoles.log"))
 	require.NoError(t, err)
-	for line := range strings.Lines(string(env)) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		sh.Env = append(sh.Env, name+"="+strings.Trim(value, "'"))
-	}
-	startMoorage(sh)
+	log := logr.FromSlogHandler(slog.NewTextHandler(consoles, &slog.HandlerOptions{Level: slog.LevelDebug}))
+	guests, err := nsguest.New(t.Context(), nsguest.Options{Topology: sim.DefaultTopology(), Log: log})
+	require.NoError(t, err)
+	t.Cleanup(func() {
+		guests.Close()
+		assert.NoError(t, consoles.Close())
+		assert.Empty(t, sh.Run("grep level=ERROR consoles.log || true"), "the hypervisor's own failures")
+		logIfFailed(t, "the guests' consoles", sh.Run("cat consoles.log"))
+	})
+	startMoorage(sh, guests)
 	return sh
 }
 
-// startMoorage connects the simulator that the shell's variables name. Charts and images come from the test.
-func startMoorage(sh *rig.Shell) {
+// startMoorage connects a simulator, in which no volume may come to harm. Charts and images come from the test.
+func startMoorage(sh *rig.Shell, guests sim.Hypervisor) {
 	sh.T.Helper()
+	simulator := sh.StartSite(sim.Options{Guests: guests})
+	sh.T.Cleanup(func() { assert.Empty(sh.T, simulator.Incidents()) })
 	sh.Start("moorage up")
 	charts, images := serveCharts(sh.T), serveImages(sh.T)
 	sh.Run(fmt.Sprintf("moorage setup --yes --tenant %s --addresses 192.0.2.100-192.0.2.199 --control-plane-address %s "+
@@ -57,6 +66,11 @@ func logIfFailed(t *testing.T, what, text string) {
 type cluster struct {
 	*rig.Shell
 	name string
+	// patience bounds each wait of until, and started is what its times count from.
+	patience time.Duration
+	started  time.Time
+	// fault, if set, ends a wait that has no hope.
+	fault func() error
 }
 
 // newCluster applies a Kubernetes with the spec, and waits for its API server.
@@ -64,14 +78,16 @@ func newCluster(site *rig.Shell, name, spec string) cluster {
 	site.T.Helper()
 	sh := *site
 	sh.Env = append([]string{"KUBECONFIG=" + filepath.Join(sh.Dir, name+".kubeconfig")}, sh.Env...)
-	c := cluster{Shell: &sh, name: name}
+	c := cluster{Shell: &sh, name: name, patience: 3 * time.Minute, started: time.Now()}
 	c.setSpec(spec)
 	c.Await(management+"get secret kubernetes-"+name+"-admin-kubeconfig", "")
 	c.Run(c.moorage("kubeconfig "+name) + ` >"$KUBECONFIG"`)
+	c.offerShell()
 	c.T.Cleanup(func() {
 		if c.T.Failed() {
-			text, err := c.Try("kubectl --request-timeout 10s get nodes,pods,events -A -o wide; " + c.moorage("status"))
+			text, err := c.Try("kubectl --request-timeout 10s get nodes,pods,pvc,volumeattachments,events -A -o wide; " + c.moorage("status"))
 			logIfFailed(c.T, "the state of "+name, fmt.Sprint(text, err))
+			c.hold()
 		}
 	})
 	return c
@@ -81,7 +97,8 @@ func newCluster(site *rig.Shell, name, spec string) cluster {
 func (c cluster) in(t *testing.T) cluster {
 	sh := *c.Shell
 	sh.T = t
-	return cluster{Shell: &sh, name: c.name}
+	c.Shell = &sh
+	return c
 }
 
 func (c cluster) moorage(args string) string { return "moorage -n " + tenant + " " + args }

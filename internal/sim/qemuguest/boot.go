@@ -4,92 +4,105 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/sim/sandbox"
 )
 
-const rootDisk = "root.raw"
+// boot is one run of QEMU.
+type boot struct {
+	// running ends when QEMU does, or is about to.
+	running  context.Context
+	powerOff context.CancelFunc
+	ended    chan struct{}
+	qmp      string
+	// disks has the data in each slot.
+	disks map[string]sim.DataID
+}
 
-// run plays one boot, until the guest loses power.
-func (g *Guests) run(ctx context.Context, machine sim.Machine, console io.Writer) error {
+func (b *boot) execute(command string, arguments object) error {
+	return execute(b.running, b.qmp, command, arguments)
+}
+
+func (b *boot) stop() {
+	if b != nil {
+		b.powerOff()
+		<-b.ended
+	}
+}
+
+// start makes the disks' files before it returns, so that later events find them.
+func (g *Guests) start(machine sim.Machine) (*boot, error) {
+	b := &boot{ended: make(chan struct{}), qmp: g.path(machine.VMID, ".qmp"), disks: map[string]sim.DataID{}}
+	for _, disk := range machine.Disks {
+		b.disks[disk.Slot] = disk.Data
+	}
+	args, err := g.commandLine(machine, b.qmp)
+	if err != nil {
+		return nil, err
+	}
+	console, err := os.Create(g.path(machine.VMID, ".log"))
+	if err != nil {
+		return nil, err
+	}
+	b.running, b.powerOff = context.WithCancel(context.Background())
+	go func() {
+		defer close(b.ended)
+		defer b.powerOff()
+		defer func() { _ = console.Close() }()
+		if err := g.run(b.running, machine.NICs, sandbox.Command{Args: args, Output: console}); err != nil && b.running.Err() == nil {
+			_, _ = fmt.Fprintf(console, "boot stopped: %v\n", err)
+		}
+	}()
+	return b, nil
+}
+
+// commandLine lacks only the NICs.
+func (g *Guests) commandLine(machine sim.Machine, qmp string) ([]string, error) {
 	if machine.UUID == "" {
-		return errors.New("the VM has no SMBIOS UUID")
+		return nil, errors.New("the VM has no SMBIOS UUID")
 	}
 	args := []string{
 		// Emulation, since a machine may have a /dev/kvm that does not work.
-		emulator, "-accel", "tcg", "-cpu", "max", "-nodefaults", "-display", "none", "-serial", "stdio",
+		emulator, "-accel", "tcg", "-cpu", "max", "-nodefaults", "-display", "none",
+		"-serial", "stdio", "-serial", "unix:" + g.Shell(machine.VMID) + ",server=on,wait=off", "-qmp", "unix:" + qmp + ",server=on,wait=off",
 		"-smp", strconv.Itoa(machine.Cores), "-m", strconv.Itoa(machine.MemoryMiB), "-smbios", "type=1,uuid=" + machine.UUID,
-		"-qmp", "unix:" + g.QMP(machine.VMID) + ",server=on,wait=off",
 		"-kernel", filepath.Join(g.image, "vmlinuz"), "-initrd", filepath.Join(g.image, "initrd"),
 		// A busy machine fails the kernel's check of its timer.
-		"-append", "root=LABEL=root rw console=ttyS0 no_timer_check",
+		"-append", "root=LABEL=root rw console=ttyS0 no_timer_check systemd.debug_shell=ttyS1",
 		"-device", "virtio-scsi-pci,id=scsihw0",
 	}
 	bootSlot := slices.IndexFunc(machine.BootOrder, func(slot string) bool {
 		return slices.ContainsFunc(machine.Disks, func(d sim.Disk) bool { return d.Slot == slot })
 	})
 	if bootSlot < 0 {
-		return fmt.Errorf("no bootable device: the boot order %v names no disk", machine.BootOrder)
+		return nil, fmt.Errorf("no bootable device: the boot order %v names no disk", machine.BootOrder)
 	}
 	for _, disk := range machine.Disks {
-		lun, isSCSI := strings.CutPrefix(disk.Slot, "scsi")
-		if !isSCSI {
-			return fmt.Errorf("%s: only SCSI disks are emulated", disk.Slot)
+		node, device, err := g.describe(disk, disk.Slot == machine.BootOrder[bootSlot])
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", disk.Slot, err)
 		}
-		file, format, create := filepath.Join(g.dir, machine.UUID+"-"+disk.Slot), "raw", createData
-		if disk.Slot == machine.BootOrder[bootSlot] {
-			format, create = "qcow2", func(file string, disk sim.Disk) error { return g.createRoot(ctx, file, disk.Size) }
-		}
-		if _, err := os.Stat(file); err != nil {
-			if err := create(file, disk); err != nil {
-				return fmt.Errorf("%s: %w", disk.Slot, err)
-			}
-		}
-		args = append(args,
-			"-drive", fmt.Sprintf("file=%s,format=%s,if=none,id=drive-%s,cache=unsafe", file, format, disk.Slot),
-			"-device", fmt.Sprintf("scsi-hd,bus=scsihw0.0,scsi-id=0,lun=%s,drive=drive-%s,id=%[2]s", lun, disk.Slot))
+		args = append(args, "-blockdev", node.String(), "-device", device.String())
 	}
-	for i, nic := range machine.NICs {
+	return args, nil
+}
+
+// run plays one boot, until the guest loses power.
+func (g *Guests) run(ctx context.Context, nics []sim.NIC, qemu sandbox.Command) error {
+	for i, nic := range nics {
 		port, err := g.fabric.PlugTap(nic)
 		if err != nil {
 			return err
 		}
 		defer g.fabric.Unplug(port)
-		args = append(args,
+		qemu.Args = append(qemu.Args,
 			"-netdev", fmt.Sprintf("tap,id=net%d,ifname=%s,script=no,downscript=no", i, port),
 			"-device", fmt.Sprintf("virtio-net-pci,netdev=net%d,mac=%s", i, nic.MAC))
 	}
-	return g.fabric.Network().Run(ctx, sandbox.Command{Args: args, Output: console})
-}
-
-// createRoot makes a copy-on-write view of the root disk.
-func (g *Guests) createRoot(ctx context.Context, file string, size int64) error {
-	base := filepath.Join(g.image, rootDisk)
-	info, err := os.Stat(base)
-	if err != nil {
-		return err
-	}
-	if size < info.Size() {
-		return fmt.Errorf("the boot disk has %d bytes, and the root file system needs %d", size, info.Size())
-	}
-	create := exec.CommandContext(ctx, "qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", base, file, strconv.FormatInt(size, 10))
-	if output, err := create.CombinedOutput(); err != nil {
-		return fmt.Errorf("qemu-img: %w: %s", err, output)
-	}
-	return nil
-}
-
-func createData(file string, disk sim.Disk) error {
-	if err := os.WriteFile(file, disk.Content, 0o600); err != nil {
-		return err
-	}
-	return os.Truncate(file, disk.Size)
+	return g.fabric.Network().Run(ctx, qemu)
 }

@@ -1,10 +1,9 @@
-// Package qemuguest boots the simulator's VMs in QEMU, with their disks, SMBIOS UUID and NICs.
+// Package qemuguest boots the simulator's VMs in QEMU, with their disks, SMBIOS UUID and NICs, and hot-plugs SCSI disks.
 //
 // The simulator keeps only the start of a large disk, so every boot disk stands for the one that hack/qemu-root.sh builds.
 package qemuguest
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"sync"
 
 	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/sim/diskfile"
 	"moorage.dev/moorage/internal/sim/fabric"
 	"moorage.dev/moorage/internal/sim/sandbox"
 )
@@ -30,25 +30,22 @@ type Options struct {
 	Image string
 }
 
-// Guests is a sim.Hypervisor. Its guests reach this machine at fabric.MachineAddress.
+// Guests is a sim.DiskHypervisor. Its guests reach this machine at fabric.MachineAddress.
 type Guests struct {
 	image     string
 	fabric    *fabric.Fabric
 	dir       string
 	removeDir func() error
+	files     diskfile.Dir
 
 	mu     sync.Mutex
 	closed bool
+	err    error
 	// boots has the latest boot of each VMID.
-	boots map[int]boot
+	boots map[int]*boot
 }
 
-var _ sim.Hypervisor = (*Guests)(nil)
-
-type boot struct {
-	powerOff context.CancelFunc
-	ended    chan struct{}
-}
+var _ sim.DiskHypervisor = (*Guests)(nil)
 
 // New returns a hypervisor with no guests. Close it when done.
 func New(options Options) (*Guests, error) {
@@ -59,10 +56,11 @@ func New(options Options) (*Guests, error) {
 	if _, err := os.Stat(filepath.Join(image, rootDisk)); err != nil {
 		return nil, fmt.Errorf("%w; hack/qemu-root.sh builds it", err)
 	}
-	g := &Guests{image: image, boots: map[int]boot{}}
+	g := &Guests{image: image, boots: map[int]*boot{}}
 	if g.dir, g.removeDir, err = sandbox.TempDir(); err != nil {
 		return nil, err
 	}
+	g.files = diskfile.Dir(g.dir)
 	if g.fabric, err = fabric.New(options.Topology); err != nil {
 		return nil, errors.Join(err, g.removeDir())
 	}
@@ -76,37 +74,18 @@ func (g *Guests) PowerOn(machine sim.Machine) {
 	if g.closed {
 		return
 	}
-	ctx, cancel := context.WithCancel(context.Background())
-	previous, this := g.boots[machine.VMID], boot{powerOff: cancel, ended: make(chan struct{})}
-	g.boots[machine.VMID] = this
-	go func() {
-		defer close(this.ended)
-		previous.stop()
-		console, err := os.Create(g.path(machine.VMID, ".log"))
-		if err != nil {
-			return // Console reports that it is missing.
-		}
-		defer func() { _ = console.Close() }()
-		if err := g.run(ctx, machine, console); err != nil && ctx.Err() == nil {
-			_, _ = fmt.Fprintf(console, "boot stopped: %v\n", err)
-		}
-	}()
-}
-
-func (b boot) stop() {
-	if b.powerOff != nil {
-		b.powerOff()
-		<-b.ended
+	g.boots[machine.VMID].stop()
+	b, err := g.start(machine)
+	if g.note(fmt.Sprintf("VM %d: starting", machine.VMID), err); err == nil {
+		g.boots[machine.VMID] = b
 	}
 }
 
-// PowerOff cuts a guest's power, and keeps its disks.
+// PowerOff cuts a guest's power, and keeps its disks. Another guest can have them once it returns.
 func (g *Guests) PowerOff(vmid int) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if b, ok := g.boots[vmid]; ok {
-		b.powerOff()
-	}
+	g.boots[vmid].stop()
 }
 
 // Console returns what a VM's latest boot wrote to its serial port.
@@ -115,8 +94,8 @@ func (g *Guests) Console(vmid int) (string, error) {
 	return string(text), err
 }
 
-// QMP returns the path of a running VM's QMP socket. Its SCSI bus is scsihw0.0, and a disk's id is its slot.
-func (g *Guests) QMP(vmid int) string { return g.path(vmid, ".qmp") }
+// Shell returns the path of a socket with a running VM's second serial port, which has a root shell.
+func (g *Guests) Shell(vmid int) string { return g.path(vmid, ".shell") }
 
 func (g *Guests) path(vmid int, extension string) string {
 	return filepath.Join(g.dir, strconv.Itoa(vmid)+extension)
@@ -130,5 +109,5 @@ func (g *Guests) Close() error {
 	for _, b := range g.boots {
 		b.stop()
 	}
-	return errors.Join(g.fabric.Close(), g.removeDir())
+	return errors.Join(g.err, g.fabric.Close(), g.removeDir())
 }

@@ -33,6 +33,14 @@ write_files:
   - path: /etc/containerd/hosts/_default/hosts.toml
     content: |
       [host."${MIRROR}"]
+  - path: /etc/containerd/hosts/${REGISTRY}/hosts.toml
+    content: |
+      [host."https://${REGISTRY}"]
+      ca = "/etc/kubernetes/ca.crt"
+  - path: /etc/hosts
+    append: true
+    content: |
+      ${ADDRESS} ${HOST}
 runcmd:
   - echo "cloud-init made $(hostname) at $(ip -4 -o address show scope global | awk '{print $4}')" >/dev/console
   - echo 1 >/proc/sys/net/ipv4/ip_forward
