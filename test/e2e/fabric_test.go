@@ -13,7 +13,16 @@ import (
 	"moorage.dev/moorage/internal/sim/fabric"
 	"moorage.dev/moorage/internal/sim/nsguest"
 	"moorage.dev/moorage/internal/sim/sandbox"
+	"moorage.dev/moorage/test/rig"
 )
+
+// The other tests have the simulator inside them, to look into it.
+func TestSimStartsWithRealGuests(t *testing.T) {
+	needGuests(t, "namespaces", nsguest.Check)
+	sh := rig.NewShell(t)
+	sh.Start("moorage sim --guests namespaces --state sim").Says("Simulated Proxmox VE is at")
+	assert.Contains(t, sh.Run("ip -4 address"), fabric.MachineAddress)
+}
 
 // This test is here because a fabric gives an address to the network that it is made in.
 func TestFabricKeepsGuestsIn(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -76,8 +77,8 @@ func needGuests(t *testing.T, kind string, check func() error) {
 
 // machineState is what a guest could leave changed.
 type machineState struct {
-	Links, Cgroups, Scratch []string
-	Files                   map[string]string
+	Links, Cgroups, Scratch, Loops []string
+	Files                          map[string]string
 }
 
 func observeMachine(t *testing.T) machineState {
@@ -90,6 +91,12 @@ func observeMachine(t *testing.T) machineState {
 	state := machineState{
 		Cgroups: append(glob("/sys/fs/cgroup/moorage-sim-*"), glob("/sys/fs/cgroup/*/moorage-sim-*")...),
 		Scratch: glob(filepath.Join(os.TempDir(), "moorage-sim-*")), Files: map[string]string{},
+	}
+	for _, path := range glob("/sys/block/loop*/loop/backing_file") {
+		// Other programs' devices come and go.
+		if file, _ := os.ReadFile(path); strings.HasPrefix(string(file), os.TempDir()+"/") {
+			state.Loops = append(state.Loops, string(file))
+		}
 	}
 	links, err := net.Interfaces()
 	require.NoError(t, err)

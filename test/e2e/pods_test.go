@@ -35,6 +35,7 @@ func TestClusterRunsPods(t *testing.T) {
 		{"admission webhook", callWebhook},
 		{"APIService", callAggregatedAPI},
 		{"a node restarts", restartNode},
+		{"volumes grow, are copied and move", moveVolumes},
 	} {
 		if !t.Run(step.name, func(t *testing.T) { step.run(shop.in(t)) }) {
 			return

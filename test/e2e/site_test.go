@@ -46,7 +46,7 @@ func startSite(t *testing.T) *rig.Shell {
 }
 
 // startMoorage connects a simulator, in which no volume may come to harm. Charts and images come from the test.
-func startMoorage(sh *rig.Shell, guests sim.Hypervisor) {
+func startMoorage(sh *rig.Shell, guests sim.DiskHypervisor) {
 	sh.T.Helper()
 	simulator := sh.StartSite(sim.Options{Guests: guests})
 	sh.T.Cleanup(func() { assert.Empty(sh.T, simulator.Incidents()) })

@@ -31,6 +31,10 @@ func (g *Guests) run(ctx context.Context, worker *talosguest.Worker) error {
 	if worker.Machine.UUID == "" {
 		return errors.New("the VM has no SMBIOS UUID")
 	}
+	devices, err := g.devicesDir(worker.Machine.VMID)
+	if err != nil {
+		return err
+	}
 	network, err := sandbox.NewNetwork()
 	if err != nil {
 		return err
@@ -55,7 +59,7 @@ func (g *Guests) run(ctx context.Context, worker *talosguest.Worker) error {
 	}
 	return network.Run(ctx, sandbox.Command{
 		Args: slices.Concat(
-			[]string{"sh", "-ec", initScript, "init", worker.Hostname, strconv.Itoa(worker.Machine.MemoryMiB << 10), g.kubelet},
+			[]string{"sh", "-ec", initScript, "init", worker.Hostname, strconv.Itoa(worker.Machine.MemoryMiB << 10), devices, g.kubelet},
 			worker.KubeletArgs,
 		),
 		Dir: dir, Env: []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin"}, Output: worker.Console,

@@ -1,7 +1,7 @@
 # A guest's first process. Its working directory has the boot disk, and under files/ what to put on it.
-# Arguments: host name, memory in KiB, the kubelet's path, the kubelet's arguments.
-hostname=$1 memory=$2 kubelet=$3
-shift 3
+# Arguments: host name, memory in KiB, the directory of its devices, the kubelet's path, the kubelet's arguments.
+hostname=$1 memory=$2 devices=$3 kubelet=$4
+shift 4
 umask 022
 echo "$hostname" >/proc/sys/kernel/hostname
 
@@ -26,8 +26,10 @@ ln -sf /usr/lib/cni/* opt/cni/bin/
 
 mount -t tmpfs -o mode=755 run run
 mount -t tmpfs tmp tmp
-mount -t tmpfs -o mode=755 dev dev
-cp -a /dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty dev/
+# The simulator plugs disks into this directory, and into sys/block.
+mount --bind "$devices/dev" dev
+mount -o remount,bind,dev dev
+cp -a /dev/null /dev/zero /dev/full /dev/random /dev/urandom /dev/tty /dev/loop-control dev/
 mkdir dev/pts dev/shm
 mount -t devpts -o newinstance,ptmxmode=666 devpts dev/pts
 ln -s pts/ptmx dev/ptmx
@@ -41,6 +43,7 @@ mount --rbind proc/sys proc/sys
 mount -o remount,bind,ro proc/sys
 mount --rbind /sys sys
 mount -o remount,bind,ro sys
+mount --bind "$devices/block" sys/block
 
 # show FILE TEXT makes a file of the kernel's read as it would in a VM.
 show() {
@@ -55,8 +58,18 @@ show proc/sys/kernel/keys/root_maxkeys 1000000
 show proc/sys/kernel/keys/root_maxbytes 25000000
 show proc/sys/kernel/random/boot_id "$(cat /proc/sys/kernel/random/uuid)"
 show proc/meminfo "$(sed "s/^MemTotal:.*/MemTotal: $memory kB/" /proc/meminfo)"
-# On a machine without SMBIOS, the kubelet takes the machine id for the system UUID.
-[ ! -e sys/class/dmi/id/product_uuid ] || show sys/class/dmi/id/product_uuid "$(cat etc/machine-id)"
+if [ ! -e sys/class/dmi/id/product_uuid ]; then
+	# The machine has no SMBIOS, and sysfs takes no new directory.
+	mkdir run/sys
+	mount --bind -o ro /sys run/sys
+	mount -t tmpfs -o mode=755 class sys/class
+	for class in /sys/class/*; do
+		[ "$class" = /sys/class/dmi ] || echo "/run$class"
+	done | xargs ln -s -t sys/class
+	mkdir -p sys/class/dmi/id
+	touch sys/class/dmi/id/product_uuid
+fi
+show sys/class/dmi/id/product_uuid "$(cat etc/machine-id)"
 
 pivot_root . .
 umount -l .

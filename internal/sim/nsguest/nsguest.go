@@ -10,11 +10,13 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"sync"
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/sim/diskfile"
 	"moorage.dev/moorage/internal/sim/fabric"
 	"moorage.dev/moorage/internal/sim/sandbox"
 	"moorage.dev/moorage/internal/sim/talosguest"
@@ -23,7 +25,7 @@ import (
 // Check says why this machine cannot run such guests.
 func Check() error {
 	// A guest sees only the machine's /usr, and the kubelet.
-	return sandbox.Check("kubelet", "nft", "mkfs.ext4", "pivot_root", "/usr/bin/containerd", "/usr/sbin/runc", "/usr/lib/cni/loopback")
+	return sandbox.Check("kubelet", "nft", "mkfs.ext4", "pivot_root", "losetup", "/usr/bin/containerd", "/usr/sbin/runc", "/usr/lib/cni/loopback")
 }
 
 // Options configures Guests.
@@ -34,7 +36,7 @@ type Options struct {
 	Log logr.Logger
 }
 
-// Guests is a sim.Hypervisor. Its guests reach this machine at fabric.MachineAddress.
+// Guests is a sim.DiskHypervisor. Its guests reach this machine at fabric.MachineAddress.
 type Guests struct {
 	*talosguest.Guests
 	log logr.Logger
@@ -46,6 +48,11 @@ type Guests struct {
 
 	kubelet        string
 	kubeletVersion *version.Version
+
+	mu    sync.Mutex
+	files diskfile.Dir
+	// devices has those of each running VMID, and is nil after Close.
+	devices map[int]*devices
 }
 
 // New returns a hypervisor with no guests. Close it when done.
@@ -53,7 +60,7 @@ func New(ctx context.Context, options Options) (*Guests, error) {
 	if err := Check(); err != nil {
 		return nil, err
 	}
-	g := &Guests{log: options.Log}
+	g := &Guests{log: options.Log, devices: map[int]*devices{}}
 	err := g.findKubelet(ctx)
 	if err != nil {
 		return nil, err
@@ -61,6 +68,7 @@ func New(ctx context.Context, options Options) (*Guests, error) {
 	if g.dir, g.removeDir, err = sandbox.TempDir(); err != nil {
 		return nil, err
 	}
+	g.files = diskfile.Dir(g.dir)
 	if g.fabric, err = fabric.New(options.Topology); err != nil {
 		return nil, errors.Join(err, g.removeDir())
 	}
@@ -84,7 +92,11 @@ func (g *Guests) findKubelet(ctx context.Context) error {
 // Close powers every guest off, and removes their disks and their network.
 func (g *Guests) Close() {
 	g.Guests.Close()
-	if err := errors.Join(g.fabric.Close(), g.removeDir()); err != nil {
-		g.log.Error(err, "Removing the guests")
-	}
+	g.change("Removing the guests", func() (err error) {
+		for _, d := range g.devices {
+			err = errors.Join(err, d.remove())
+		}
+		g.devices = nil
+		return errors.Join(err, g.fabric.Close(), g.removeDir())
+	})
 }

@@ -9,10 +9,12 @@ import (
 )
 
 // janitorScript waits until its input closes. It keeps trying for a minute, since a cgroup outlasts its last process.
+// A loop device that a kubelet has put on top of a disk would last until the machine restarts.
 const janitorScript = `trap '' HUP INT TERM
 read -r _
 tries=600
 for path; do
+	find "$path" -xdev -type b ! -name 'loop*' -exec losetup -nO NAME -j {} ';' | xargs -r losetup -d
 	until find "$path" -xdev -delete; [ ! -e "$path" ]; do
 		[ $((tries -= 1)) -gt 0 ] || exit 1
 		sleep 0.1
@@ -20,6 +22,7 @@ for path; do
 done`
 
 // RemoveLater removes directories or cgroups, with all that is in them, when remove is called or this process dies.
+// Loop devices that were set up from a device file among them go too.
 func RemoveLater(paths ...string) (remove func() error, err error) {
 	janitor := exec.CommandContext(context.Background(), "sh", append([]string{"-c", janitorScript, "janitor"}, paths...)...)
 	janitor.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -37,6 +40,15 @@ func RemoveLater(paths ...string) (remove func() error, err error) {
 		}
 		return nil
 	}, nil
+}
+
+// Remove does at once what RemoveLater would.
+func Remove(path string) error {
+	remove, err := RemoveLater(path)
+	if err != nil {
+		return err
+	}
+	return remove()
 }
 
 // TempDir makes a directory that goes when remove is called or this process dies.

@@ -28,7 +28,7 @@ func Check(programs ...string) error {
 	if runtime.GOOS != "linux" || os.Geteuid() != 0 {
 		return errors.New("real guests need root on Linux")
 	}
-	for _, name := range append([]string{"unshare", "mount", "find", "ip"}, programs...) {
+	for _, name := range append([]string{"unshare", "mount", "find", "xargs", "ip"}, programs...) {
 		if _, err := exec.LookPath(name); err != nil {
 			return fmt.Errorf("real guests need %s, which is not on PATH; docs/e2e.md lists the packages", name)
 		}
