@@ -120,7 +120,10 @@ func (p pod) read(v claim) string {
 // seesGrown waits until the claim has the large size, which is the kubelet's word, and checks that in the pod.
 func (p pod) seesGrown(v claim) {
 	p.c.T.Helper()
-	p.c.until(fmt.Sprintf("%s is large in the %s", v.name, p.name), "kubectl get pvc "+v.name+" -o jsonpath={.status.capacity.storage}", fmt.Sprintf("%dMi", large))
+	// A kubelet looks at a pod's claims when the pod changes, and otherwise only every minute or so.
+	p.c.until(fmt.Sprintf("%s is large in the %s", v.name, p.name), fmt.Sprintf(
+		`[ "$(kubectl get pvc %s -o jsonpath={.status.capacity.storage})" = %dMi ] || { kubectl annotate --overwrite pod %s look=$$; false; }`,
+		v.name, large, p.name), "")
 	script, overhead := `echo $(($(busybox stat -fc "%b * %S" /`+v.name+")))", 100<<20
 	if v.raw {
 		script, overhead = "blockdev --getsize64 /"+v.name, 0

@@ -18,10 +18,10 @@ volumeBindingMode: WaitForFirstConsumer
 allowVolumeExpansion: true
 parameters: {csi.storage.k8s.io/fstype: xfs}
 `
-	xfsSnapshot = `apiVersion: snapshot.storage.k8s.io/v1
+	ext4Snapshot = `apiVersion: snapshot.storage.k8s.io/v1
 kind: VolumeSnapshot
-metadata: {name: early}
-spec: {source: {persistentVolumeClaimName: xfs}}
+metadata: {name: ext4}
+spec: {source: {persistentVolumeClaimName: ext4}}
 `
 )
 
@@ -29,37 +29,39 @@ spec: {source: {persistentVolumeClaimName: xfs}}
 func moveVolumes(c cluster) {
 	c.started = time.Now()
 	xfs, ext4, raw := claim{name: "xfs", class: "xfs"}, claim{name: "ext4"}, claim{name: "raw", raw: true}
+	written := []claim{xfs, ext4, raw}
 	c.apply(xfsClass)
-	for _, v := range []claim{xfs, ext4, raw} {
+	for _, v := range written {
 		c.create(v, small)
 	}
-	writer := c.startPod("writer", "", xfs, ext4, raw)
+	writer := c.startPod("writer", "", written...)
 	mounts := writer.run("cat /proc/mounts")
 	assert.Regexp(c.T, `(?m)^/dev/sd. /xfs xfs `, mounts)
 	assert.Regexp(c.T, `(?m)^/dev/sd. /ext4 ext4 `, mounts)
 
-	writer.write(xfs, "early")
-	c.apply(xfsSnapshot)
-	c.until("the snapshot is taken", "kubectl get volumesnapshot early -o jsonpath={.status.readyToUse}", "true")
+	for _, v := range written {
+		writer.write(v, "on "+v.name)
+	}
 	c.grow(xfs)
 	c.grow(raw)
-	restored := claim{name: "restored", class: "xfs", snapshot: "early"}
-	c.create(restored, large)
-	for _, v := range []claim{xfs, ext4, raw} {
-		writer.write(v, "late on "+v.name)
-	}
 	writer.seesGrown(xfs)
 	writer.seesGrown(raw)
+	// This storage copies a volume only once it is detached.
+	c.apply(ext4Snapshot)
 	writer.delete()
+	c.until("the snapshot is taken", "kubectl get volumesnapshot ext4 -o jsonpath={.status.readyToUse}", "true")
+	restored := claim{name: "restored", snapshot: "ext4"}
+	c.create(restored, large)
 	// Growing a mounted ext4 takes CAP_SYS_RESOURCE, which not every root has. The guests in QEMU do that.
 	c.grow(ext4)
 
 	reader := c.startPod("reader", writer.node, xfs, ext4, raw, restored)
-	for _, v := range []claim{xfs, ext4, raw} {
-		assert.Equal(c.T, "late on "+v.name, reader.read(v))
+	for _, v := range written {
+		assert.Equal(c.T, "on "+v.name, reader.read(v))
 		reader.seesGrown(v)
 	}
-	assert.Equal(c.T, "early", reader.read(restored))
+	reader.write(ext4, "after the snapshot")
+	assert.Equal(c.T, "on ext4", reader.read(restored))
 	reader.seesGrown(restored)
 
 	require.NotEmpty(c.T, diskFiles(c))
