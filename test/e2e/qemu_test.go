@@ -34,7 +34,9 @@ func startQEMUSite(t *testing.T) (*rig.Shell, *qemuguest.Guests) {
 func TestCloudInitJoinsFromTheSeed(t *testing.T) {
 	site, guests := startQEMUSite(t)
 	c := newCluster(site, "plain", "{}")
-	machine := func(field string) string { return management + "get proxmoxmachine debian -o jsonpath='{." + field + "}'" }
+	machine := func(field string) string {
+		return management + "get proxmoxmachine debian -o jsonpath='{." + field + "}'"
+	}
 	c.Write("user-data", cloudConfig(c))
 	manifest, err := os.ReadFile("testdata/machine.yaml")
 	require.NoError(t, err)
