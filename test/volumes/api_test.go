@@ -200,12 +200,13 @@ func (c api) attached(volume, node string) string {
 	return c.get("VolumeAttachment", "", own+".status.attachmentMetadata.wwn}")
 }
 
-// static writes a PersistentVolume by hand, and a claim of the same name for it.
+// static writes a PersistentVolume by hand, and binds a claim of the same name to it.
 func (c api) static(name, handle, policy string) {
 	c.Helper()
 	c.create("PersistentVolume", name, `{metadata: {annotations: {pv.kubernetes.io/provisioned-by: csi.moorage.dev}}, spec: {capacity: {storage: 1Gi},
 		accessModes: [ReadWriteOnce], storageClassName: now, persistentVolumeReclaimPolicy: %s, csi: {driver: csi.moorage.dev, volumeHandle: %q}}}`, policy, handle)
 	c.claim(name, "1Gi", "storageClassName: now, volumeName: "+name)
+	c.bound(name)
 }
 
 // staticSnapshot writes a VolumeSnapshotContent by hand, and a VolumeSnapshot of the same name for it.

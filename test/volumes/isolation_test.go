@@ -54,7 +54,6 @@ func testIsolation(t *testing.T, w *world) {
 	for i, handle := range []string{attached, resting, snapshot, "b/" + resting, "../b/" + resting, restingVolume, attachedDisk.ID, restingDisk.ID, operatorDisk} {
 		name := fmt.Sprintf("theirs-%d", i)
 		a.static(name, handle, "Delete")
-		a.bound(name)
 		attach(name, name, node)
 		a.patch(pvc, name, `{spec: {resources: {requests: {storage: 2Gi}}}}`)
 		a.await(pvc, name, "{.status.allocatedResourceStatuses.storage}", "ControllerResizeInfeasible")
