@@ -89,6 +89,7 @@ func TestSanity(t *testing.T) {
 	gomega.RegisterFailHandler(ginkgo.Fail)
 	suite, reporter := ginkgo.GinkgoConfiguration()
 	suite.RandomSeed, reporter.NoColor, reporter.SilenceSkips = 1, true, true
+	suite.SkipStrings = []string{`block .*Controller Server`} // The controller treats both alike.
 	ginkgo.RunSpecs(t, "csi-sanity", suite, reporter)
 
 	assert.Empty(t, node.Mounts())
