@@ -34,7 +34,10 @@ func startQEMUSite(t *testing.T) (*rig.Shell, *qemuguest.Guests) {
 func TestVolumeMovesBetweenRealVMs(t *testing.T) {
 	site, guests := startQEMUSite(t)
 	c := newCluster(site, "plain", "{}")
-	c.Write("user-data", cloudConfig(c))
+	mirror := c.Run(management + `get proxmoxsites -o jsonpath='{.items[0].spec.registryMirrors.e2e\.example.endpoints[0]}'`)
+	// An emulated CPU is too slow at TLS to pull Moorage's image from the management plane. The mirror has no TLS.
+	c.Run("moorage image push " + strings.Replace(mirror, "http://"+fabric.MachineAddress, "127.0.0.1", 1) + "/moorage:e2e")
+	c.Write("user-data", cloudConfig(c, mirror))
 	c.Run(management + "create secret generic debian --from-file value=user-data --from-literal format=cloud-config")
 	vms := []vm{startVM(c, guests, "first"), startVM(c, guests, "second")}
 	c.started, c.patience = time.Now(), 20*time.Minute
@@ -117,7 +120,7 @@ func (v vm) join(c cluster) {
 }
 
 // cloudConfig does what a bootstrap provider would, with the cluster's own authority and bootstrap token.
-func cloudConfig(c cluster) string {
+func cloudConfig(c cluster, mirror string) string {
 	secret := func(suffix, key string) string {
 		return c.Run(management + "get secret kubernetes-" + c.name + suffix + " -o jsonpath='{.data." + key + "}'")
 	}
@@ -125,12 +128,10 @@ func cloudConfig(c cluster) string {
 	require.NoError(c.T, err)
 	text, err := os.ReadFile("testdata/cloud-config.yaml")
 	require.NoError(c.T, err)
-	c.Await(management+"get localcontrolplane kubernetes-"+c.name+" -o jsonpath={.status.image}", "@sha256:")
-	registry, _, _ := strings.Cut(c.controlPlane("status.image"), "/")
 	return strings.NewReplacer(
-		"${REGISTRY}", registry, "${HOST}", c.controlPlane("spec.controlPlaneEndpoint.host"), "${ADDRESS}", fabric.MachineAddress,
+		"${HOST}", c.controlPlane("spec.controlPlaneEndpoint.host"), "${ADDRESS}", fabric.MachineAddress,
 		"${CA}", secret("-ca", `tls\.crt`), "${TOKEN}", string(token),
 		"${SERVER}", "https://"+fabric.MachineAddress+":"+c.controlPlane("spec.port"),
-		"${MIRROR}", c.Run(management+`get proxmoxsites -o jsonpath='{.items[0].spec.registryMirrors.e2e\.example.endpoints[0]}'`),
+		"${MIRROR}", mirror,
 	).Replace(string(text))
 }

@@ -33,10 +33,6 @@ write_files:
   - path: /etc/containerd/hosts/_default/hosts.toml
     content: |
       [host."${MIRROR}"]
-  - path: /etc/containerd/hosts/${REGISTRY}/hosts.toml
-    content: |
-      [host."https://${REGISTRY}"]
-      ca = "/etc/kubernetes/ca.crt"
   - path: /etc/hosts
     append: true
     content: |
