@@ -165,8 +165,8 @@ func (r *Run) finish(check func(*Run)) ending {
 	return end
 }
 
-// incidental matches a lab's name, a UUID, a MAC address, a checksum and a time.
-var incidental = regexp.MustCompile(`lab\d{5}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[0-9a-f]{64}|ctime=\d+`)
+// incidental matches a lab's name, a UUID, a MAC address, a checksum, a time and a WWN.
+var incidental = regexp.MustCompile(`lab\d{5}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[0-9a-f]{64}|ctime=\d+|wwn=0x\w+`)
 
 // fence matches what is left in a worker's notes by an attach that was given up.
 var fence = regexp.MustCompile(`\\n\\nmoorage-fence/1 \w+`)

@@ -1,0 +1,72 @@
+// Package volumes tests the CSI service, the ledger's controllers and `moorage volumes` together, under one manager.
+// Each scenario has a simulated site of its own, and ends with no disk harmed while in use.
+package volumes
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"golang.org/x/sync/errgroup"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"moorage.dev/moorage/internal/csi"
+	"moorage.dev/moorage/internal/image"
+	"moorage.dev/moorage/internal/ipam"
+	"moorage.dev/moorage/internal/machine"
+	"moorage.dev/moorage/internal/plane/planetest"
+	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tenant"
+	"moorage.dev/moorage/internal/volume"
+	"moorage.dev/moorage/test/lab"
+)
+
+// parallelScenarios is above the number of cores because a scenario mostly waits for the next poll.
+const parallelScenarios = 12
+
+func TestMain(m *testing.M) { planetest.Main(m) }
+
+type scenario struct {
+	name    string
+	latency sim.Latency
+	run     func(*scene)
+}
+
+func startManager(t *testing.T) *csi.Service {
+	service := &csi.Service{}
+	planetest.Shared(t).Manager(t, func(mgr ctrl.Manager) error {
+		c, live := mgr.GetClient(), mgr.GetAPIReader()
+		sites := site.NewRegistry(c)
+		service.Client, service.APIReader, service.Sites = c, live, sites
+		return errors.Join(
+			(&site.Reconciler{Client: c, Sites: sites}).SetupWithManager(mgr),
+			(&tenant.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
+			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
+			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			(&volume.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			service.SetupWithManager(mgr),
+		)
+	})
+	return service
+}
+
+func TestVolumes(t *testing.T) {
+	service := startManager(t)
+	var group errgroup.Group
+	group.SetLimit(parallelScenarios)
+	for _, scenarios := range [][]scenario{failureCases, safety, tenancy, commands, storages()} {
+		for _, sc := range scenarios {
+			group.Go(func() error {
+				t.Run(sc.name, func(t *testing.T) {
+					s := newScene(lab.New(t, sim.Options{Topology: topology(), Latency: sc.latency}), service)
+					sc.run(s)
+					assert.NoError(t, s.NoIncident())
+				})
+				return nil
+			})
+		}
+	}
+	_ = group.Wait() // Failures are the subtests'.
+}

@@ -1,0 +1,297 @@
+package volumes
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	spec "github.com/container-storage-interface/spec/lib/go/csi"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/csi"
+	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/internal/volume"
+	"moorage.dev/moorage/test/lab"
+)
+
+const (
+	// The storage fast is on pve1 alone.
+	shared, local, fast = "shared", "local-lvm", "fast"
+	mebibyte            = 1 << 20
+	size                = 8 * mebibyte
+	data                = "the tenant's data"
+)
+
+var storageTypes = []string{"lvmthin", "lvm", "zfspool", "dir", "nfs", "rbd", "drbd"}
+
+func topology() sim.Topology {
+	t := sim.DefaultTopology()
+	t.Storages = append(t.Storages, sim.Storage{Name: fast, Type: "lvmthin", Hosts: []string{"pve1"}})
+	for _, name := range storageTypes {
+		t.Storages = append(t.Storages, sim.Storage{Name: name, Type: name})
+	}
+	return t
+}
+
+var readWriteOnce = &spec.VolumeCapability{
+	AccessType: &spec.VolumeCapability_Mount{Mount: &spec.VolumeCapability_MountVolume{}},
+	AccessMode: &spec.VolumeCapability_AccessMode{Mode: spec.VolumeCapability_AccessMode_SINGLE_NODE_WRITER},
+}
+
+// scene is a lab whose objects the manager keeps, as one of its clusters sees it.
+type scene struct {
+	*lab.Lab
+	service *csi.Service
+	cluster string
+	csi     *csi.Controller
+}
+
+func newScene(l *lab.Lab, service *csi.Service) *scene {
+	return (&scene{Lab: l, service: service}).in("main")
+}
+
+func (s *scene) in(cluster string) *scene {
+	return &scene{Lab: s.Lab, service: s.service, cluster: cluster, csi: s.service.For(client.ObjectKey{Namespace: s.Name, Name: cluster})}
+}
+
+// up makes a tenant with these storages besides the shared one, and its cluster.
+func (s *scene) up(storages ...string) { s.upWith(s.Tenant(append([]string{shared}, storages...)...)) }
+
+func (s *scene) upWith(t *v1alpha1.ProxmoxTenant) {
+	s.Create(s.Site(), t, s.Image(shared))
+	s.CreateCluster(s.cluster)
+	s.ready(t, s.Image(shared))
+}
+
+func (s *scene) ready(objects ...condition.Object) {
+	s.T.Helper()
+	for _, object := range objects {
+		testkit.Eventually(s.T, func() error { return s.Ready(object) })
+	}
+}
+
+func (s *scene) gone(object condition.Object) {
+	s.T.Helper()
+	testkit.Eventually(s.T, func() error { return s.Gone(object) })
+}
+
+// shows waits for an object's Ready condition to have a reason and all these words.
+func (s *scene) shows(object condition.Object, reason string, words ...string) {
+	s.T.Helper()
+	testkit.Eventually(s.T, func() error {
+		err := s.Ready(object)
+		if problem := condition.Of(object); problem == nil || problem.Reason != reason || !hasAll(problem.Message, words) {
+			return fmt.Errorf("want %s with %q, and have: %w", reason, words, err)
+		}
+		return nil
+	})
+}
+
+func hasAll(text string, words []string) bool {
+	return !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(text, w) })
+}
+
+// until repeats a call, as the broker would, until it succeeds.
+func (s *scene) until(call func() error) {
+	s.T.Helper()
+	testkit.Eventually(s.T, call)
+}
+
+func (s *scene) refused(err error, code codes.Code, words ...string) {
+	s.T.Helper()
+	require.Equal(s.T, code, status.Code(err), "%v", err)
+	require.True(s.T, hasAll(status.Convert(err).Message(), words), "want %q in: %v", words, err)
+}
+
+func (s *scene) askWorker(name, host string) *v1alpha1.ProxmoxMachine {
+	machine := s.Machine(name)
+	machine.Labels["cluster.x-k8s.io/cluster-name"] = s.cluster
+	machine.Spec.Hosts = []string{host}
+	return s.CreateMachine(machine)
+}
+
+// worker returns once the manager's cache knows that the machine runs.
+func (s *scene) worker(name, host string) *v1alpha1.ProxmoxMachine {
+	return s.awaitWorker(s.askWorker(name, host))
+}
+
+func (s *scene) awaitWorker(machine *v1alpha1.ProxmoxMachine) *v1alpha1.ProxmoxMachine {
+	s.until(func() error {
+		if err := s.service.Client.Get(s.T.Context(), client.ObjectKeyFromObject(machine), machine); err != nil {
+			return err
+		}
+		return condition.Needs("machine", machine)
+	})
+	return machine
+}
+
+func vmid(machine *v1alpha1.ProxmoxMachine) int { return int(machine.Spec.Placement.VMID) }
+
+func (s *scene) vm(vmid int) sim.Guest { return s.Sim.Snapshot().Guests[vmid] }
+
+func (s *scene) path(vmid int) string { return lab.VMPath(s.vm(vmid).Host, vmid) }
+
+func on(host string) *spec.Topology {
+	return &spec.Topology{Segments: map[string]string{csi.ZoneKey: host}}
+}
+
+func claim(name, storage, host string) *spec.CreateVolumeRequest {
+	return &spec.CreateVolumeRequest{
+		Name: name, CapacityRange: &spec.CapacityRange{RequiredBytes: size}, VolumeCapabilities: []*spec.VolumeCapability{readWriteOnce},
+		Parameters:                map[string]string{csi.StorageParameter: storage, csi.ClaimNamespaceParameter: "shop", csi.ClaimNameParameter: name},
+		AccessibilityRequirements: &spec.TopologyRequirement{Preferred: []*spec.Topology{on(host)}, Requisite: []*spec.Topology{on(host)}},
+	}
+}
+
+func fromSnapshot(req *spec.CreateVolumeRequest, handle string) *spec.CreateVolumeRequest {
+	req.VolumeContentSource = &spec.VolumeContentSource{Type: &spec.VolumeContentSource_Snapshot{Snapshot: &spec.VolumeContentSource_SnapshotSource{SnapshotId: handle}}}
+	return req
+}
+
+func fromVolume(req *spec.CreateVolumeRequest, handle string) *spec.CreateVolumeRequest {
+	req.VolumeContentSource = &spec.VolumeContentSource{Type: &spec.VolumeContentSource_Volume{Volume: &spec.VolumeContentSource_VolumeSource{VolumeId: handle}}}
+	return req
+}
+
+func (s *scene) tryCreate(req *spec.CreateVolumeRequest) error {
+	_, err := s.csi.CreateVolume(s.T.Context(), req)
+	return err
+}
+
+func (s *scene) create(req *spec.CreateVolumeRequest) string {
+	s.T.Helper()
+	response, err := s.csi.CreateVolume(s.T.Context(), req)
+	require.NoError(s.T, err)
+	return response.GetVolume().GetVolumeId()
+}
+
+// filled makes a volume that holds data.
+func (s *scene) filled(name, storage, host string) string {
+	s.T.Helper()
+	handle := s.create(claim(name, storage, host))
+	s.WriteDisk(s.holder(handle), data)
+	return handle
+}
+
+func (s *scene) publish(handle string, machine *v1alpha1.ProxmoxMachine) error {
+	_, err := s.csi.ControllerPublishVolume(s.T.Context(), &spec.ControllerPublishVolumeRequest{VolumeId: handle, NodeId: machine.Spec.ID, VolumeCapability: readWriteOnce})
+	return err
+}
+
+func (s *scene) unpublish(handle string, machine *v1alpha1.ProxmoxMachine) error {
+	_, err := s.csi.ControllerUnpublishVolume(s.T.Context(), &spec.ControllerUnpublishVolumeRequest{VolumeId: handle, NodeId: machine.Spec.ID})
+	return err
+}
+
+func (s *scene) expand(handle string, bytes int64) error {
+	_, err := s.csi.ControllerExpandVolume(s.T.Context(), &spec.ControllerExpandVolumeRequest{VolumeId: handle, CapacityRange: &spec.CapacityRange{RequiredBytes: bytes}})
+	return err
+}
+
+func (s *scene) snapshot(name, source string) (string, error) {
+	response, err := s.csi.CreateSnapshot(s.T.Context(), &spec.CreateSnapshotRequest{Name: name, SourceVolumeId: source})
+	return response.GetSnapshot().GetSnapshotId(), err
+}
+
+func (s *scene) remove(handle string) (err error) {
+	if strings.HasPrefix(handle, "snap-") {
+		_, err = s.csi.DeleteSnapshot(s.T.Context(), &spec.DeleteSnapshotRequest{SnapshotId: handle})
+	} else {
+		_, err = s.csi.DeleteVolume(s.T.Context(), &spec.DeleteVolumeRequest{VolumeId: handle})
+	}
+	return err
+}
+
+func (s *scene) must(err error) {
+	s.T.Helper()
+	require.NoError(s.T, err)
+}
+
+// entry returns the ledger's entry for a handle, with only its name if there is none.
+func (s *scene) entry(handle string) volume.Entry {
+	meta := metav1.ObjectMeta{Namespace: s.Name, Name: handle}
+	var e volume.Entry = &v1alpha1.ProxmoxVolume{ObjectMeta: meta}
+	if strings.HasPrefix(handle, "snap-") {
+		e = &v1alpha1.ProxmoxSnapshot{ObjectMeta: meta}
+	}
+	s.must(client.IgnoreNotFound(s.Read(e)))
+	return e
+}
+
+func (s *scene) holder(handle string) *v1alpha1.Holder { return s.entry(handle).Ledger().Holder }
+
+// slotOf returns the one slot in which a machine has a volume, or nothing. No change may be pending.
+func (s *scene) slotOf(handle string, machine *v1alpha1.ProxmoxMachine) (slot string) {
+	s.T.Helper()
+	vm, e := s.vm(vmid(machine)), s.entry(handle)
+	require.Empty(s.T, vm.Pending)
+	for key, drive := range vm.Config {
+		if strings.HasPrefix(drive, e.Ledger().Holder.Disk+",") {
+			require.Empty(s.T, slot, "the volume has two slots")
+			require.Contains(s.T, drive, "wwn="+volume.WWN(e))
+			slot = key
+		}
+	}
+	return slot
+}
+
+// holders counts the VMs, and the disks, of volumes and snapshots.
+func (s *scene) holders() (vms, disks int) {
+	snapshot := s.Sim.Snapshot()
+	isHolder := func(g sim.Guest) bool { return strings.Contains(g.Config["description"], "moorage-ledger/1") }
+	for _, g := range snapshot.Guests {
+		if isHolder(g) {
+			vms++
+		}
+	}
+	for _, v := range snapshot.Volumes {
+		if g, owned := snapshot.Guests[v.Owner]; v.Content == "images" && (!owned || isHolder(g)) {
+			disks++
+		}
+	}
+	return vms, disks
+}
+
+func (s *scene) hasHolders(want int) {
+	s.T.Helper()
+	vms, disks := s.holders()
+	require.Equal(s.T, [2]int{want, want}, [2]int{vms, disks}, "holders and their disks")
+}
+
+// calls lists the calls whose method and path hold text.
+func (s *scene) calls(text string) []sim.Call {
+	return slices.DeleteFunc(s.Sim.Calls(), func(c sim.Call) bool { return !strings.Contains(c.Method+" "+c.Path, text) })
+}
+
+func (s *scene) awaitCalls(text string, count int) {
+	s.T.Helper()
+	s.until(func() error {
+		if got := len(s.calls(text)); got < count {
+			return fmt.Errorf("%d of %d calls with %q", got, count, text)
+		}
+		return nil
+	})
+}
+
+// awaitInventory returns once the site has been listed anew.
+func (s *scene) awaitInventory() {
+	site, err := s.service.Sites.Open(s.T.Context(), s.Name)
+	s.must(err)
+	_, err = site.InventoryWithin(s.T.Context(), 0)
+	s.must(err)
+}
+
+func (s *scene) edit(object client.Object, change func()) {
+	s.T.Helper()
+	s.must(s.Read(object))
+	before := object.DeepCopyObject().(client.Object)
+	change()
+	s.must(s.Env.Client.Patch(s.T.Context(), object, client.MergeFrom(before)))
+}
