@@ -14,13 +14,13 @@ import (
 
 // keepSize grows a volume: through its worker while it is attached, so that the guest learns of it.
 func (p *pass) keepSize(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
-	if p.deleting() || v.Status.SizeBytes >= v.Spec.SizeBytes {
+	if p.deleting() || min(v.Status.SizeBytes, v.Spec.ReservedBytes) >= v.Spec.SizeBytes {
 		return nil
 	}
 	bytes := RoundUp(v.Spec.SizeBytes)
 	err := p.reserve(ctx, bytes)
 	switch a := v.Spec.Attachment; {
-	case err != nil:
+	case err != nil, v.Status.SizeBytes >= bytes: // The storage may have rounded up that far.
 	case a == nil:
 		err = p.work(ctx, func(h *guest.Holder) error { return h.Grow(ctx, bytes) })
 	case a.State != v1alpha1.Attached:

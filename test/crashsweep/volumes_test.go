@@ -179,24 +179,23 @@ func TestHalfAttachedVolumeGoesElsewhere(t *testing.T) {
 
 // The worker that has the volume runs on, out of reach, and the volume is asked for elsewhere.
 func TestVolumeOfCutOffWorker(t *testing.T) {
-	prepare := func(r *Run) {
-		withVolume(sharedStorage, "near")(r)
-		r.Sim.SetHostOnline(Host, false)
+	op := attach("far", withVolume(sharedStorage, "near"))
+	r := start(t, op)
+	r.Sim.SetHostOnline(Host, false)
+	op.Begin(r)
+	for range 3 {
 		r.restart()
-		attach("far", nil).Begin(r)
-		for range 3 {
-			require.NoError(r.T, r.round(ledger))
-		}
-		problem := meta.FindStatusCondition(r.volume("data").Status.Conditions, v1alpha1.AttachmentCondition)
-		require.Contains(r.T, problem.Message, "machine near may still be writing")
-		r.Sim.SetHostOnline(Host, true)
+		require.NoError(t, r.round(ledger))
 	}
-	Sweep(t, onLedger(prepare, func(*Run) {}, attachedTo("far")))
+	assert.Contains(t, meta.FindStatusCondition(r.volume("data").Status.Conditions, v1alpha1.AttachmentCondition).Message, "machine near may still be writing")
+	r.Sim.SetHostOnline(Host, true)
+	r.Complete(op)
+	r.finish(op.Check)
 }
 
-func TestDetachedVolumeGrowth(t *testing.T)     { Sweep(t, grow(withVolume(Storage, ""))) }
-func TestAttachedVolumeGrowth(t *testing.T)     { Sweep(t, grow(withVolume(Storage, "near"))) }
-func TestSnapshotOfAttachedVolume(t *testing.T) { Sweep(t, takeSnapshot(Storage, "near")) }
+func TestDetachedVolumeGrowth(t *testing.T)   { Sweep(t, grow(withVolume(Storage, ""))) }
+func TestAttachedVolumeGrowth(t *testing.T)   { Sweep(t, grow(withVolume(Storage, "near"))) }
+func TestAttachedVolumeSnapshot(t *testing.T) { Sweep(t, takeSnapshot(Storage, "near")) }
 
 // A restore is the same copy as a clone, from a holder of the other kind.
 func TestVolumeRestore(t *testing.T) {
@@ -211,13 +210,23 @@ func TestVolumeRestore(t *testing.T) {
 	}, func(r *Run) { r.DiskHolds(r.volume("restored").Spec.Holder, data) }))
 }
 
-// The source must not be attached while a copy that the last process began is still running.
-func TestHalfMadeSnapshotOfVolumeThatIsAttachedNext(t *testing.T) {
-	undo := attach("near", nil)
-	begin := undo.Begin
-	undo.Begin = func(r *Run) {
-		r.Delete(r.snapshot())
-		begin(r)
+// Whatever the copy has left on its source must go too.
+func TestHalfMadeVolumeSnapshot(t *testing.T) {
+	SweepUndo(t, takeSnapshot(sharedStorage, ""), onLedger(nil, func(r *Run) { r.Delete(r.snapshot()) }, attachedTo("")))
+}
+
+// A copy that the last process began would be torn if its source were attached before it ends.
+func TestVolumeAttachedAfterHalfACopy(t *testing.T) {
+	snapshot, visit := takeSnapshot(sharedStorage, ""), attach("near", nil)
+	visit.Kinds, visit.Done = []Kind{Volumes}, func(r *Run) error {
+		if v := r.volume("data"); !volume.AttachedAsAsked(v) {
+			return fmt.Errorf("not attached: %+v", v.GetConditions())
+		}
+		return nil
 	}
-	SweepUndo(t, takeSnapshot(sharedStorage, ""), undo)
+	SweepUndo(t, snapshot, onLedger(nil, func(r *Run) {
+		visit.Begin(r)
+		r.converge(visit)
+		attach("", nil).Begin(r)
+	}, snapshot.Check))
 }
