@@ -28,6 +28,7 @@ func (r *Reconciler) configure(ctx context.Context, s *scope, id *identity) (con
 	config = kubeproc.Config{
 		Dir:               r.directory(s.plane),
 		Port:              int(s.plane.Spec.Port),
+		TunnelPort:        int(s.plane.Spec.TunnelPort),
 		SANs:              []string{s.host()},
 		DNSDomain:         network.ServiceDomain,
 		CA:                id.ca,
@@ -38,10 +39,16 @@ func (r *Reconciler) configure(ctx context.Context, s *scope, id *identity) (con
 		Scheduler:     true,
 		DieWithParent: r.DieWithParent,
 	}
+	if host := s.plane.Spec.Host; host != "" {
+		config.SANs = append(config.SANs, host)
+	}
 	var refused error
 	config.APIServerFlags, refused = apiServerFlags(s.plane.Spec.APIServer)
 	condition.Set(s.plane, v1alpha1.FlagsAcceptedCondition, refused)
 
+	if config.Confine, err = r.confinement(s); err != nil {
+		return config, err
+	}
 	if config.AdvertiseAddress, config.ListenAddress, err = addresses(ctx, s.plane.Spec.Address); err != nil {
 		return config, err
 	}

@@ -23,23 +23,27 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/kubebin"
+	"moorage.dev/moorage/internal/selfimage"
 )
 
 // renewalInterval is how often certificates and the bootstrap token are looked at, since no watch reports age.
 const renewalInterval = time.Hour
 
-// Reconciler runs LocalControlPlanes. They stop, keeping their data, when its manager stops.
+// Reconciler runs LocalControlPlanes. They keep serving when its manager stops, and the next one adopts them.
 type Reconciler struct {
 	// Dir holds one directory for each control plane, named by its spec.id.
 	Dir    string
 	Finder kubebin.Finder
-	// DieWithParent kills the control planes when this process dies. Tests set it.
+	// Image says how to build Moorage's own, for clusters that name none. Without it they get no tunnel agents.
+	Image *selfimage.Options
+	// DieWithParent ends the control planes with the manager, or with this process. Tests and the demo set it.
 	DieWithParent bool
 
 	client client.Client
 	// live reads past the cache, for whatever must not be made twice.
 	live      client.Reader
-	trust     *trustService
+	trust     *sharedPort[trustEntry]
+	images    *imageService
 	unhealthy chan event.GenericEvent
 
 	instances     registry
@@ -135,7 +139,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 		return refused
 	}
 	s.plane.Status.Version = running.config.Binaries.Version
-	trustErr := r.trust.serve(ctx, client.ObjectKeyFromObject(s.plane), s.trustEntry(identity, running))
+	trustErr := r.serveTrust(ctx, s, identity, running)
 	if err := running.health(ctx, s); err != nil {
 		return err
 	}
@@ -148,7 +152,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 	if err := r.publish(ctx, s); err != nil {
 		return err
 	}
-	return cmp.Or(refused, trustErr)
+	return cmp.Or(refused, trustErr, r.connectWorkers(ctx, s, running))
 }
 
 // publish comes last, because Cluster API waits 30 seconds after a connection that fails.
@@ -170,10 +174,11 @@ func (r *Reconciler) delete(ctx context.Context, s *scope, paused bool) error {
 	if err := r.stop(client.ObjectKeyFromObject(s.plane)); err != nil {
 		return err
 	}
-	if !moving && controllerutil.ContainsFinalizer(s.plane, v1alpha1.Finalizer) {
-		if err := r.removeDirectory(s.plane); err != nil {
-			return err
-		}
+	remove := !moving && controllerutil.ContainsFinalizer(s.plane, v1alpha1.Finalizer)
+	if err := r.vacateDirectory(s.plane, remove); err != nil {
+		return err
+	}
+	if remove {
 		if err := r.deleteSecrets(ctx, s.plane); err != nil {
 			return err
 		}

@@ -53,13 +53,17 @@ func TestTwoClusters(t *testing.T) {
 	t.Run("renewal", func(t *testing.T) { testRenewal(t, a) })
 	t.Run("kubelet certificates", func(t *testing.T) { testKubelets(t, a, b) })
 	t.Run("Talos certificates", func(t *testing.T) { testTrust(t, a, b) })
+	t.Run("image", func(t *testing.T) { testImage(t, a, b) })
+	t.Run("public name", func(t *testing.T) { testHost(t, a) })
+	t.Run("tunnel", func(t *testing.T) { testTunnel(t, a, b) })
+	t.Run("aggregation", func(t *testing.T) { testAggregation(t, a) })
 	t.Run("flags", func(t *testing.T) { testFlags(t, b) })
 	t.Run("a program that dies", func(t *testing.T) { testCrash(t, b) })
 	t.Run("a copy of the object", func(t *testing.T) { testCopy(t, a) })
 	t.Run("a Secret's name is taken", func(t *testing.T) { testNameClash(t, a) })
 
 	t.Run("deletion", func(t *testing.T) {
-		require.Len(t, b.processes(t), 4)
+		require.Len(t, b.processes(t), 5)
 		require.NoError(t, in.Client.Delete(t.Context(), b.object))
 		in.awaitGone(t, b.plane)
 		assert.Empty(t, b.processes(t))
@@ -196,7 +200,7 @@ func testFlags(t *testing.T, c *cluster) {
 	assert.Contains(t, message, `--audit-log-path, admission controller "PodSecurityPolicy"`)
 	assert.NoFileExists(t, auditLog)
 	nodePortRangeHolds("first")
-	assert.Len(t, intersection(before, c.processes(t)), 3, "only the API server restarts")
+	assert.Len(t, intersection(before, c.processes(t)), 4, "only the API server restarts")
 
 	c.change(t, c.plane, func() { c.plane.Spec.APIServer = v1alpha1.LocalAPIServer{ExtraArgs: []string{"--event-ttl=soon"}} })
 	assert.Contains(t, c.await(t, "Ready", "StartFailed"), `invalid argument "soon" for "--event-ttl"`)
@@ -321,6 +325,18 @@ func TestRestartsAndLosses(t *testing.T) {
 	before := c.processes(t)
 	in.change(t, c.plane, func() { c.plane.Spec.APIServer.ExtraArgs = []string{"--event-ttl=2h"} })
 	assert.Equal(t, before, c.awaitReady(t).processes(t))
+
+	t.Log("Settings that did not start are not tried again when Moorage restarts.")
+	in.change(t, c.plane, func() { c.plane.Spec.APIServer.ExtraArgs = []string{"--event-ttl=soon"} })
+	in.change(t, c.object, func() { c.object.Spec.Paused = nil })
+	c.await(t, "Ready", "StartFailed")
+	in.stop()
+	in.start(t)
+	testkit.Eventually(t, func() error {
+		_, err := admin.CoreV1().Namespaces().Get(ctx, "data", metav1.GetOptions{})
+		return err
+	})
+	assert.Contains(t, c.await(t, "Ready", "StartFailed"), "keeps its earlier settings")
 }
 
 func refuseAll(listener net.Listener) {

@@ -1,4 +1,4 @@
-package volumes
+package ledger
 
 import (
 	"encoding/json"
