@@ -138,6 +138,15 @@ func staleAttachment(s *scene) {
 	assert.Empty(s.T, s.slotOf(moved, rolledBack))
 	assert.NotEmpty(s.T, s.slotOf(kept, rolledBack))
 	s.Admin("POST", path+"/status/start")
+
+	// The same goes for a VM that Moorage has yet to start.
+	remove = s.Sim.Inject(sim.Fault{Path: "/resize$", Status: http.StatusInternalServerError})
+	unstarted := s.askWorker("unstarted", "pve1")
+	s.shows(unstarted, "ProxmoxError", "resize")
+	s.Admin("PUT", s.path(vmid(unstarted))+"/config", slot, drive)
+	remove()
+	s.ready(unstarted)
+	assert.Empty(s.T, s.slotOf(moved, unstarted))
 	s.DiskHolds(s.holder(moved), data)
 }
 
