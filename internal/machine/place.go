@@ -144,7 +144,7 @@ func (p *pass) place(ctx context.Context, request placementRequest, vmidLost boo
 		p.Sites.VMIDs.Forget(p.machine.Spec.ID)
 		return err
 	}
-	return site.NoteVMID(ctx, p.Client, t, placement.VMID)
+	return p.Sites.VMIDs.Note(ctx, p.Client, t)
 }
 
 func (p *pass) decide(ctx context.Context, request placementRequest, hosts []schedule.Host, taken map[int]bool) (*v1alpha1.Placement, error) {

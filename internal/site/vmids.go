@@ -20,6 +20,8 @@ type VMIDs struct {
 	mu sync.Mutex
 	// last is ahead of each tenant's status.
 	last map[types.UID]int32
+	// noting marks the tenants whose status is being written.
+	noting map[types.UID]bool
 	// promised holds, by the owner's identity, the ids that the cache does not show yet.
 	promised map[string]promise
 }
@@ -35,7 +37,7 @@ func (a *VMIDs) Next(ctx context.Context, reader client.Reader, t *v1alpha1.Prox
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.last == nil {
-		a.last, a.promised = map[types.UID]int32{}, map[string]promise{}
+		a.last, a.noting, a.promised = map[types.UID]int32{}, map[types.UID]bool{}, map[string]promise{}
 	}
 	delete(a.promised, owner)
 	saved, err := HolderVMIDs(ctx, reader, client.InNamespace(t.Name))
@@ -80,9 +82,23 @@ func (a *VMIDs) Forget(owner string) {
 	delete(a.promised, owner)
 }
 
-// NoteVMID keeps the id last given out in the tenant's status, for the next process.
-func NoteVMID(ctx context.Context, c client.Client, t *v1alpha1.ProxmoxTenant, vmid int32) error {
-	return c.Status().Patch(ctx, t.DeepCopy(), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"lastVMID":%d}}`, vmid)))
+// Note keeps the id last given out in the tenant's status, for the next process. One caller writes for all, because
+// the API server retries concurrent patches of one object until they time out.
+func (a *VMIDs) Note(ctx context.Context, c client.Client, t *v1alpha1.ProxmoxTenant) (err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.noting[t.UID] {
+		return nil
+	}
+	var noted int32
+	for err == nil && noted != a.last[t.UID] {
+		noted, a.noting[t.UID] = a.last[t.UID], true
+		a.mu.Unlock()
+		err = c.Status().Patch(ctx, t.DeepCopy(), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status":{"lastVMID":%d}}`, noted)))
+		a.mu.Lock()
+	}
+	delete(a.noting, t.UID)
+	return err
 }
 
 // HolderVMIDs returns the VMIDs of the ledger's holders, by their identity.

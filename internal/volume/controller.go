@@ -35,9 +35,10 @@ type Reconciler struct {
 // pass is the work on one entry, in its own reconcile or in that of a copy of it.
 type pass struct {
 	*Reconciler
-	entry     Entry
-	grant     *tenant.Grant
-	inventory *site.Inventory
+	// before is the entry as it was read, in its own reconcile.
+	before, entry Entry
+	grant         *tenant.Grant
+	inventory     *site.Inventory
 	// holding is set once this pass has seen the holder at rest.
 	holding *guest.Holding
 }
@@ -80,7 +81,7 @@ func (p *pass) paused(ctx context.Context) (bool, error) {
 type outcomes struct{ ready, attachment, size error }
 
 func (p *pass) reconcile(ctx context.Context, beingCopied bool) (ctrl.Result, error) {
-	before := p.entry.DeepCopyObject().(Entry)
+	p.before = p.entry.DeepCopyObject().(Entry)
 	var o outcomes
 	if err := p.open(ctx); err != nil {
 		o = p.unchangedUnlessAsked(err)
@@ -95,13 +96,13 @@ func (p *pass) reconcile(ctx context.Context, beingCopied bool) (ctrl.Result, er
 
 	all := []error{o.ready, o.attachment, o.size}
 	if i := slices.IndexFunc(all, apierrors.IsConflict); i >= 0 {
-		return condition.Finish(ctx, p.Client, before, p.entry, all[i])
+		return condition.Finish(ctx, p.Client, p.before, p.entry, all[i])
 	}
 	if KindOf(p.entry) == Kind {
 		condition.Set(p.entry, v1alpha1.AttachmentCondition, site.Explain(o.attachment))
 		condition.Set(p.entry, v1alpha1.SizeCondition, site.Explain(o.size))
 	}
-	result, err := condition.Finish(ctx, p.Client, before, p.entry, site.Explain(o.ready))
+	result, err := condition.Finish(ctx, p.Client, p.before, p.entry, site.Explain(o.ready))
 	polled := func(err error) bool { return err != nil && condition.From(site.Explain(err)).Poll }
 	working := p.spec().Holder != nil && p.spec().Holder.Working
 	if err == nil && (beingCopied || working || slices.ContainsFunc(all, polled)) {

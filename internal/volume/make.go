@@ -12,7 +12,6 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
-	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 )
 
@@ -125,7 +124,7 @@ func (p *pass) place(ctx context.Context, host string, vmidLost bool) (*guest.Ho
 		return nil, err
 	}
 	if allocate {
-		if err := site.NoteVMID(ctx, p.Client, t, vmid); err != nil {
+		if err := p.Sites.VMIDs.Note(ctx, p.Client, t); err != nil {
 			return nil, err
 		}
 	}
@@ -167,6 +166,11 @@ func (p *pass) copy(ctx context.Context, vmidLost bool) error {
 	target, err := p.place(ctx, host, vmidLost)
 	if err != nil {
 		return err
+	}
+	if problem := condition.Of(p.entry); problem != nil && problem.Reason == WaitingForDetachReason {
+		if err := condition.Report(ctx, p.Client, p.before, p.entry, condition.Waiting("Copying", "copying %s", from.Name)); err != nil {
+			return err
+		}
 	}
 	err = source.work(ctx, func(h *guest.Holder) error {
 		if attachment != nil {

@@ -34,8 +34,8 @@ func (w *world) assertOn(c api, volume, handle, node string) sim.Volume {
 
 func testLife(t *testing.T, w *world) {
 	c, nodes, done := w.a, w.a.nodes(), w.leavesNothing(t)
-	t.Log("A claim of the default class waits for its pod, and its host-local disk follows the pod to another host.")
-	c.claim("local", "1Gi", "")
+	t.Log("A claim waits for its pod, and its host-local disk follows the pod to another host.")
+	c.claim("local", "1Gi", "storageClassName: local-lvm")
 	c.claim("data", "1Gi", "storageClassName: shared")
 	c.pod("first", nodes[0], "local", "data")
 	local, localHandle := c.bound("local")
@@ -112,6 +112,30 @@ func testRefusals(t *testing.T, w *world) {
 
 	c.remove("StorageClass", "misspelt")
 	c.remove("VolumeSnapshot")
+	c.remove(pvc)
+	done()
+}
+
+// testStray removes an attachment's finalizer, as impatient people do, which leaves the disk in the VM.
+func testStray(t *testing.T, w *world) {
+	c, nodes, done := w.a, w.a.nodes(), w.leavesNothing(t)
+	c.claim("data", "1Gi", "storageClassName: now")
+	volume, handle := c.bound("data")
+	const attachment = "spec: {attacher: csi.moorage.dev, nodeName: %s, source: {persistentVolumeName: %s}}"
+	abandon := func(name string) {
+		c.patch("VolumeAttachment", name, `{metadata: {finalizers: null}}`)
+		c.remove("VolumeAttachment", name)
+	}
+	c.create("VolumeAttachment", "first", attachment, nodes[0], volume)
+	w.assertOn(c, volume, handle, nodes[0])
+	c.create("VolumeAttachment", "second", attachment, nodes[1], volume)
+	c.awaitPart("VolumeAttachment", "second", "{.status.attachError.message}", "see VolumeAttachment first")
+	c.patchStatus("Node", nodes[0], `{status: {volumesInUse: ["kubernetes.io/csi/csi.moorage.dev^`+handle+`"]}}`)
+	abandon("first")
+	c.awaitPart("VolumeAttachment", "second", "{.status.attachError.message}", nodes[0]+" still uses it")
+	c.patchStatus("Node", nodes[0], `{status: {volumesInUse: null}}`)
+	w.assertOn(c, volume, handle, nodes[1])
+	abandon("second")
 	c.remove(pvc)
 	done()
 }
@@ -198,7 +222,6 @@ func testRetain(t *testing.T, w *world) {
 
 	w.sh.Run("moorage apply -f next.yaml --wait --timeout 5m")
 	next := w.cluster(t, "a", "next")
-	next.create("StorageClass", "now", `{provisioner: csi.moorage.dev, parameters: {storage: shared}}`)
 	next.static("data", handle, "Retain")
 	next.staticSnapshot("monday", "snapshotHandle: "+snapshot)
 	next.claim("restored", "1Gi", fromSnapshot("monday"))
