@@ -189,6 +189,7 @@ func (c api) pod(name, node string, claims ...string) {
 	}
 	c.create("Pod", name, "spec: {nodeSelector: {kubernetes.io/hostname: %s}, volumes: [%s], containers: [{name: app, image: app.invalid/app, volumeMounts: [%s]}]}",
 		node, volumes, mounts)
+	c.await("Pod", name, "{.spec.nodeName}", node)
 }
 
 // attached waits until a volume is attached to a node and to no other, and returns its WWN.
@@ -199,12 +200,13 @@ func (c api) attached(volume, node string) string {
 	return c.get("VolumeAttachment", "", own+".status.attachmentMetadata.wwn}")
 }
 
-// static writes a PersistentVolume by hand, and a claim of the same name for it.
+// static writes a PersistentVolume by hand, and binds a claim of the same name to it.
 func (c api) static(name, handle, policy string) {
 	c.Helper()
 	c.create("PersistentVolume", name, `{metadata: {annotations: {pv.kubernetes.io/provisioned-by: csi.moorage.dev}}, spec: {capacity: {storage: 1Gi},
 		accessModes: [ReadWriteOnce], storageClassName: now, persistentVolumeReclaimPolicy: %s, csi: {driver: csi.moorage.dev, volumeHandle: %q}}}`, policy, handle)
 	c.claim(name, "1Gi", "storageClassName: now, volumeName: "+name)
+	c.bound(name)
 }
 
 // staticSnapshot writes a VolumeSnapshotContent by hand, and a VolumeSnapshot of the same name for it.
