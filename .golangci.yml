@@ -7,6 +7,10 @@ linters:
     misspell:
       # The prose is British, and the identifiers follow their libraries.
       mode: restricted
+  exclusions:
+    rules:
+      # The plane still serves, and converts, Cluster API's earlier versions.
+      - {path: internal/plane/core.go, text: SA1019}
 formatters:
   enable: [gofmt]
 issues:

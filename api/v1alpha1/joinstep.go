@@ -2,7 +2,7 @@ package v1alpha1
 
 import "slices"
 
-// JoinStepAnnotation, on a ProxmoxMachine, holds the furthest JoinStep that its LocalControlPlane has seen.
+// JoinStepAnnotation on a ProxmoxMachine holds the furthest JoinStep that its LocalControlPlane has seen.
 const JoinStepAnnotation = "moorage.dev/join-step"
 
 // JoinStep is something that a worker does on its way into a cluster.

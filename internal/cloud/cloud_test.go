@@ -63,7 +63,7 @@ func testNodeFirst(f *fixture) {
 	f.connect("a")
 	machine := f.machine("a")
 	node := f.register(machine.Spec.ID)
-	f.assertUntouched("a", node)
+	f.assertUntouched(node)
 
 	f.start(machine)
 
@@ -90,7 +90,7 @@ func testFollowsChange(f *fixture) {
 
 	// A restore drops status.
 	f.setStatus(machine, func() { machine.Status = v1alpha1.ProxmoxMachineStatus{} })
-	f.assertUntouched("a", node)
+	f.assertUntouched(node)
 }
 
 func testMatchesByProviderID(f *fixture) {
@@ -112,9 +112,9 @@ func testLeavesOthersAlone(f *fixture) {
 	otherNamespace := f.machine("a", func(m *v1alpha1.ProxmoxMachine) { m.Namespace = f.management.Namespace(f) })
 	f.start(otherNamespace)
 	f.setReady(namesake, condition.Blocked(v1alpha1.GuestGoneReason, "gone"))
-	f.assertUntouched("a") // the controller has seen them all
+	f.assertUntouched() // the controller has seen them all
 
-	f.assertUntouched("a",
+	f.assertUntouched(
 		f.register("", func(node *corev1.Node) { node.Name = namesake.Name }),
 		f.register(otherCluster.Spec.ID, func(node *corev1.Node) { node.Spec.ProviderID = otherCluster.Spec.ProviderID }),
 		f.register(otherNamespace.Spec.ID),
@@ -147,21 +147,21 @@ func testDeletesOnlyWithProof(f *fixture) {
 	machine, node := initialised(corev1.ConditionUnknown)
 	for _, problem := range []*condition.Problem{condition.Blocked("HostUnreachable", "no route"), condition.Blocked("Error", "403")} {
 		f.setReady(machine, problem)
-		f.assertUntouched("a", node)
+		f.assertUntouched(node)
 	}
 	f.setReady(machine, condition.Blocked(v1alpha1.GuestGoneReason, "gone"))
 	f.awaitDeleted(node)
 
 	machine, node = initialised(corev1.ConditionTrue)
 	f.setReady(machine, condition.Blocked(v1alpha1.GuestGoneReason, "gone"))
-	f.assertUntouched("a", node)
+	f.assertUntouched(node)
 	setNodeReady(node, corev1.ConditionFalse)
 	require.NoError(f, f.workload.Client.Status().Update(f.Context(), node))
 	f.awaitDeleted(node)
 
 	machine, node = initialised(corev1.ConditionUnknown)
 	require.NoError(f, f.management.Client.Delete(f.Context(), machine))
-	f.assertUntouched("a", node)
+	f.assertUntouched(node)
 }
 
 func testIdle(f *fixture) {
@@ -169,14 +169,14 @@ func testIdle(f *fixture) {
 	machine := f.startedMachine("a")
 	node := f.register(machine.Spec.ID)
 	f.awaitInitialised(node)
-	f.assertUntouched("a", node)
+	f.assertUntouched(node)
 	writes := api.writesTo(node)
 	require.Positive(f, writes)
 
 	f.setReady(machine, nil)
 	metav1.SetMetaDataAnnotation(&node.ObjectMeta, "touched", "yes")
 	require.NoError(f, f.workload.Client.Update(f.Context(), node))
-	f.assertUntouched("a", node)
+	f.assertUntouched(node)
 
 	assert.Equal(f, writes, api.writesTo(node))
 }

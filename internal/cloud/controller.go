@@ -65,21 +65,21 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	name, node, _ := strings.Cut(req.Name, "/")
 	cluster := client.ObjectKey{Namespace: req.Namespace, Name: name}
 	if node == "" {
-		return outcome(r.watchNodes(ctx, cluster))
+		return ctrl.Result{}, outcome(r.watchNodes(ctx, cluster))
 	}
 	if !r.shares.take(cluster) {
 		return ctrl.Result{RequeueAfter: busyDelay}, nil
 	}
 	defer r.shares.give(cluster)
-	return outcome(r.reconcileNode(ctx, cluster, node))
+	return ctrl.Result{}, outcome(r.reconcileNode(ctx, cluster, node))
 }
 
 // outcome drops the errors that an event follows: the connection coming back, or the Node's newer state.
-func outcome(err error) (ctrl.Result, error) {
+func outcome(err error) error {
 	if errors.Is(err, clustercache.ErrClusterNotConnected) || apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
-		return ctrl.Result{}, nil
+		return nil
 	}
-	return ctrl.Result{}, err
+	return err
 }
 
 func (r *Reconciler) watchNodes(ctx context.Context, cluster client.ObjectKey) error {

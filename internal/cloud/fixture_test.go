@@ -154,10 +154,10 @@ func (f *fixture) awaitDeleted(node *corev1.Node) {
 
 // assertUntouched lets the controller initialise two later Nodes in turn. Watches keep order, so by then it has had
 // every earlier change before it for longer than a reconcile takes.
-func (f *fixture) assertUntouched(cluster string, nodes ...*corev1.Node) {
+func (f *fixture) assertUntouched(nodes ...*corev1.Node) {
 	f.Helper()
 	for range 2 {
-		f.awaitInitialised(f.register(f.startedMachine(cluster).Spec.ID))
+		f.awaitInitialised(f.register(f.startedMachine("a").Spec.ID))
 	}
 	for _, node := range nodes {
 		now := &corev1.Node{}

@@ -42,7 +42,7 @@ func Options(workers int) controller.Options {
 // before is a deep copy of the object as it was read.
 func Finish(ctx context.Context, c client.Client, before, obj Object, outcome error) (ctrl.Result, error) {
 	if ctx.Err() != nil {
-		return ctrl.Result{}, nil
+		return ctrl.Result{}, nil //nolint:nilerr // A shutdown says nothing about the object.
 	}
 	// A stale cache says nothing about the object.
 	if apierrors.IsConflict(outcome) {

@@ -43,12 +43,14 @@ import (
 const (
 	// DriverName names the CSIDriver, and is the provisioner of its classes.
 	DriverName = "csi.moorage.dev"
-	// WWNKey, in the publish context, holds 0x and 16 lower-case hex digits: the WWN by which the node finds the disk.
+	// WWNKey in the publish context holds 0x and 16 lower-case hex digits: the WWN by which the node finds the disk.
 	WWNKey = "wwn"
 	// AttachLimit is how many volumes one node can have. The other SCSI slots are left to the machine's own disks.
 	AttachLimit = 24
-	// RegionKey holds the site's region, and ZoneKey the name of a Proxmox host.
-	RegionKey, ZoneKey = corev1.LabelTopologyRegion, corev1.LabelTopologyZone
+	// RegionKey holds the site's region.
+	RegionKey = corev1.LabelTopologyRegion
+	// ZoneKey holds the name of a Proxmox host.
+	ZoneKey = corev1.LabelTopologyZone
 )
 
 // A StorageClass's parameters. Any other is refused, unless it starts with csi.storage.k8s.io/.

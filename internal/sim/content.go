@@ -47,9 +47,10 @@ func (m mount) describeVolume(v *volume) object {
 	switch {
 	case v.content != "images":
 		entry["size"] = v.written
-		if v.content == "iso" {
+		switch v.content {
+		case "iso":
 			entry["format"] = "iso"
-		} else if v.content == "vztmpl" {
+		case "vztmpl":
 			entry["format"] = "t" + strings.TrimPrefix(path.Ext(v.name), ".")
 		}
 	case m.files:

@@ -121,11 +121,12 @@ func (c *call) build(g *guest, config values) error {
 
 func makeTemplate(c *call) (any, error) {
 	convertible := func(g *guest) error {
-		if len(g.snapshots) > 0 {
+		switch {
+		case len(g.snapshots) > 0:
 			return failf("unable to create template, because VM contains snapshots")
-		} else if g.isTemplate() {
+		case g.isTemplate():
 			return failf("you can't convert a template to a template")
-		} else if g.running() {
+		case g.running():
 			return failf("you can't convert a VM to template if VM is running")
 		}
 		return nil

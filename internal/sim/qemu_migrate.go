@@ -58,9 +58,10 @@ func (s *Server) storagesMissingOn(h *host, g *guest) (names []string) {
 
 func migrateGuest(c *call) (any, error) {
 	target := c.findHost(c.params["target"])
-	if target == c.host {
+	switch target {
+	case c.host:
 		return nil, badParam("target", "target is local node.")
-	} else if target == nil {
+	case nil:
 		return nil, failf("no such cluster node '%s'", c.params["target"])
 	}
 	movable := func(g *guest) error {

@@ -16,9 +16,10 @@ import (
 const (
 	// PollInterval is how often a site's inventory is taken.
 	PollInterval = 5 * time.Second
-	// Ages for cached reads: Recent for what rarely changes, Fresh for a second look at something that stands in the way.
+	// Recent is the age of a cached read of what rarely changes.
 	Recent = time.Minute
-	Fresh  = 2 * time.Second
+	// Fresh is the age for a second look at something that stands in the way.
+	Fresh = 2 * time.Second
 )
 
 // Site is an open ProxmoxSite.

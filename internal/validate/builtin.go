@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/validate/content"
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
-	"k8s.io/apimachinery/pkg/api/validation/path"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -42,7 +42,7 @@ func checkBuiltIn(scheme *runtime.Scheme, object *unstructured.Unstructured, nam
 	}
 
 	// Without discovery, the scope of most kinds can only be taken from the object.
-	namespaced, checkName := object.GetNamespace() != "", apivalidation.ValidateNameFunc(path.ValidatePathSegmentName)
+	namespaced, checkName := object.GetNamespace() != "", func(name string, _ bool) []string { return content.IsPathSegmentName(name) }
 	var errs field.ErrorList
 	switch typed := typed.(type) {
 	case *corev1.Namespace:

@@ -20,10 +20,14 @@ import (
 	"moorage.dev/moorage/internal/guest"
 )
 
+// The ledger's kinds.
 const (
-	// Kind and SnapshotKind are the ledger's kinds.
-	Kind, SnapshotKind = "ProxmoxVolume", "ProxmoxSnapshot"
-	machineKind        = "ProxmoxMachine"
+	Kind         = "ProxmoxVolume"
+	SnapshotKind = "ProxmoxSnapshot"
+)
+
+const (
+	machineKind = "ProxmoxMachine"
 	// AttachLimit is how many volumes a worker can have.
 	AttachLimit = 24
 	// sizeStep is LVM's usual extent. With it, a disk has the same size on every storage.

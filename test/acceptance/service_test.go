@@ -89,7 +89,7 @@ func TestAsAService(t *testing.T) {
 	// Another program at another path, as the next release would be.
 	sh.Run(`cp "$(command -v moorage)" next; echo >> next`)
 	up = sh.Start("./next up").Says("Moorage is running")
-	digest := oldImage[strings.Index(oldImage, "@"):]
+	_, digest, _ := strings.Cut(oldImage, "@")
 	sh.Await("kubectl --kubeconfig blog.kubeconfig get daemonset -n kube-system moorage-tunnel-agent -o jsonpath='{..image}' | grep -v "+digest, "/moorage@sha256:")
 	require.Error(t, up.Signal(syscall.SIGKILL))
 	up = sh.Start("moorage up").Says("Moorage is running")

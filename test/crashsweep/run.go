@@ -21,8 +21,10 @@ import (
 )
 
 const (
-	// Storage is on Host alone. That is not the host which takes the requests, so uploads run apart from their guests.
-	Storage, Host = "fast", "pve2"
+	// Storage is on Host alone.
+	Storage = "fast"
+	// Host is not the one which takes the requests, so uploads run apart from their guests.
+	Host = "pve2"
 	// roundsWithTaskHeld is how long a held task runs on if Moorage does not wait for it.
 	roundsWithTaskHeld = 2
 )

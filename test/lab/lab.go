@@ -32,13 +32,16 @@ import (
 const (
 	// Label marks a lab's cluster-scoped objects with its name.
 	Label = "test.moorage.dev/lab"
-	// The site's two tokens.
-	OperatorToken  = "moorage-operator@pve!moorage"
+	// OperatorToken makes tenants and images.
+	OperatorToken = "moorage-operator@pve!moorage"
+	// InventoryToken only reads.
 	InventoryToken = "moorage-inventory@pve!moorage"
 	// TemplatePool is the site's default.
 	TemplatePool = "moorage-templates"
-	// The tenant's VMIDs.
-	FirstVMID, LastVMID = 1000, 1099
+	// FirstVMID begins the tenant's range.
+	FirstVMID = 1000
+	// LastVMID ends it.
+	LastVMID = 1099
 )
 
 var labs atomic.Int64

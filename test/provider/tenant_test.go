@@ -130,5 +130,5 @@ func confineToken(s *scene) {
 		assert.True(s.T, proxmox.Is(err, proxmox.Forbidden), "%s: %v", name, err)
 	}
 	s.Admin("PUT", lab.VMPath(own.Host, own.ID)+"/config", "delete", "scsi1", "force", "1") // It would stop the VM's deletion.
-	s.Sim.ResetCalls() // These were not Moorage's.
+	s.Sim.ResetCalls()                                                                      // These were not Moorage's.
 }

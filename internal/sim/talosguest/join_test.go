@@ -176,7 +176,7 @@ func (c *cluster) decide(t *testing.T, node, signer string, verdict certificates
 	return user, request
 }
 
-func (c *cluster) awaitReady(t *testing.T, name string) (node *corev1.Node) {
+func (c *cluster) awaitReady(t *testing.T, name string) (node *corev1.Node) { //nolint:unparam // As its siblings do, it names the node.
 	t.Helper()
 	testkit.Eventually(t, func() (err error) {
 		node, err = c.CoreV1().Nodes().Get(t.Context(), name, metav1.GetOptions{})
