@@ -21,8 +21,10 @@ import (
 )
 
 const (
-	// Storage is on Host alone. That is not the host which takes the requests, so uploads run apart from their guests.
-	Storage, Host = "fast", "pve2"
+	// Storage is on Host alone.
+	Storage = "fast"
+	// Host is not the one which takes the requests, so uploads run apart from their guests.
+	Host = "pve2"
 	// roundsWithTaskHeld is how long a held task runs on if Moorage does not wait for it.
 	roundsWithTaskHeld = 2
 )
@@ -165,8 +167,8 @@ func (r *Run) finish(check func(*Run)) ending {
 	return end
 }
 
-// incidental matches a lab's name, a UUID, a MAC address, a checksum and a time.
-var incidental = regexp.MustCompile(`lab\d{5}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[0-9a-f]{64}|ctime=\d+`)
+// incidental matches a lab's name, a UUID, a MAC address, a checksum, a time and a WWN.
+var incidental = regexp.MustCompile(`lab\d{5}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[0-9a-f]{64}|ctime=\d+|wwn=0x\w+`)
 
 // fence matches what is left in a worker's notes by an attach that was given up.
 var fence = regexp.MustCompile(`\\n\\nmoorage-fence/1 \w+`)
