@@ -146,19 +146,6 @@ func TestClustersThatDoNotAnswer(t *testing.T) {
 	assert.Equal(t, "hello 1.0.0", f.text("first"))
 }
 
-func TestTurnsAreSharedBetweenNamespaces(t *testing.T) {
-	var all turns
-	begin := func(namespace, name string) bool {
-		return all.begin(client.ObjectKey{Namespace: namespace, Name: name}, func() {})
-	}
-	for i := range turnsPerNamespace {
-		assert.True(t, begin("acme", fmt.Sprint(i)))
-	}
-	assert.False(t, begin("acme", "more"))
-	assert.True(t, begin("globex", "0"))
-	assert.False(t, begin("globex", "0"))
-}
-
 func TestWhatValuesCannotDo(t *testing.T) {
 	f := newFixture(t)
 	api := f.newAPI()

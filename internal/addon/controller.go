@@ -25,22 +25,19 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/turns"
 )
 
 const (
 	controllerName = "addon"
 	// workers is also the most child processes that run at once.
 	workers = 8
-	// busyDelay is when an add-on is looked at again if it was not its turn.
-	busyDelay = 250 * time.Millisecond
 	// Each retry costs a process, and perhaps a revision of the release, so these are longer than other controllers'.
 	firstRetryDelay, maxRetryDelay = time.Second, 5 * time.Minute
 )
 
 // removalPatience lets an API server restart before a removal is given up.
 var removalPatience = time.Minute
-
-var errBusy = errors.New("not this add-on's turn")
 
 // Reconciler installs, changes and removes the release of each ClusterAddon. The program must have called RunChild.
 type Reconciler struct {
@@ -50,7 +47,7 @@ type Reconciler struct {
 	ClusterCache clustercache.ClusterCache
 
 	charts *charts
-	turns  turns
+	turns  turns.Turns
 	// retries is apart from the queue's own back-off, which waiting for a turn would reset.
 	retries workqueue.TypedRateLimiter[ctrl.Request]
 }
@@ -73,7 +70,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 func (r *Reconciler) addonsOf(ctx context.Context, cluster client.Object) []ctrl.Request {
 	key := client.ObjectKeyFromObject(cluster)
 	if !cluster.GetDeletionTimestamp().IsZero() || apierrors.IsNotFound(r.Client.Get(ctx, key, &clusterv1.Cluster{})) {
-		r.turns.interrupt(key)
+		r.turns.Interrupt(key)
 	}
 	inCluster := func(addon *v1alpha1.ClusterAddon) bool { return addon.Spec.ClusterName == cluster.GetName() }
 	return condition.Requests(ctx, r.Client, &v1alpha1.ClusterAddonList{}, inCluster, client.InNamespace(cluster.GetNamespace()))
@@ -88,8 +85,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	before := addon.DeepCopy()
 	outcome := r.reconcile(ctx, addon)
-	if errors.Is(outcome, errBusy) || apierrors.IsConflict(outcome) {
-		return ctrl.Result{RequeueAfter: busyDelay}, nil
+	if errors.Is(outcome, turns.ErrBusy) || apierrors.IsConflict(outcome) {
+		return ctrl.Result{RequeueAfter: turns.RetryDelay}, nil
 	}
 	result, err := condition.Finish(ctx, r.Client, before, addon, outcome)
 	if result.IsZero() {
@@ -147,7 +144,7 @@ func (r *Reconciler) install(ctx context.Context, addon *v1alpha1.ClusterAddon) 
 	if err := condition.Hold(ctx, r.Client, addon); err != nil {
 		return err
 	}
-	return r.turns.take(ctx, clusterOf(addon), func(ctx context.Context) error {
+	return r.turns.Take(ctx, clusterOf(addon), func(ctx context.Context) error {
 		// A release that is as asked needs no chart, so a restart does not depend on any repository.
 		work.Archive = r.charts.cached(addon.Spec.Chart)
 		err := work.runInChild(ctx)
@@ -166,7 +163,7 @@ func (r *Reconciler) remove(ctx context.Context, addon *v1alpha1.ClusterAddon) e
 	dead := errors.Is(err, clustercache.ErrClusterNotConnected) && !r.stillConnecting(ctx, addon)
 	if err == nil {
 		work.Remove = true
-		err = r.turns.take(ctx, clusterOf(addon), work.runInChild)
+		err = r.turns.Take(ctx, clusterOf(addon), work.runInChild)
 		dead = hasReason(err, reasonUnreachable) || hasReason(err, reasonTimeout)
 	}
 	switch {

@@ -77,6 +77,18 @@ func testAddons(f *fixture) {
 		"MTU": 1400.0, "hubble": nil, "operator": values{"replicas": 2.0, "rollOutPods": true}, "k8sServiceHost": f.site.Spec.ControlPlaneAddress,
 	})
 	assert.NotContains(f, cilium, "cilium")
+
+	f.Log("Cilium has the values without which it fails on Talos.")
+	var forTalos values
+	require.NoError(f, yaml.Unmarshal([]byte(`
+ipam: {mode: kubernetes}
+kubeProxyReplacement: true
+cgroup: {autoMount: {enabled: false}, hostRoot: /sys/fs/cgroup}
+securityContext:
+  capabilities:
+    ciliumAgent: [CHOWN, DAC_OVERRIDE, FOWNER, IPC_LOCK, KILL, NET_ADMIN, NET_RAW, SETGID, SETUID, SYS_ADMIN, SYS_RESOURCE]
+    cleanCiliumState: [NET_ADMIN, SYS_ADMIN, SYS_RESOURCE]`), &forTalos))
+	assert.Subset(f, cilium, forTalos)
 	f.awaitAddons(shop, ready, "AddonsReady: ")
 
 	f.Log("A broken add-on blocks nothing else.")

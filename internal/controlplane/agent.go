@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"net/netip"
 	"time"
@@ -32,15 +33,15 @@ const (
 )
 
 // connectWorkers keeps the tunnel's agents installed. It does not wait for them: a cluster may have no workers.
-func (r *Reconciler) connectWorkers(ctx context.Context, s *scope, running *instance) error {
-	err := r.serveImage(ctx, s, running)
+func (i *instance) connectWorkers(ctx context.Context, s *scope, imageErr error) error {
+	err := imageErr
 	if err == nil && s.plane.Status.Image == "" {
 		condition.Set(s.plane, v1alpha1.TunnelInstalledCondition, condition.Blocked("NoImage",
 			"this Moorage cannot build an image for the workers; run `moorage image push` on Linux, and name the result in the site's spec.moorageImage"))
 		return nil
 	}
 	if err == nil {
-		err = running.installAgents(ctx, s.plane.Status.Image)
+		err = i.installAgents(ctx, s.plane.Status.Image)
 	}
 	condition.Set(s.plane, v1alpha1.TunnelInstalledCondition, err)
 	return err
@@ -71,9 +72,11 @@ func (i *instance) installAgents(ctx context.Context, image string) error {
 		}),
 		agentDaemonSet(image, netip.AddrPortFrom(i.config.AdvertiseAddress, uint16(i.config.TunnelPort))),
 	} {
-		if err := i.client.Apply(ctx, object, client.FieldOwner("moorage"), client.ForceOwnership); err != nil {
-			return blocked(err)
-		}
+		// A webhook that holds back one of these may be waiting for the tunnel that the others mend.
+		err = cmp.Or(err, i.client.Apply(ctx, object, client.FieldOwner("moorage"), client.ForceOwnership))
+	}
+	if err != nil {
+		return blocked(err)
 	}
 	return nil
 }

@@ -102,9 +102,13 @@ func (s *imageService) serveRegistry(ctx context.Context, listener net.Listener,
 			}
 			return nil, errors.New("no cluster has this host name")
 		}},
-		ReadTimeout: headerTimeout, IdleTimeout: headerTimeout, WriteTimeout: pullTimeout,
+		ReadTimeout: headerTimeout, WriteTimeout: pullTimeout, Protocols: new(http.Protocols),
 		ErrorLog: log.New(io.Discard, "", 0), // any guest could fill the log with failed handshakes
 	}
+	// With one request to a connection, those timeouts bound the connection. Under HTTP/2 a caller could also stall a
+	// response without the listener seeing a write wait.
+	server.Protocols.SetHTTP1(true)
+	server.SetKeepAlivesEnabled(false)
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	if err := server.ServeTLS(talos.LimitCallers(listener), "", ""); ctx.Err() == nil {
 		return err

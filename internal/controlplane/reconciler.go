@@ -5,6 +5,7 @@ package controlplane
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -24,6 +25,7 @@ import (
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/selfimage"
+	"moorage.dev/moorage/internal/turns"
 )
 
 // renewalInterval is how often certificates and the bootstrap token are looked at, since no watch reports age.
@@ -47,6 +49,7 @@ type Reconciler struct {
 	unhealthy chan event.GenericEvent
 
 	instances     registry
+	turns         turns.Turns
 	failedFetches sync.Map // of version to failedFetch
 	allocating    sync.Mutex
 	// working is shared by reconciles, and taken alone by the shutdown.
@@ -79,12 +82,16 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	}
 	plane := &v1alpha1.LocalControlPlane{}
 	if err := r.client.Get(ctx, request.NamespacedName, plane); apierrors.IsNotFound(err) {
-		return ctrl.Result{}, r.stop(request.NamespacedName) // gone without its finalizer: the data stays
+		// If it went without its finalizer, the data stays. A failed start may have left programs with no instance.
+		return ctrl.Result{}, errors.Join(r.stop(request.NamespacedName), r.stopUnwanted(ctx))
 	} else if err != nil {
 		return ctrl.Result{}, err
 	}
 	s := &scope{before: plane.DeepCopy(), plane: plane}
 	outcome := r.reconcile(ctx, s)
+	if errors.Is(outcome, turns.ErrBusy) {
+		return ctrl.Result{RequeueAfter: turns.RetryDelay}, nil
+	}
 	if r.instances.get(request.NamespacedName) == nil {
 		condition.Set(plane, clusterv1.AvailableCondition, outcome)
 	}
@@ -106,6 +113,11 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
 	if s.cluster == nil {
 		return condition.Waiting("WaitingForCluster", "waiting for a Cluster to name this control plane in its spec.controlPlaneRef")
 	}
+	// From here on a tenant can make the work hang, for as long as a start may take.
+	return r.turns.Take(ctx, client.ObjectKeyFromObject(s.plane), func(ctx context.Context) error { return r.serve(ctx, s, paused) })
+}
+
+func (r *Reconciler) serve(ctx context.Context, s *scope, paused bool) error {
 	if paused {
 		// A pause freezes a cluster; it must not keep one down after Moorage restarts.
 		if running := r.instances.get(client.ObjectKeyFromObject(s.plane)); running != nil {
@@ -139,20 +151,19 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 		return refused
 	}
 	s.plane.Status.Version = running.config.Binaries.Version
-	trustErr := r.serveTrust(ctx, s, identity, running)
+	// The cluster's webhooks need the tunnel, so nothing that the tunnel needs may wait for a write to the cluster.
+	trustErr, imageErr := r.serveTrust(ctx, s, identity, running), r.serveImage(ctx, s, running)
 	if err := running.health(ctx, s); err != nil {
 		return err
 	}
 	if err := r.writeKubeconfigs(ctx, s, running); err != nil {
 		return err
 	}
-	if err := running.admitWorkers(ctx, identity.bootstrapToken, time.Now()); err != nil {
-		return err
+	if err = running.admitWorkers(ctx, identity.bootstrapToken, time.Now()); err == nil {
+		err = r.publish(ctx, s)
 	}
-	if err := r.publish(ctx, s); err != nil {
-		return err
-	}
-	return cmp.Or(refused, trustErr, r.connectWorkers(ctx, s, running))
+	tunnelErr := running.connectWorkers(ctx, s, imageErr)
+	return cmp.Or(err, refused, trustErr, tunnelErr)
 }
 
 // publish comes last, because Cluster API waits 30 seconds after a connection that fails.

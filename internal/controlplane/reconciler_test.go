@@ -17,13 +17,16 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/clientcmd"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/kubebin"
@@ -202,12 +205,21 @@ func testFlags(t *testing.T, c *cluster) {
 	nodePortRangeHolds("first")
 	assert.Len(t, intersection(before, c.processes(t)), 4, "only the API server restarts")
 
+	before = c.processes(t)
 	c.change(t, c.plane, func() { c.plane.Spec.APIServer = v1alpha1.LocalAPIServer{ExtraArgs: []string{"--event-ttl=soon"}} })
 	assert.Contains(t, c.await(t, "Ready", "StartFailed"), `invalid argument "soon" for "--event-ttl"`)
 	c.await(t, "Available", "Available")
 	nodePortRangeHolds("second")
+	assert.Len(t, intersection(before, c.processes(t)), 4, "a bad flag stops only the API server")
+
+	before = c.processes(t)
+	c.change(t, c.plane, func() { c.plane.Spec.Host = "shop.example.net" })
+	c.await(t, "Ready", "StartFailed")
+	assert.Contains(t, c.restConfig(t, "admin.conf").Host, "shop.example.net")
+	assert.Equal(t, before, c.processes(t), "another change does not try the flag again")
 
 	c.change(t, c.plane, func() {
+		c.plane.Spec.Host = ""
 		c.plane.Spec.APIServer = v1alpha1.LocalAPIServer{ExtraArgs: accepted, AdmissionControllers: []string{"AlwaysPullImages"}}
 	})
 	c.awaitReady(t).await(t, v1alpha1.FlagsAcceptedCondition, v1alpha1.FlagsAcceptedCondition)
@@ -330,13 +342,42 @@ func TestRestartsAndLosses(t *testing.T) {
 	in.change(t, c.plane, func() { c.plane.Spec.APIServer.ExtraArgs = []string{"--event-ttl=soon"} })
 	in.change(t, c.object, func() { c.object.Spec.Paused = nil })
 	c.await(t, "Ready", "StartFailed")
+	unblock := c.blockJoining(t)
 	in.stop()
 	in.start(t)
+	testkit.Eventually(t, func() error { return c.pull(t, c.plane.Status.Image, c) })
+
+	t.Log("A webhook that waits for the tunnel keeps back neither the agents nor their image.")
+	c.await(t, "Ready", "JoinBlocked")
 	testkit.Eventually(t, func() error {
-		_, err := admin.CoreV1().Namespaces().Get(ctx, "data", metav1.GetOptions{})
+		_, err := admin.AppsV1().DaemonSets("kube-system").Get(ctx, agentName, metav1.GetOptions{})
 		return err
 	})
+	unblock()
 	assert.Contains(t, c.await(t, "Ready", "StartFailed"), "keeps its earlier settings")
+}
+
+// blockJoining removes the agents and a binding that workers need. A webhook that no agent reaches guards bindings.
+func (c *cluster) blockJoining(t *testing.T) (unblock func()) {
+	t.Helper()
+	ctx, admin := t.Context(), c.admin(t)
+	hooks := admin.AdmissionregistrationV1().ValidatingWebhookConfigurations()
+	hook := &admissionv1.ValidatingWebhookConfiguration{}
+	require.NoError(t, yaml.Unmarshal([]byte(`{metadata: {name: hook}, webhooks: [{name: a.example.com,
+  admissionReviewVersions: [v1], sideEffects: None, clientConfig: {url: "https://127.0.0.1:1"},
+  rules: [{apiGroups: ["*"], apiVersions: [v1], resources: [clusterrolebindings], operations: [CREATE, UPDATE]}]}]}`), hook))
+	_, err := hooks.Create(ctx, hook, metav1.CreateOptions{})
+	require.NoError(t, err)
+	bindings := admin.RbacV1().ClusterRoleBindings()
+	testkit.Eventually(t, func() error {
+		if _, err := bindings.Patch(ctx, "moorage:node-bootstrapper", types.MergePatchType, []byte(`{}`), metav1.PatchOptions{}); err == nil {
+			return errors.New("the webhook is not in force")
+		}
+		return nil
+	})
+	require.NoError(t, bindings.Delete(ctx, "moorage:node-bootstrapper", metav1.DeleteOptions{}))
+	require.NoError(t, admin.AppsV1().DaemonSets("kube-system").Delete(ctx, agentName, metav1.DeleteOptions{}))
+	return func() { require.NoError(t, hooks.Delete(ctx, hook.Name, metav1.DeleteOptions{})) }
 }
 
 func refuseAll(listener net.Listener) {

@@ -1,8 +1,10 @@
 package controlplane
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -14,8 +16,8 @@ import (
 
 const rejectionFile = "rejected.json"
 
-// rejection is a configuration that did not start. Trying it again would take the cluster down each time, so it is
-// kept on disk, where Moorage's next start finds it too.
+// rejection is a choice of binaries and flags that did not start. Trying it again would take the cluster down each
+// time, so it is kept on disk, where Moorage's next start finds it too. The rest of the spec goes on being applied.
 type rejection struct {
 	Fingerprint string `json:"fingerprint"`
 	Reason      string `json:"reason"`
@@ -25,9 +27,18 @@ type rejection struct {
 	Flags    []string         `json:"flags"`
 }
 
-// reject records that config failed, and that earlier runs in its place. It returns the problem to show.
+// choiceOf identifies the part of a configuration that a rejection is about.
+func choiceOf(c kubeproc.Config) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", c.Binaries, c.APIServerFlags)))
+}
+
+// reject records that config's binaries and flags failed, unless the cause lies elsewhere, and that earlier's run in
+// their place. It returns the problem to show.
 func reject(config, earlier kubeproc.Config, failure error) error {
-	r := rejection{fingerprint(config), condition.From(failure).Reason, failure.Error(), earlier.Binaries, earlier.APIServerFlags}
+	r := rejection{choiceOf(config), condition.From(failure).Reason, failure.Error(), earlier.Binaries, earlier.APIServerFlags}
+	if r.Fingerprint == choiceOf(earlier) || r.Reason == portInUseReason {
+		return r.problem()
+	}
 	text, err := json.Marshal(r)
 	if err == nil {
 		err = pki.WriteFile(filepath.Join(config.Dir, rejectionFile), text)
@@ -38,7 +49,7 @@ func reject(config, earlier kubeproc.Config, failure error) error {
 	return r.problem()
 }
 
-// rejected returns the rejection of exactly this configuration, and forgets that of any other.
+// rejected returns the rejection of these binaries and flags, and forgets that of any other.
 func rejected(config kubeproc.Config) (*rejection, error) {
 	path := filepath.Join(config.Dir, rejectionFile)
 	text, err := os.ReadFile(path)
@@ -48,7 +59,7 @@ func rejected(config kubeproc.Config) (*rejection, error) {
 		return nil, err
 	}
 	var r rejection
-	if json.Unmarshal(text, &r) == nil && r.Fingerprint == fingerprint(config) {
+	if json.Unmarshal(text, &r) == nil && r.Fingerprint == choiceOf(config) {
 		return &r, nil
 	}
 	return nil, os.Remove(path)

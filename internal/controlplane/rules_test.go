@@ -11,6 +11,7 @@ import (
 	"net/netip"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -24,6 +25,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/talos"
 	"moorage.dev/moorage/internal/testkit"
@@ -41,11 +43,40 @@ func TestPickPort(t *testing.T) {
 }
 
 func TestAKernelWithoutNamespaces(t *testing.T) {
-	unconfined, refusal := decideConfinement(syscall.EPERM, false)
+	dir := t.TempDir()
+	unconfined, refusal := decideConfinement(syscall.EPERM, dir, false)
 	assert.ErrorContains(t, unconfined, "allow user namespaces")
 	assert.NoError(t, refusal)
-	_, refusal = decideConfinement(syscall.EPERM, true)
+	_, refusal = decideConfinement(syscall.EPERM, dir, true)
 	assert.ErrorContains(t, refusal, "would run as root")
+	_, refusal = decideConfinement(kubeproc.ErrInconclusive, dir, false)
+	require.Error(t, refusal)
+	assert.True(t, condition.From(refusal).Poll)
+
+	require.NoError(t, os.WriteFile(filepath.Join(dir, kubeproc.ConfinedFile), nil, 0o600))
+	_, refusal = decideConfinement(syscall.EPERM, dir, false)
+	assert.ErrorContains(t, refusal, "has run confined")
+}
+
+func TestOnlyBinariesAndFlagsAreRejected(t *testing.T) {
+	good := kubeproc.Config{Dir: t.TempDir(), APIServerFlags: []string{"--event-ttl=1h"}}
+	bad := good
+	bad.APIServerFlags = []string{"--event-ttl=soon"}
+	stands := func(config kubeproc.Config) bool {
+		found, err := rejected(config)
+		require.NoError(t, err)
+		return found != nil
+	}
+	require.Error(t, reject(bad, good, startProblem(kubeproc.ErrPortInUse)))
+	assert.False(t, stands(bad), "the flags did not take the port")
+	require.Error(t, reject(good, good, startProblem(syscall.ENOSPC)))
+	assert.False(t, stands(good), "these flags have served")
+
+	require.Error(t, reject(bad, good, startProblem(syscall.EINVAL)))
+	bad.SANs, bad.AdvertiseAddress = []string{"shop.example.net"}, testkit.Loopback(t)
+	assert.True(t, stands(bad))
+	bad.Binaries.Version = "v1.99.0"
+	assert.False(t, stands(bad))
 }
 
 func TestAddresses(t *testing.T) {

@@ -20,7 +20,10 @@ import (
 	"moorage.dev/moorage/internal/kubeproc"
 )
 
-const healthInterval = 5 * time.Second
+const (
+	healthInterval  = 5 * time.Second
+	portInUseReason = "PortInUse"
+)
 
 // instance is a running control plane, with the goroutines that watch it.
 type instance struct {
@@ -30,6 +33,10 @@ type instance struct {
 	client   client.Client
 	approver *approver
 	unwatch  func()
+	// failedChange is the fingerprint of what this instance was restored after, which is not tried again, and failure
+	// says why.
+	failedChange string
+	failure      error
 }
 
 // fingerprint covers what a change of spec or Secrets can alter.
@@ -52,17 +59,26 @@ func (r *Reconciler) run(ctx context.Context, s *scope, config kubeproc.Config) 
 		previous = nil
 	}
 	rejection, err := rejected(config)
-	switch {
-	case err != nil:
+	if err != nil {
 		return previous, err
-	case rejection != nil && previous == nil:
-		config.Binaries, config.APIServerFlags = rejection.Binaries, rejection.Flags
-		running, err := r.start(ctx, s, config)
-		return running, cmp.Or(err, rejection.problem())
-	case rejection != nil:
-		return previous, rejection.problem()
-	case previous != nil && fingerprint(config) == fingerprint(previous.config):
-		return previous, nil
+	}
+	if rejection == nil {
+		return r.apply(ctx, s, previous, config)
+	}
+	config.Binaries, config.APIServerFlags = rejection.Binaries, rejection.Flags
+	running, err := r.apply(ctx, s, previous, config)
+	return running, cmp.Or(err, rejection.problem())
+}
+
+func (r *Reconciler) apply(ctx context.Context, s *scope, previous *instance, config kubeproc.Config) (*instance, error) {
+	if previous != nil {
+		switch fingerprint(config) {
+		case fingerprint(previous.config):
+			previous.failedChange = ""
+			return previous, nil
+		case previous.failedChange:
+			return previous, previous.failure
+		}
 	}
 	// A blocked cluster goes on saying why while it is retried.
 	if problem := condition.Of(s.plane); problem == nil || problem.Progress {
@@ -95,7 +111,8 @@ func (r *Reconciler) replace(ctx context.Context, s *scope, previous *instance, 
 	if err != nil {
 		return nil, failure
 	}
-	return restored, reject(config, earlier, failure)
+	restored.failedChange, restored.failure = fingerprint(config), reject(config, earlier, failure)
+	return restored, restored.failure
 }
 
 func (r *Reconciler) start(ctx context.Context, s *scope, config kubeproc.Config) (*instance, error) {
@@ -108,7 +125,8 @@ func (r *Reconciler) start(ctx context.Context, s *scope, config kubeproc.Config
 		running.approver, err = newApprover(plane.RESTConfig(), r.client, running.cluster)
 	}
 	if err != nil {
-		return nil, errors.Join(err, plane.Stop())
+		plane.Detach()
+		return nil, err
 	}
 	watching, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var watchers sync.WaitGroup
@@ -131,7 +149,7 @@ func startProblem(err error) error {
 	case errors.Is(err, kubeproc.ErrVersionSkew):
 		reason = "VersionSkew"
 	case errors.Is(err, kubeproc.ErrPortInUse):
-		reason = "PortInUse"
+		reason = portInUseReason
 	}
 	return condition.Blocked(reason, "%v", err).Polled()
 }

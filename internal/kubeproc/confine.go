@@ -2,16 +2,12 @@ package kubeproc
 
 import (
 	"cmp"
-	"context"
 	"encoding/json"
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
-	"sync"
 	"syscall"
 
+	"moorage.dev/moorage/internal/pki"
 	"moorage.dev/moorage/internal/process"
 	"moorage.dev/moorage/internal/sandbox"
 	"moorage.dev/moorage/internal/selfimage"
@@ -98,24 +94,12 @@ func runConfined(text string) error {
 	return fmt.Errorf("starting %s: %w", program, syscall.Exec(inside, append([]string{inside}, l.Args...), []string{selfimage.LibraryPath}))
 }
 
-// CanConfine returns why Config.Confine does not work on this machine, if it does not. It tries once.
-var CanConfine = sync.OnceValue(func() error {
-	dir, err := os.MkdirTemp("", "moorage-probe")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(dir) }()
-	if dir, err = filepath.EvalSymlinks(dir); err != nil {
-		return err
-	}
-	probe := exec.CommandContext(context.Background(), executable, probeArgument, dir)
-	probe.SysProcAttr = &syscall.SysProcAttr{}
-	sandbox.Prepare(probe.SysProcAttr)
-	output, err := probe.CombinedOutput()
-	if err != nil && len(output) > 0 {
-		return fmt.Errorf("%s (%w)", strings.TrimSpace(string(output)), err)
-	}
-	return err
-})
+// ConfinedFile, in a control plane's directory, says that it has run confined.
+const ConfinedFile = "confined"
 
-func runProbe(dir string) error { return sandbox.Box{Dir: dir, UID: firstUID}.Enter() }
+func (c *Config) noteConfinement() error {
+	if !c.Confine {
+		return nil
+	}
+	return pki.WriteFile(c.path(ConfinedFile), []byte("Moorage runs this control plane only confined while this file exists.\n"))
+}

@@ -33,6 +33,7 @@ func TestConfinement(t *testing.T) {
 	require.NoError(t, err)
 	config.Confine, config.Controllers, config.Scheduler = true, []string{"*"}, true
 	cp := start(t, config)
+	assert.FileExists(t, filepath.Join(config.Dir, ConfinedFile))
 	core := coreclient.NewForConfigOrDie(cp.RESTConfig())
 
 	t.Log("A hostPath volume's deletion does not reach this machine.")
@@ -92,6 +93,17 @@ func TestConfinement(t *testing.T) {
 	require.NoError(t, os.Symlink(original, executable))
 	cp.Detach()
 	assert.Equal(t, before, pids(start(t, config)))
+}
+
+func TestAPassingErrorIsNoVerdict(t *testing.T) {
+	var verdict confinementVerdict
+	temporary := filepath.Join(t.TempDir(), "later")
+	t.Setenv("TMPDIR", temporary)
+	require.ErrorIs(t, verdict.get(), ErrInconclusive)
+	require.NoError(t, os.Mkdir(temporary, 0o700))
+	assert.NotErrorIs(t, verdict.get(), ErrInconclusive)
+	require.NoError(t, os.Remove(temporary))
+	assert.NotErrorIs(t, verdict.get(), ErrInconclusive, "a verdict is kept")
 }
 
 func assertUnprivileged(t *testing.T, pid int) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
 	"moorage.dev/moorage/internal/kubebin"
@@ -104,6 +106,15 @@ func TestLifecycle(t *testing.T) {
 	assert.Equal(t, before[:3], pids(adopted))
 	assert.False(t, cp.processes[3].Running())
 
+	t.Log("A start that fails leaves running what it adopted, and what it did not reach.")
+	adopted.Detach()
+	failing := config
+	failing.BeforeControllers = func(context.Context, *rest.Config) error { return syscall.ENOSPC }
+	_, err = Start(ctx, failing)
+	require.ErrorIs(t, err, syscall.ENOSPC)
+	adopted = start(t, config)
+	assert.Equal(t, before[:3], pids(adopted))
+
 	t.Log("Data outlives a stop.")
 	require.NoError(t, adopted.Stop())
 	assert.Error(t, adopted.Health(ctx))
@@ -179,6 +190,7 @@ func TestFailedStartsSayWhy(t *testing.T) {
 	config.APIServerFlags = []string{"--no-such-flag"}
 	_, err := Start(t.Context(), config)
 	require.ErrorContains(t, err, "unknown flag: --no-such-flag")
+	assert.False(t, Running(config.Dir), "what a failed start launched is stopped")
 
 	config.APIServerFlags = nil
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", fmt.Sprint("127.0.0.1:", config.Port))

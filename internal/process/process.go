@@ -134,6 +134,9 @@ func (p *Process) Detach() {
 	p.unlock()
 }
 
+// Adopted reports whether the program's latest process is one that an earlier supervisor launched.
+func (p *Process) Adopted() bool { return p.instance().reaped == nil }
+
 // Name returns the name in the program's Spec.
 func (p *Process) Name() string { return p.spec.Name }
 

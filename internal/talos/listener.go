@@ -4,11 +4,17 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"time"
 )
 
 const (
-	maxConnections          = 4096
-	maxConnectionsPerCaller = 64
+	maxConnections = 4096
+	// A guest can take any address on its segment, so its /24 or /64 has a limit too. A cluster has none: before it is
+	// authenticated, a caller can name any.
+	maxConnectionsPerNetwork = 1024
+	maxConnectionsPerCaller  = 64
+	// stallTimeout is how long one write may wait for a caller that does not read.
+	stallTimeout = 30 * time.Second
 )
 
 // fairListener drops connections past the limits, so that one tenant's guest
@@ -18,14 +24,15 @@ type fairListener struct {
 
 	mu    sync.Mutex
 	total int
-	open  map[netip.Addr]int
+	open  map[netip.Prefix]int
 }
 
-// LimitCallers bounds the connections to a port that the workers of all clusters share.
+// LimitCallers bounds the connections to a port that the workers of all clusters share, and closes those whose
+// caller stops reading. The server must bound its own reads.
 func LimitCallers(listener net.Listener) net.Listener { return newFairListener(listener) }
 
 func newFairListener(listener net.Listener) *fairListener {
-	return &fairListener{Listener: listener, open: map[netip.Addr]int{}}
+	return &fairListener{Listener: listener, open: map[netip.Prefix]int{}}
 }
 
 func (l *fairListener) Accept() (net.Conn, error) {
@@ -41,14 +48,25 @@ func (l *fairListener) Accept() (net.Conn, error) {
 	}
 }
 
+// groupsOf returns the caller alone, and its network.
+func groupsOf(caller netip.Addr) (alone, network netip.Prefix) {
+	bits := 64
+	if caller.Is4() {
+		bits = 24
+	}
+	return netip.PrefixFrom(caller, caller.BitLen()), netip.PrefixFrom(caller, bits).Masked()
+}
+
 func (l *fairListener) admit(caller netip.Addr) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.total >= maxConnections || l.open[caller] >= maxConnectionsPerCaller {
+	alone, network := groupsOf(caller)
+	if l.total >= maxConnections || l.open[network] >= maxConnectionsPerNetwork || l.open[alone] >= maxConnectionsPerCaller {
 		return false
 	}
 	l.total++
-	l.open[caller]++
+	l.open[alone]++
+	l.open[network]++
 	return true
 }
 
@@ -56,14 +74,23 @@ func (l *fairListener) release(caller netip.Addr) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.total--
-	if l.open[caller]--; l.open[caller] == 0 {
-		delete(l.open, caller)
+	alone, network := groupsOf(caller)
+	for _, group := range []netip.Prefix{alone, network} {
+		if l.open[group]--; l.open[group] == 0 {
+			delete(l.open, group)
+		}
 	}
 }
 
 type countedConn struct {
 	net.Conn
 	release func()
+}
+
+// Write uses a timer, because the deadline is the server's to set.
+func (c *countedConn) Write(data []byte) (int, error) {
+	defer time.AfterFunc(stallTimeout, func() { _ = c.Close() }).Stop()
+	return c.Conn.Write(data)
 }
 
 func (c *countedConn) Close() error {

@@ -81,6 +81,7 @@ func TestLifecycle(t *testing.T) {
 		assert.Contains(t, []string{"pve1", "pve2"}, vm.Host)
 		assert.Contains(t, vm.Config["net0"], "bridge=vmbr0,tag=42")
 		assert.Equal(t, "4 8192", vm.Config["cores"]+" "+vm.Config["memory"])
+		assert.Equal(t, "socket", vm.Config["serial0"])
 	}
 
 	t.Log("scaling")

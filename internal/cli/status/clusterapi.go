@@ -30,6 +30,8 @@ func (b *builder) addClusters() {
 	for _, plane := range b.ControlPlanes.Items {
 		n := NodeOf(controlPlaneKind, &plane, plane.Status.Conditions)
 		n.Version = plane.Status.Version
+		n.Confinement = n.shortfall(plane.Status.Conditions, v1alpha1.ConfinedCondition)
+		n.Tunnel = n.shortfall(plane.Status.Conditions, v1alpha1.TunnelInstalledCondition)
 		parts.add(n)
 	}
 	for _, infrastructure := range b.ProxmoxClusters.Items {
@@ -56,6 +58,14 @@ func (b *builder) addClusters() {
 		b.addParts(&cluster, ref, parts)
 	}
 	b.report.Others = append(b.report.Others, parts.rest()...)
+}
+
+// shortfall says why a condition is false, unless the node's own message does.
+func (n *Node) shortfall(conditions []metav1.Condition, conditionType string) string {
+	if c := meta.FindStatusCondition(conditions, conditionType); c != nil && c.Status == metav1.ConditionFalse && c.Message != n.Message {
+		return join(": ", c.Reason, c.Message)
+	}
+	return ""
 }
 
 func (b *builder) addParts(cluster *clusterv1.Cluster, ref Ref, parts unclaimed) {

@@ -123,11 +123,12 @@ func (r row) write(text *strings.Builder, width int, palette progress.Palette) {
 	if problem != "" {
 		text.WriteString(r.indent + palette.Paint(colour, "! "+progress.Line(problem)) + "\n")
 	}
-	if n.Volumes != "" {
-		text.WriteString(r.indent + palette.Paint(progress.Blocked, "! volumes: "+progress.Line(n.Volumes)) + "\n")
-	}
-	if n.Addons != "" {
-		text.WriteString(r.indent + palette.Paint(progress.Blocked, "! add-ons: "+progress.Line(n.Addons)) + "\n")
+	for _, part := range []struct{ name, problem string }{
+		{"confinement", n.Confinement}, {"tunnel", n.Tunnel}, {"volumes", n.Volumes}, {"add-ons", n.Addons},
+	} {
+		if part.problem != "" {
+			text.WriteString(r.indent + palette.Paint(progress.Blocked, "! "+part.name+": "+progress.Line(part.problem)) + "\n")
+		}
 	}
 	if n.Note != "" {
 		text.WriteString(r.indent + "note: " + progress.Line(n.Note) + "\n")

@@ -53,6 +53,9 @@ type Node struct {
 	Note string `json:"note,omitempty"`
 	// Volumes says what is missing for persistent volumes, which does not affect State.
 	Volumes string `json:"volumes,omitempty"`
+	// Confinement says why a control plane is not confined, and Tunnel why its agents are not installed.
+	Confinement string `json:"confinement,omitempty"`
+	Tunnel      string `json:"tunnel,omitempty"`
 	// Addons says why an add-on is broken, which does not affect State.
 	Addons   string   `json:"addons,omitempty"`
 	Version  string   `json:"version,omitempty"`

@@ -143,3 +143,19 @@ add-on acme/extra  Blocked
 `, report.Text(progress.Palette{}))
 	assert.Nil(t, report.Only(&Node{Ref: Ref{kubernetesKind, "acme", "shop"}}).Obstacle())
 }
+
+func TestWhatAControlPlaneLacksIsShownOnce(t *testing.T) {
+	s := &Snapshot{}
+	s.ControlPlanes.Items = []v1alpha1.LocalControlPlane{{ObjectMeta: metav1.ObjectMeta{Namespace: "acme", Name: "shop"}}}
+	plane, noImage := &s.ControlPlanes.Items[0], condition.Blocked("NoImage", "push one")
+	condition.Set(plane, v1alpha1.ReadyCondition, nil)
+	condition.Set(plane, v1alpha1.ConfinedCondition, condition.Blocked("Unconfined", "allow user namespaces"))
+	condition.Set(plane, v1alpha1.TunnelInstalledCondition, noImage)
+	assert.Equal(t, `control plane acme/shop  Ready
+   ! confinement: Unconfined: allow user namespaces
+   ! tunnel: NoImage: push one
+`, Build(s).Text(progress.Palette{}))
+
+	condition.Set(plane, v1alpha1.ReadyCondition, noImage)
+	assert.Equal(t, 1, strings.Count(Build(s).Text(progress.Palette{}), "push one"))
+}
