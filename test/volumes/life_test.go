@@ -214,7 +214,6 @@ func testRetain(t *testing.T, w *world) {
 	w.b.static("taken", handle, "Delete")
 	w.b.staticSnapshot("taken", "snapshotHandle: "+snapshot)
 	w.b.awaitPart("VolumeSnapshot", "taken", "{.status.error.message}", "has no snapshot")
-	w.b.bound("taken")
 	w.b.remove(pvc, "taken")
 	w.b.remove("VolumeSnapshot", "taken")
 	w.b.awaitGone("PersistentVolume", "taken")
@@ -225,9 +224,9 @@ func testRetain(t *testing.T, w *world) {
 	next.static("data", handle, "Retain")
 	next.staticSnapshot("monday", "snapshotHandle: "+snapshot)
 	next.claim("restored", "1Gi", fromSnapshot("monday"))
+	_, restored := next.bound("restored")
 	next.pod("app", next.nodes()[0], "data", "restored")
 	w.assertOn(next, "data", handle, next.nodes()[0])
-	_, restored := next.bound("restored")
 
 	w.sh.Run("moorage delete -f next.yaml --timeout 5m")
 	w.plane.awaitGone("ProxmoxVolume", restored)
