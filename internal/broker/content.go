@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 
 	spec "github.com/container-storage-interface/spec/lib/go/csi"
@@ -24,11 +25,11 @@ func snapshotName(content *snapshotv1.VolumeSnapshotContent) string {
 }
 
 // snapshotHandle is known before the snapshot exists, so one that was cut short can still be deleted.
-func (s *session) snapshotHandle(content *snapshotv1.VolumeSnapshotContent) string {
+func snapshotHandle(cluster client.ObjectKey, content *snapshotv1.VolumeSnapshotContent) string {
 	if content.Status != nil && content.Status.SnapshotHandle != nil {
 		return *content.Status.SnapshotHandle
 	}
-	return ptr.Deref(content.Spec.Source.SnapshotHandle, csi.SnapshotHandle(s.cluster, snapshotName(content)))
+	return ptr.Deref(content.Spec.Source.SnapshotHandle, csi.SnapshotHandle(cluster, snapshotName(content)))
 }
 
 func isReady(content *snapshotv1.VolumeSnapshotContent) bool {
@@ -64,7 +65,11 @@ func (s *session) fillContent(ctx context.Context, content *snapshotv1.VolumeSna
 		return err
 	}
 	if isReady(content) {
-		if err := unlessUnknown(s.service.SetRetain(ctx, s.snapshotHandle(content), retainedContent(content))); err != nil {
+		all, err := s.withTwins(ctx, content)
+		if err != nil {
+			return err
+		}
+		if err := unlessUnknown(s.service.SetRetain(ctx, snapshotHandle(s.cluster, content), slices.ContainsFunc(all, retainedContent))); err != nil {
 			return err
 		}
 		return editStatus(ctx, s.api, content, func() { content.Status.Error = nil })
@@ -113,6 +118,34 @@ func (s *session) dropContent(ctx context.Context, content *snapshotv1.VolumeSna
 	if !controllerutil.ContainsFinalizer(content, contentFinalizer) {
 		return nil
 	}
+	if err := s.unused(ctx, content); err != nil {
+		return err
+	}
+	all, err := s.withTwins(ctx, content)
+	if err != nil {
+		return err
+	}
+	if err := s.confirm(ctx, content); err != nil {
+		return err
+	}
+	switch handle := snapshotHandle(s.cluster, content); {
+	case slices.ContainsFunc(all, func(twin *snapshotv1.VolumeSnapshotContent) bool {
+		return twin != content && (!deleting(twin) || s.unused(ctx, twin) != nil)
+	}):
+		// The snapshot lives on under that one's name.
+	case slices.ContainsFunc(all, retainedContent):
+		err = s.service.Release(ctx, handle)
+	default:
+		_, err = s.service.DeleteSnapshot(ctx, &spec.DeleteSnapshotRequest{SnapshotId: handle})
+	}
+	if err := unlessUnknown(err); err != nil {
+		return err
+	}
+	return s.letGo(ctx, content, contentFinalizer)
+}
+
+// unused says what a content that is being deleted still waits for.
+func (s *session) unused(ctx context.Context, content *snapshotv1.VolumeSnapshotContent) error {
 	ref, snapshot := content.Spec.VolumeSnapshotRef, &snapshotv1.VolumeSnapshot{}
 	user := snapshots.in(ref.Namespace, ref.Name)
 	if err := s.cache.Get(ctx, user.key(), snapshot); client.IgnoreNotFound(err) != nil {
@@ -125,16 +158,18 @@ func (s *session) dropContent(ctx context.Context, content *snapshotv1.VolumeSna
 	if ref.UID != "" && snapshot.UID == ref.UID && (!deleting(snapshot) || len(restores.Items) > 0) {
 		return waitFor(user, "%s %s is being deleted, and waits for %s %s to go first", contents, content.Name, snapshots, ref.Name)
 	}
-	err := s.confirm(ctx, content)
-	switch {
-	case err != nil:
-	case retainedContent(content):
-		err = s.service.Release(ctx, s.snapshotHandle(content))
-	default:
-		_, err = s.service.DeleteSnapshot(ctx, &spec.DeleteSnapshotRequest{SnapshotId: s.snapshotHandle(content)})
+	return nil
+}
+
+// withTwins returns a content, and the others that name the same snapshot. One that retains it is enough.
+func (s *session) withTwins(ctx context.Context, content *snapshotv1.VolumeSnapshotContent) ([]*snapshotv1.VolumeSnapshotContent, error) {
+	var list snapshotv1.VolumeSnapshotContentList
+	err := s.cache.List(ctx, &list, client.MatchingFields{usesIndex: snapshotHandle(s.cluster, content)})
+	all := []*snapshotv1.VolumeSnapshotContent{content}
+	for i := range list.Items {
+		if list.Items[i].UID != content.UID {
+			all = append(all, &list.Items[i])
+		}
 	}
-	if err := unlessUnknown(err); err != nil {
-		return err
-	}
-	return s.letGo(ctx, content, contentFinalizer)
+	return all, err
 }

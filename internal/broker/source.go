@@ -94,7 +94,7 @@ func (s *session) restoreSource(ctx context.Context, claim *corev1.PersistentVol
 		return "", waitFor(contents.of(content), "the snapshot is of a %s volume; use that volumeMode, or annotate %s %s with %s=true",
 			*mode, contents, content.Name, allowModeChangeAnnotation)
 	}
-	return s.snapshotHandle(content), nil
+	return snapshotHandle(s.cluster, content), nil
 }
 
 // holdSource keeps the claim that is being cloned. A snapshot is kept by its own finalizer.

@@ -47,7 +47,7 @@ func (t task) key() client.ObjectKey { return client.ObjectKey{Namespace: t.name
 
 func (t task) String() string { return string(t.kind) + "/" + t.namespace + "/" + t.name }
 
-// usesIndex finds the objects that use another, by its task; and PersistentVolumes by their handle.
+// usesIndex finds the objects that use another, by its task; and PersistentVolumes and contents by their handle.
 const usesIndex = "broker.moorage.dev/uses"
 
 // uses returns the object that obj keeps from being deleted, if any.
@@ -67,14 +67,16 @@ func uses(obj client.Object) (task, bool) {
 	return task{}, false
 }
 
-func indexUses(obj client.Object) []string {
-	if volume, ok := obj.(*corev1.PersistentVolume); ok && isOurs(volume) {
-		return []string{volume.Spec.CSI.VolumeHandle}
+func indexUses(cluster client.ObjectKey) client.IndexerFunc {
+	return func(obj client.Object) []string {
+		if used, ok := uses(obj); ok {
+			return []string{used.String()}
+		}
+		if handle, _ := reference(cluster, obj); handle != "" {
+			return []string{handle}
+		}
+		return nil
 	}
-	if used, ok := uses(obj); ok {
-		return []string{used.String()}
-	}
-	return nil
 }
 
 func using(t task) client.ListOption { return client.MatchingFields{usesIndex: t.String()} }
@@ -116,7 +118,7 @@ func (s *session) fill(ctx context.Context, watches []watch) error {
 		}
 		if w.served {
 			// An earlier session on this connection may have left the index, and there is no way to ask.
-			if err := s.cache.IndexField(ctx, w.object, usesIndex, indexUses); err != nil && !strings.Contains(err.Error(), "indexer conflict") {
+			if err := s.cache.IndexField(ctx, w.object, usesIndex, indexUses(s.cluster)); err != nil && !strings.Contains(err.Error(), "indexer conflict") {
 				return fmt.Errorf("watching %s: %w", w.kind, err)
 			}
 		}

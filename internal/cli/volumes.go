@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/progress"
 	"moorage.dev/moorage/internal/site"
@@ -94,7 +95,8 @@ func (a *app) listVolumes(ctx context.Context, output string) error {
 		// Gaps is empty if all of Proxmox could be read.
 		Gaps []string `json:"gaps"`
 	}{Disks: []volume.Disk{}, Gaps: []string{}}
-	err := a.eachSurvey(ctx, func(_ client.Client, tenant string, s *volume.Survey) error {
+	err := a.eachSurvey(ctx, func(c client.Client, tenant string, s *volume.Survey) error {
+		s.AskClusters(ctx, c, broker.References)
 		report.Disks = append(report.Disks, s.Disks()...)
 		for _, gap := range s.Gaps {
 			report.Gaps = append(report.Gaps, "tenant "+tenant+": "+gap)
@@ -163,6 +165,7 @@ func (a *app) recoverVolumes(ctx context.Context) error {
 
 func (a *app) removeVolumes(ctx context.Context, names []string, timeout time.Duration) error {
 	return a.eachSurvey(ctx, func(c client.Client, tenant string, s *volume.Survey) error {
+		s.AskClusters(ctx, c, broker.References)
 		var errs []error
 		for _, name := range names {
 			e, err := s.Remove(ctx, c, name)

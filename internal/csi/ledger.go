@@ -149,10 +149,11 @@ func (c *Controller) Release(ctx context.Context, handle string) error {
 	return err
 }
 
+// editEither reaches an entry that is being deleted too, whose disk can be kept for as long as it exists.
 func (c *Controller) editEither(ctx context.Context, handle string, change func(volume.Entry) error) error {
-	_, err := c.edit(ctx, volume.Kind, handle, reach{}, change)
+	_, err := c.edit(ctx, volume.Kind, handle, reach{deleting: true}, change)
 	if status.Code(err) == codes.NotFound {
-		_, err = c.edit(ctx, volume.SnapshotKind, handle, reach{}, change)
+		_, err = c.edit(ctx, volume.SnapshotKind, handle, reach{deleting: true}, change)
 	}
 	if status.Code(err) == codes.NotFound {
 		return status.Errorf(codes.NotFound, "cluster %s has no volume or snapshot %q", c.cluster.Name, handle)

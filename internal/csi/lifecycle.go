@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/volume"
 )
 
@@ -43,6 +44,13 @@ func (c *Controller) holdCluster(ctx context.Context) error {
 
 // enter writes a new entry, which the cluster's teardown cannot miss.
 func (c *Controller) enter(ctx context.Context, e volume.Entry) error {
+	t, err := tenant.Of(ctx, c.service.Client, c.cluster.Namespace)
+	if err == nil {
+		err = volume.Admit(ctx, c.service.Client, t, e)
+	}
+	if err != nil {
+		return asStatus(err)
+	}
 	if err := c.holdCluster(ctx); err != nil {
 		return err
 	}
@@ -57,7 +65,7 @@ func (c *Controller) enter(ctx context.Context, e volume.Entry) error {
 	case err != nil:
 		return asStatus(err)
 	}
-	_, err := c.livingCluster(ctx, c.service.APIReader)
+	_, err = c.livingCluster(ctx, c.service.APIReader)
 	if status.Code(err) == codes.FailedPrecondition {
 		_ = c.service.Client.Delete(ctx, e) // The teardown may have had its last look.
 	}

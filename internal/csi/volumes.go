@@ -11,6 +11,7 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/volume"
 )
 
@@ -110,7 +111,7 @@ func (c *Controller) DeleteVolume(ctx context.Context, req *spec.DeleteVolumeReq
 	return &spec.DeleteVolumeResponse{}, nil
 }
 
-// ControllerExpandVolume grows a volume, attached or not.
+// ControllerExpandVolume grows a volume, attached or not. A request replaces a larger one that has not been met.
 func (c *Controller) ControllerExpandVolume(ctx context.Context, req *spec.ControllerExpandVolumeRequest) (*spec.ControllerExpandVolumeResponse, error) {
 	if req.GetCapacityRange() == nil {
 		return nil, invalid("the size is missing")
@@ -119,8 +120,15 @@ func (c *Controller) ControllerExpandVolume(ctx context.Context, req *spec.Contr
 	if err != nil {
 		return nil, err
 	}
+	t, err := tenant.Of(ctx, c.service.Client, c.cluster.Namespace)
+	if err != nil {
+		return nil, asStatus(err)
+	}
 	r, err := c.edit(ctx, volume.Kind, req.GetVolumeId(), reach{}, func(e volume.Entry) error {
-		e.Ledger().SizeBytes = max(e.Ledger().SizeBytes, bytes)
+		if err := volume.WithinQuota(ctx, c.service.Client, t, e.Ledger(), bytes); err != nil {
+			return asStatus(err)
+		}
+		e.Ledger().SizeBytes = max(sizeOf(e), bytes)
 		return nil
 	})
 	if err != nil {

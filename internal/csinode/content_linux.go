@@ -56,7 +56,11 @@ func zeros(data []byte) bool { return bytes.Count(data, []byte{0}) == len(data) 
 
 // requireBlank reads the whole disk, and fails unless every byte is zero. No sample could show that: an application
 // that had the volume as a raw device may have written anywhere.
-func requireBlank(ctx context.Context, op *operation, d disk, size int64) error {
+func requireBlank(ctx context.Context, op *operation, d disk) error {
+	size, err := sizeOf(d.path)
+	if err != nil {
+		return err
+	}
 	file, err := os.OpenFile(d.path, os.O_RDONLY|unix.O_DIRECT, 0)
 	if err != nil {
 		return err

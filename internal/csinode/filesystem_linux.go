@@ -1,7 +1,6 @@
 package csinode
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -17,7 +16,8 @@ import (
 )
 
 // The mark is on a disk from when it was found blank until it is formatted. Whatever else is on a marked disk comes
-// from a format that was cut short, on this node or another. Neither mkfs writes at its place.
+// from a format that was cut short, on this node or another. Neither mkfs writes at its place. Nothing else may
+// write to a marked disk, or a damaged superblock would get its data formatted.
 const (
 	mark        = "Moorage found this disk blank and is formatting it. WWN "
 	markFromEnd = 1 << 20
@@ -32,18 +32,20 @@ func ensureFilesystem(ctx context.Context, op *operation, d disk, wwn, wanted st
 	switch found := recognise(head); {
 	case found != "" && wanted != "" && found != wanted:
 		return "", status.Errorf(codes.FailedPrecondition, "the disk holds %s, not %s, so it is not formatted; use a class or a PersistentVolume with fsType %[1]s", found, wanted)
-	case found != "":
+	case found != "" && readOnly:
 		return found, nil
+	case found != "":
+		return found, unmark(d, wwn)
 	case partitioned(head):
 		return "", refusal("a partition table or a boot sector")
 	case readOnly:
 		return "", status.Error(codes.FailedPrecondition, "the disk has no file system, and a read-only volume is not formatted")
 	}
 	wanted = cmp.Or(wanted, ext4)
-	return wanted, format(ctx, op, d, []byte(mark+wwn), wanted)
+	return wanted, format(ctx, op, d, wwn, wanted)
 }
 
-func format(ctx context.Context, op *operation, d disk, mark []byte, kind string) error {
+func format(ctx context.Context, op *operation, d disk, wwn, kind string) error {
 	// Discarding would drop the mark, and a blank disk has nothing to discard.
 	command := []string{mkfsExt4, "-q", "-F", "-b", "4096", "-m", "0", "-E", "nodiscard", d.path}
 	if kind == xfs {
@@ -52,20 +54,15 @@ func format(ctx context.Context, op *operation, d disk, mark []byte, kind string
 	if _, err := exec.LookPath(command[0]); err != nil {
 		return status.Error(codes.FailedPrecondition, missing(command[0]))
 	}
-	size, err := sizeOf(d.path)
+	place, marked, err := findMark(d, wwn)
 	if err != nil {
 		return err
 	}
-	place := max(0, size-markFromEnd)
-	found, err := d.read(place, len(mark))
-	if err != nil {
-		return err
-	}
-	if !bytes.Equal(found, mark) {
-		if err := requireBlank(ctx, op, d, size); err != nil {
+	if !marked {
+		if err := requireBlank(ctx, op, d); err != nil {
 			return err
 		}
-		if err := d.write(place, mark); err != nil {
+		if err := d.write(place, []byte(mark+wwn)); err != nil {
 			return err
 		}
 	}
@@ -73,10 +70,29 @@ func format(ctx context.Context, op *operation, d disk, mark []byte, kind string
 	if err := run(ctx, command[0], command[1:]...); err != nil {
 		return err
 	}
-	if found, err = d.read(place, len(mark)); err != nil || !bytes.Equal(found, mark) {
+	return unmark(d, wwn)
+}
+
+func findMark(d disk, wwn string) (place int64, marked bool, err error) {
+	size, err := sizeOf(d.path)
+	if err != nil {
+		return 0, false, err
+	}
+	place = max(0, size-markFromEnd)
+	found, err := d.read(place, len(mark+wwn))
+	return place, string(found) == mark+wwn, err
+}
+
+// unmark returns once the disk has no mark, or cannot be written to.
+func unmark(d disk, wwn string) error {
+	place, marked, err := findMark(d, wwn)
+	if err != nil || !marked {
 		return err
 	}
-	return d.write(place, make([]byte, len(mark)))
+	if readOnly, err := d.readOnly(); err != nil || readOnly {
+		return err
+	}
+	return d.write(place, make([]byte, len(mark+wwn)))
 }
 
 // prepareExt4 repairs what is safe to repair, as a boot would. XFS does that as it mounts.

@@ -301,6 +301,20 @@ func TestFormatThatFails(t *testing.T) {
 			v.release()
 			v.run("dd", "if=/dev/zero", "of="+v.device, "count=1", superblock, "conv=fsync")
 			assertFails(t, v.stage(), codes.FailedPrecondition, "holds data")
+
+			t.Log("Nor is one that was used after a format whose end the plugin missed.")
+			for _, use := range []string{kind, raw} {
+				v := newVolume(t, v.node, kind).plug()
+				require.NoError(t, os.WriteFile(filepath.Join(bin, "mkfs."+kind), fmt.Appendf(nil, "#!/bin/sh\n%s \"$@\"\nexit 1\n", mkfs), 0o700))
+				t.Setenv("PATH", bin+":"+path)
+				assertFails(t, v.stage(), codes.Internal, "exit status 1")
+				t.Setenv("PATH", path)
+				require.NoError(t, v.as(use).stage())
+				require.NoError(t, v.publish("pod", false))
+				v.release("pod")
+				v.run("dd", "if=/dev/zero", "of="+v.device, "count=1", superblock, "conv=fsync")
+				assertFails(t, v.as(kind).stage(), codes.FailedPrecondition, "holds data")
+			}
 		})
 	}
 }

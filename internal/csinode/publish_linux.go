@@ -31,7 +31,12 @@ func (p *plugin) NodePublishVolume(ctx context.Context, req *spec.NodePublishVol
 			return err
 		}
 		source, raw, readOnly := d.path, capability.GetBlock() != nil, req.GetReadonly() || readerOnly(capability)
-		if !raw {
+		if raw {
+			// A read-only mount of a device file does not keep a pod from writing to the device.
+			if err := unmark(d, wwn); err != nil {
+				return err
+			}
+		} else {
 			// Without this check a pod could write to the node's own disk, and think its data safe.
 			source = req.GetStagingTargetPath()
 			staged, err := mountAt(source)

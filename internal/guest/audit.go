@@ -22,11 +22,11 @@ func (g *Guest) start(ctx context.Context, config proxmox.Config) error {
 	return g.API.Start(ctx, g.vm())
 }
 
-// ReadyForStart audits a stopped VM that someone else may start.
+// ReadyForStart audits a stopped VM that someone else may start. A locked one may be about to get other drives.
 func (g *Guest) ReadyForStart(ctx context.Context) error {
 	return g.change(ctx, "", func(config proxmox.Config) error {
-		if g.Audit == nil || config["lock"] != "" {
-			return nil
+		if err := g.unlocked(config); err != nil || g.Audit == nil {
+			return err
 		}
 		return g.Audit.BeforeStart(ctx, config)
 	})

@@ -37,6 +37,10 @@ func (g *Guest) unguarded(config proxmox.Config) error {
 	if config["protection"] == "1" {
 		return condition.Blocked("Protected", "VM %d is protected; to let it go, run `qm set %[1]d --protection 0` on %s", g.Stamp.VMID, g.Host).Polled()
 	}
+	return g.unlocked(config)
+}
+
+func (g *Guest) unlocked(config proxmox.Config) error {
 	if lock := config["lock"]; lock != "" {
 		return condition.Waiting("Locked", "VM %d is locked (%s); if no task is running for it, run `qm unlock %[1]d` on %[3]s", g.Stamp.VMID, lock, g.Host).Polled()
 	}

@@ -87,12 +87,7 @@ func (d *Drives) Disks() []string {
 }
 
 // Unlocked says why the worker cannot be changed now.
-func (d *Drives) Unlocked() error {
-	if lock := d.current["lock"]; lock != "" {
-		return condition.Waiting("Locked", "VM %d is locked (%s); if no task is running for it, run `qm unlock %[1]d` on %[3]s", d.guest.Stamp.VMID, lock, d.guest.Host).Polled()
-	}
-	return nil
-}
+func (d *Drives) Unlocked() error { return d.guest.unlocked(d.current) }
 
 // Unprotected says why no disk can be taken from the worker.
 func (d *Drives) Unprotected() error {

@@ -120,7 +120,8 @@ func (p *pass) look(ctx context.Context, inventory *site.Inventory) error {
 		if err := g.ReadyForStart(ctx); err != nil {
 			return err
 		}
-		return condition.Blocked("Stopped", "VM %d is stopped; start it with `qm start %[1]d` on %s", g.Stamp.VMID, g.Host)
+		// The inventory does not show a rollback of a stopped VM.
+		return condition.Blocked("Stopped", "VM %d is stopped; start it with `qm start %[1]d` on %s", g.Stamp.VMID, g.Host).Polled()
 	}
 	p.sightings.note(p.machine)
 	return nil

@@ -76,7 +76,7 @@ func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Ma
 		&ipam.Reconciler{Client: c, APIReader: live},
 		&cluster.Reconciler{Client: c},
 		&machine.Reconciler{Client: c, APIReader: live, Sites: sites},
-		&volume.Reconciler{Client: c, APIReader: live, Sites: sites},
+		&volume.Reconciler{Client: c, APIReader: live, Sites: sites, References: broker.References},
 		volumes,
 		&broker.Reconciler{Client: c, ClusterCache: clusters, Service: volumes, ImageLacks: selfimage.Missing(csinode.Programs())},
 		&cloud.Reconciler{Client: c, ClusterCache: clusters},

@@ -15,6 +15,8 @@ type Storage struct {
 	Type    string `json:"type"`
 	Path    string `json:"path"`
 	Content Text   `json:"content"`
+	// SafeRemove is 1 for a thick LVM storage that zeroes the disks that it frees.
+	SafeRemove Int `json:"saferemove"`
 }
 
 // Storages lists the definitions that the token may see.

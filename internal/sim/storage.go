@@ -79,6 +79,9 @@ func (s Storage) describe(digest string) object {
 	if s.Sparse {
 		entry["sparse"] = 1
 	}
+	if s.SafeRemove {
+		entry["saferemove"] = 1
+	}
 	if s.Disabled {
 		entry["disable"] = 1
 	}

@@ -28,6 +28,8 @@ type Storage struct {
 	ResourceGroup string `yaml:"resourceGroup"`
 	// Sparse keeps a zfspool from reserving the whole size of each disk.
 	Sparse bool `yaml:"sparse"`
+	// SafeRemove is only reported, for lvm: a new simulated disk is always blank.
+	SafeRemove bool `yaml:"saferemove"`
 	// CapacityGiB is for each host unless the storage is shared. It defaults to 1024.
 	CapacityGiB int `yaml:"capacityGiB"`
 }
@@ -68,6 +70,8 @@ func (s Storage) validate() error {
 		return fmt.Errorf("type %q is not simulated; use one of %v", s.Type, sortedKeys(plugins))
 	case s.Sparse && s.Type != "zfspool":
 		return fmt.Errorf("sparse does not apply to type %s; remove it", s.Type)
+	case s.SafeRemove && s.Type != "lvm":
+		return fmt.Errorf("saferemove does not apply to type %s; remove it", s.Type)
 	case s.Shared && !p.shareable && !p.networked:
 		return fmt.Errorf("type %s cannot be shared; remove shared or change the type", s.Type)
 	case s.CapacityGiB < 1 || s.CapacityGiB > maxGiB:

@@ -42,6 +42,7 @@ type link struct {
 	bridges    cache[string, []proxmox.Bridge]
 	templates  cache[proxmox.VM, proxmox.Config]
 	volumes    cache[string, []proxmox.Volume]
+	storages   cache[struct{}, []proxmox.Storage]
 	privileges cache[struct{}, struct{}]
 	version    cache[struct{}, string]
 	// prepared is the generation at which the shared objects were last seen in place.
@@ -104,6 +105,20 @@ func (s *Site) Bridge(ctx context.Context, host, name string, satisfies func(pro
 		}
 	}
 	return bridge, found, nil
+}
+
+// Wipes reports whether a thick LVM storage zeroes the disks that it frees. A yes may be a minute old.
+func (s *Site) Wipes(ctx context.Context, storage string) (bool, error) {
+	for _, maxAge := range []time.Duration{Recent, Fresh} {
+		all, err := s.storages.get(ctx, struct{}{}, maxAge, func() ([]proxmox.Storage, error) { return s.Auditor.Storages(ctx) })
+		if err != nil {
+			return false, err
+		}
+		if slices.ContainsFunc(all, func(d proxmox.Storage) bool { return d.ID == storage && d.SafeRemove == 1 }) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // TemplateConfig reads the configuration of a template that Moorage did not make.

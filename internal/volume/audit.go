@@ -29,7 +29,7 @@ type Audit struct {
 // BeforeStart removes the volumes that the ledger does not give to the worker, as after a rollback of its
 // configuration. That deletes no data. Before the first start it also notes which disks are the worker's own.
 func (a Audit) BeforeStart(ctx context.Context, config proxmox.Config) error {
-	volumes, err := a.volumes(ctx)
+	volumes, err := a.volumes(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -71,7 +71,7 @@ func (a Audit) holderExists(ctx context.Context, disk string) bool {
 
 // BeforeDestroy refuses while the worker has a disk that Moorage did not add, since that may hold someone's data.
 func (a Audit) BeforeDestroy(ctx context.Context, config proxmox.Config) error {
-	volumes, err := a.volumes(ctx)
+	volumes, err := a.volumes(ctx, config)
 	if err != nil {
 		return err
 	}
@@ -99,8 +99,12 @@ func (a Audit) BeforeDestroy(ctx context.Context, config proxmox.Config) error {
 		a.Guest.Stamp.VMID, condition.List(unknown)).Polled()
 }
 
-// volumes returns the tenant's entries by disk.
-func (a Audit) volumes(ctx context.Context) (map[string]Entry, error) {
+// volumes returns the tenant's entries by disk. A worker with no disks but its own costs no listing.
+func (a Audit) volumes(ctx context.Context, config proxmox.Config) (map[string]Entry, error) {
+	borrowed := func(drive string) bool { return proxmox.DiskOwner(proxmox.DiskOf(drive)) != a.Guest.Stamp.VMID }
+	if !slices.ContainsFunc(slices.Collect(maps.Values(guest.Disks(config))), borrowed) {
+		return nil, nil
+	}
 	entries, err := List(ctx, a.APIReader, client.InNamespace(a.Machine.Namespace))
 	byDisk := map[string]Entry{}
 	for _, e := range entries {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -26,10 +27,14 @@ type Reconciler struct {
 	Client    client.Client
 	APIReader client.Reader
 	Sites     *site.Registry
+	// References is optional. Without it, teardown trusts the ledger's policies.
+	References References
 
 	// locks are taken in this order: an entry, its source, and then a worker or a tenant's quota.
 	locks     locks
 	sightings sightings
+	// asked holds the Clusters, by UID, whose teardown has tried to read their policies.
+	asked sync.Map
 }
 
 // pass is the work on one entry, in its own reconcile or in that of a copy of it.

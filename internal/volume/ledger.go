@@ -42,6 +42,7 @@ const (
 	WaitingForDetachReason = "WaitingForDetach"
 	hostUnreachableReason  = "HostUnreachable"
 	holderMovedReason      = "HolderMoved"
+	sourceBusyReason       = "SourceBusy"
 )
 
 // Entry is a ProxmoxVolume or a ProxmoxSnapshot.

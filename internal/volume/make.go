@@ -12,6 +12,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
+	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 )
 
@@ -28,6 +29,9 @@ func (p *pass) make(ctx context.Context) error {
 		return err
 	}
 	if err := p.grant.Check(tenant.Use{Storage: p.spec().Storage}); err != nil {
+		return err
+	}
+	if err := p.wiped(ctx); err != nil {
 		return err
 	}
 	if p.spec().Source != nil {
@@ -48,6 +52,18 @@ func (p *pass) make(ctx context.Context) error {
 		return err
 	}
 	return p.rest(ctx, h)
+}
+
+// wiped refuses space on a storage that hands one disk's data on to the next.
+func (p *pass) wiped(ctx context.Context) error {
+	if !slices.ContainsFunc(p.inventory.HostNames(), func(host string) bool { return p.storageOn(host).Thick() }) {
+		return nil
+	}
+	if wipes, err := p.grant.Site.Wipes(ctx, p.storage()); err != nil || wipes {
+		return err
+	}
+	return condition.Blocked("NotWiped", "storage %s is thick LVM without saferemove, so a disk would show what deleted ones held; use another class, or ask the operator to run `%s` and to zero the volume group's free space",
+		p.storage(), site.Command("pvesm", "set", p.storage(), "--saferemove", "1")).Polled()
 }
 
 // resume finds out what an earlier attempt left under the saved VMID, and finishes it if it is ours.
@@ -139,7 +155,7 @@ func (p *pass) copy(ctx context.Context, vmidLost bool) error {
 		return err
 	}
 	from := p.spec().Source
-	unlock, err := p.locks.take(ctx, entryLock(from.Kind, client.ObjectKey{Namespace: p.entry.GetNamespace(), Name: from.Name}))
+	unlock, err := p.lockSource(ctx)
 	if err != nil {
 		return err
 	}
@@ -167,7 +183,7 @@ func (p *pass) copy(ctx context.Context, vmidLost bool) error {
 	if err != nil {
 		return err
 	}
-	if problem := condition.Of(p.entry); problem != nil && problem.Reason == WaitingForDetachReason {
+	if problem := condition.Of(p.entry); problem != nil && (problem.Reason == WaitingForDetachReason || problem.Reason == sourceBusyReason) {
 		if err := condition.Report(ctx, p.Client, p.before, p.entry, condition.Waiting("Copying", "copying %s", from.Name)); err != nil {
 			return err
 		}
@@ -182,6 +198,19 @@ func (p *pass) copy(ctx context.Context, vmidLost bool) error {
 		return err
 	}
 	return p.rest(ctx, target)
+}
+
+// lockSource lets one copy wait, so that it is not beaten to a detached source by the next attach. The others give
+// their workers back.
+func (p *pass) lockSource(ctx context.Context) (unlock func(), err error) {
+	from := p.spec().Source
+	name := entryLock(from.Kind, client.ObjectKey{Namespace: p.entry.GetNamespace(), Name: from.Name})
+	leave, _ := p.locks.try("next/" + name)
+	if leave == nil {
+		return nil, condition.Waiting(sourceBusyReason, "waiting for other copies of %s", from.Name).Polled()
+	}
+	defer leave()
+	return p.locks.take(ctx, name)
 }
 
 // source reads the entry that this one is to be a copy of.

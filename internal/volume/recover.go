@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -45,7 +44,7 @@ func (s *Survey) complete() error {
 	return nil
 }
 
-// Recover writes an entry for each holder that has none, and corrects attachments that Proxmox contradicts.
+// Recover writes an entry for each holder that has none, and corrects attachments and clusters that Proxmox contradicts.
 // It returns the entries that it wrote, also beside an error.
 func (s *Survey) Recover(ctx context.Context, c client.Client) ([]Entry, error) {
 	if err := s.complete(); err != nil {
@@ -69,10 +68,10 @@ func (s *Survey) Recover(ctx context.Context, c client.Client) ([]Entry, error) 
 		}
 	}
 	for _, e := range s.entries {
-		if len(s.strangers(e)) > 0 {
-			user, err := s.onlyWorker(e)
+		if noted := s.notedCluster(e); noted != e.Ledger().Cluster || len(s.strangers(e)) > 0 {
+			correct, err := s.correction(ctx, c, e, noted)
 			if err == nil {
-				err = condition.Save(ctx, c, e, func() { attachAsFound(e, user) })
+				err = condition.Save(ctx, c, e, correct)
 			}
 			try(e, err)
 		}
@@ -81,17 +80,53 @@ func (s *Survey) Recover(ctx context.Context, c client.Client) ([]Entry, error) 
 }
 
 func (s *Survey) enter(ctx context.Context, c client.Client, e Entry) error {
-	user, err := s.onlyWorker(e)
+	correct, err := s.correction(ctx, c, e, e.Ledger().Cluster)
 	if err != nil {
 		return err
 	}
-	attachAsFound(e, user)
-	if exists, err := clusterExists(ctx, c, e); err != nil {
-		return err
-	} else if !exists && user == nil {
-		e.Ledger().Cluster = ""
-	}
+	correct()
 	return c.Create(ctx, e)
+}
+
+// notedCluster returns the cluster in a holder's notes if they were written after the entry, and otherwise the entry's.
+func (s *Survey) notedCluster(e Entry) string {
+	for _, h := range s.holders {
+		// A damaged line has lost its claim too.
+		if s.entryOf(h) == e && s.unchanged[e] && e.Seen().Record == recordOf(e) && parseRecord(h.Record).Claim == e.Ledger().Claim {
+			return parseRecord(h.Record).Cluster
+		}
+	}
+	return e.Ledger().Cluster
+}
+
+// correction returns the change that gives an entry to the worker that has its disk and to that worker's cluster, or
+// else to the cluster in its notes. It also retains the entry, whose policy may be as outdated as the rest.
+func (s *Survey) correction(ctx context.Context, reader client.Reader, e Entry, cluster string) (func(), error) {
+	user, err := s.onlyWorker(e)
+	if err != nil {
+		return nil, err
+	}
+	if user != nil {
+		machine := &v1alpha1.ProxmoxMachine{}
+		if err := reader.Get(ctx, client.ObjectKey{Namespace: e.GetNamespace(), Name: user.Machine}, machine); client.IgnoreNotFound(err) != nil {
+			return nil, err
+		}
+		if machine.Spec.ID == user.Node {
+			cluster = cmp.Or(machine.Labels[clusterv1.ClusterNameLabel], cluster)
+		}
+	} else if exists, err := clusterExists(ctx, reader, e.GetNamespace(), cluster); err != nil {
+		return nil, err
+	} else if !exists {
+		cluster = ""
+	}
+	return func() {
+		e.Ledger().Cluster, e.Ledger().Retain = cluster, true
+		if v, ok := e.(*v1alpha1.ProxmoxVolume); ok {
+			if v.Spec.Node = ""; user != nil {
+				v.Spec.Attachment, v.Spec.Node = user, user.Node
+			}
+		}
+	}, nil
 }
 
 // onlyWorker returns the worker that has an entry's disk, or nil. The ledger cannot express any other use.
@@ -106,69 +141,10 @@ func (s *Survey) onlyWorker(e Entry) (*v1alpha1.Attachment, error) {
 	return nil, fmt.Errorf("disk %s is attached to %s; detach it by hand from all but the one worker that uses it", disk, condition.List(s.usersOf(disk)))
 }
 
-func attachAsFound(e Entry, user *v1alpha1.Attachment) {
-	if v, ok := e.(*v1alpha1.ProxmoxVolume); ok && user != nil {
-		v.Spec.Attachment, v.Spec.Node = user, user.Node
-	}
-}
-
-func clusterExists(ctx context.Context, reader client.Reader, e Entry) (bool, error) {
-	if e.Ledger().Cluster == "" {
+func clusterExists(ctx context.Context, reader client.Reader, namespace, name string) (bool, error) {
+	if name == "" {
 		return false, nil
 	}
-	err := reader.Get(ctx, client.ObjectKey{Namespace: e.GetNamespace(), Name: e.Ledger().Cluster}, &clusterv1.Cluster{})
+	err := reader.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &clusterv1.Cluster{})
 	return err == nil, client.IgnoreNotFound(err)
-}
-
-// Remove asks for the deletion of an orphan, or of a disk that no cluster has. The controller does the rest.
-func (s *Survey) Remove(ctx context.Context, c client.Client, name string) (Entry, error) {
-	if err := s.complete(); err != nil {
-		return nil, err
-	}
-	e := cmp.Or(s.entries[v1alpha1.LedgerSource{Kind: Kind, Name: name}], s.entries[v1alpha1.LedgerSource{Kind: SnapshotKind, Name: name}])
-	inLedger := e != nil
-	for _, h := range s.unknownHolders() {
-		if e == nil && h.stamp.Name == name {
-			e = s.rebuild(h)
-		}
-	}
-	if e == nil {
-		return nil, fmt.Errorf("tenant %s has no volume or snapshot %s; `moorage volumes` lists them", s.grant.Tenant.Name, name)
-	}
-	if users := s.describe(e).AttachedTo; len(users) > 0 {
-		return nil, fmt.Errorf("%s is attached to %s; detach it first", name, condition.List(users))
-	}
-	var err error
-	if inLedger {
-		err = s.unretain(ctx, c, e)
-	} else {
-		// Through an entry, the removal has the checks and the crash safety of any other.
-		e.Ledger().Cluster, e.Ledger().Retain = "", false
-		err = c.Create(ctx, e)
-	}
-	if err != nil {
-		return nil, err
-	}
-	for {
-		err := c.Delete(ctx, e, client.Preconditions{UID: new(e.GetUID()), ResourceVersion: new(e.GetResourceVersion())})
-		if !apierrors.IsConflict(err) {
-			return e, client.IgnoreNotFound(err)
-		}
-		cluster := e.Ledger().Cluster
-		if err := c.Get(ctx, client.ObjectKeyFromObject(e), e); err != nil {
-			return e, client.IgnoreNotFound(err)
-		}
-		if e.Ledger().Cluster != cluster {
-			return nil, fmt.Errorf("cluster %s took %s meanwhile, so it stays", e.Ledger().Cluster, name)
-		}
-	}
-}
-
-func (s *Survey) unretain(ctx context.Context, c client.Client, e Entry) error {
-	if exists, err := clusterExists(ctx, c, e); err != nil {
-		return err
-	} else if exists && !s.holderGone(e) && e.GetDeletionTimestamp().IsZero() {
-		return fmt.Errorf("%s belongs to cluster %s; delete its claim or its PersistentVolume there", e.GetName(), e.Ledger().Cluster)
-	}
-	return condition.Save(ctx, c, e, func() { e.Ledger().Retain = false })
 }

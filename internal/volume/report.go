@@ -21,6 +21,8 @@ const (
 	NoEntry Orphan = "NoEntry"
 	// NoHolder is an entry whose holder is gone.
 	NoHolder Orphan = "NoHolder"
+	// NoReference is a detached entry that nothing in its cluster names.
+	NoReference Orphan = "NoReference"
 	// NoOwner is a disk in the tenant's range of VMIDs with neither. Nothing proves whose it is.
 	NoOwner Orphan = "NoOwner"
 )
@@ -103,8 +105,11 @@ func (s *Survey) describe(e Entry) Disk {
 	if a := AttachmentOf(e); a != nil && !slices.Contains(d.AttachedTo, a.Machine) {
 		d.AttachedTo = append(d.AttachedTo, a.Machine)
 	}
-	if s.holderGone(e) {
+	switch {
+	case s.holderGone(e):
 		d.Orphan, d.Problem = NoHolder, cmp.Or(d.Problem, "the holder no longer exists")
+	case s.unreferenced(e) && len(d.AttachedTo) == 0:
+		d.Orphan, d.Problem = NoReference, "nothing in cluster "+spec.Cluster+" names it; write a PersistentVolume or VolumeSnapshotContent for it there, or remove it"
 	}
 	return d
 }

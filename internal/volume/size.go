@@ -2,10 +2,7 @@ package volume
 
 import (
 	"context"
-	"math"
-
-	"k8s.io/apimachinery/pkg/api/resource"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"fmt"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -14,11 +11,17 @@ import (
 
 // keepSize grows a volume: through its worker while it is attached, so that the guest learns of it.
 func (p *pass) keepSize(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
+	if err := p.withdraw(ctx, v); err != nil {
+		return err
+	}
 	if p.deleting() || min(v.Status.SizeBytes, v.Spec.ReservedBytes) >= v.Spec.SizeBytes {
 		return nil
 	}
 	bytes := RoundUp(v.Spec.SizeBytes)
-	err := p.reserve(ctx, bytes)
+	err := p.wiped(ctx)
+	if err == nil {
+		err = p.reserve(ctx, bytes)
+	}
 	switch a := v.Spec.Attachment; {
 	case err != nil, v.Status.SizeBytes >= bytes: // The storage may have rounded up that far.
 	case a == nil:
@@ -42,53 +45,40 @@ func (p *pass) keepSize(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
 	return nil
 }
 
-// reserve counts a size against the tenant's quotas. Requests pass one at a time, and each sees all before it.
-func (p *pass) reserve(ctx context.Context, bytes int64) error {
-	spec, t := p.spec(), p.grant.Tenant
-	more := bytes - spec.ReservedBytes
-	if more <= 0 {
+// withdraw gives back the quota of a growth that is no longer asked for, as far as the disk has not grown after all.
+func (p *pass) withdraw(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
+	wanted := RoundUp(v.Spec.SizeBytes)
+	if p.deleting() || v.Spec.ReservedBytes <= max(wanted, v.Status.SizeBytes) {
 		return nil
 	}
-	if len(t.Spec.VolumeQuotas) > 0 {
-		unlock, err := p.locks.take(ctx, "quota/"+t.Name)
-		if err != nil {
-			return err
-		}
-		defer unlock()
-		left, quota, err := QuotaLeft(ctx, p.APIReader, t, spec.Storage)
-		if err != nil {
-			return err
-		}
-		if more > left {
-			scope := "all storages"
-			if quota.Storage != "" {
-				scope = "storage " + quota.Storage
-			}
-			return condition.Blocked(QuotaExceededReason, "%s more would pass tenant %s's quota of %s on %s, of which %s is left; delete volumes or snapshots, retained ones included, or ask the operator to raise spec.volumeQuotas",
-				quantity(more), t.Name, &quota.Size, scope, quantity(left)).Polled()
-		}
+	has, err := p.measure(ctx, v)
+	if err != nil {
+		return err
 	}
-	return p.save(ctx, func() { spec.ReservedBytes = bytes })
+	v.Status.SizeBytes = max(v.Status.SizeBytes, has)
+	return p.save(ctx, func() { v.Spec.ReservedBytes = min(v.Spec.ReservedBytes, max(wanted, has)) })
 }
 
-func quantity(bytes int64) *resource.Quantity { return resource.NewQuantity(bytes, resource.BinarySI) }
-
-// QuotaLeft returns how much more a tenant may have on a storage, and the quota that says so. Without one there is no limit.
-func QuotaLeft(ctx context.Context, reader client.Reader, t *v1alpha1.ProxmoxTenant, storage string) (left int64, tightest v1alpha1.VolumeQuota, err error) {
-	entries, err := List(ctx, reader, client.InNamespace(t.Name), client.UnsafeDisableDeepCopy)
+// measure asks the storage, once no resize runs: one that fails halfway leaves the old size in the configuration.
+func (p *pass) measure(ctx context.Context, v *v1alpha1.ProxmoxVolume) (int64, error) {
+	g, err := p.guest(Kind, v.Name, v.Spec.ID, v.Spec.Holder.VMID, v.Spec.Holder.Host)
+	if a := v.Spec.Attachment; a != nil {
+		g, err = p.guest(machineKind, a.Machine, a.Node, a.VMID, a.Host)
+	}
 	if err != nil {
-		return 0, tightest, err
+		return 0, err
 	}
-	used := map[string]int64{}
-	for _, e := range entries {
-		used[""] += e.Ledger().ReservedBytes
-		used[e.Ledger().Storage] += e.Ledger().ReservedBytes
+	if err := g.Settle(ctx); err != nil {
+		return 0, err
 	}
-	left = math.MaxInt64
-	for _, quota := range t.Spec.VolumeQuotas {
-		if room := max(quota.Size.Value()-used[quota.Storage], 0); (quota.Storage == "" || quota.Storage == storage) && room < left {
-			left, tightest = room, *quota.DeepCopy()
+	disks, err := g.API.Volumes(ctx, g.Host, p.storage())
+	if err != nil {
+		return 0, err
+	}
+	for _, disk := range disks {
+		if disk.ID == v.Spec.Holder.Disk {
+			return int64(disk.Size), nil
 		}
 	}
-	return left, tightest, nil
+	return 0, fmt.Errorf("host %s does not list disk %s, so its size is not known", g.Host, v.Spec.Holder.Disk)
 }

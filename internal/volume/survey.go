@@ -38,6 +38,8 @@ type Survey struct {
 	// stored holds each disk on the tenant's storages. strays are those in its range that no VM owns.
 	stored map[string]proxmox.Volume
 	strays map[string]string
+	// answers holds what AskClusters has heard, by cluster.
+	answers map[string]answer
 }
 
 type holderFound struct {

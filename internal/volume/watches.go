@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -21,7 +22,14 @@ import (
 )
 
 // workers is high because a reconcile waits for its turn at the storage, and attaches must not queue behind those.
-var workers = map[string]int{Kind: 512, SnapshotKind: 64}
+var workers = map[string]int{Kind: 1024, SnapshotKind: 256}
+
+const (
+	// lanes is how many full lanes it takes to hold all workers.
+	lanes = 16
+	// teardownWorkers may each wait some seconds for a cluster's API.
+	teardownWorkers = 16
+)
 
 // SetupWithManager registers the controllers of both kinds, and that of clusters' teardown.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
@@ -38,7 +46,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	})
 	return ctrl.NewControllerManagedBy(mgr).Named("volume-teardown").
 		For(&clusterv1.Cluster{}).Watches(New(Kind), clusterOf).Watches(New(SnapshotKind), clusterOf).
-		WithOptions(condition.Options(2)).
+		WithOptions(condition.Options(teardownWorkers)).
 		Complete(reconcile.Func(r.ReconcileCluster))
 }
 
@@ -55,8 +63,14 @@ func (r *Reconciler) setup(mgr ctrl.Manager, kind string) error {
 	})
 	gone := predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }, UpdateFunc: func(event.UpdateEvent) bool { return false }}
 	pause := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
+	fair := newTurns(r.For(kind), workers[kind]/lanes, func(ctx context.Context, req ctrl.Request) lane {
+		e := New(kind)
+		err := r.Client.Get(ctx, req.NamespacedName, e)
+		return lane{tenant: req.Namespace, allocating: err == nil && (!e.Ledger().Made() || e.GetDeletionTimestamp() != nil)}
+	})
 	return ctrl.NewControllerManagedBy(mgr).
 		For(New(kind), updated(asksSomethingNew)).
+		WatchesRawSource(source.Func(fair.Start)).
 		Watches(New(Kind), relatives, updated(mattersToRelatives)).
 		Watches(New(SnapshotKind), relatives, updated(mattersToRelatives)).
 		Watches(&v1alpha1.ProxmoxMachine{}, wake(inNamespace, func(e Entry, machine client.Object) bool {
@@ -75,7 +89,7 @@ func (r *Reconciler) setup(mgr ctrl.Manager, kind string) error {
 			})
 		})).
 		WithOptions(condition.Options(workers[kind])).
-		Complete(r.For(kind))
+		Complete(fair)
 }
 
 func (r *Reconciler) requests(ctx context.Context, kind string, affected func(Entry) bool, opts ...client.ListOption) []ctrl.Request {

@@ -79,7 +79,9 @@ func orphans(s *scene) {
 
 func recovery(s *scene) {
 	s.up(local)
-	first, second := s.worker("first", "pve2"), s.worker("second", "pve1")
+	next := s.in("next")
+	next.CreateCluster("next")
+	first, second, third := s.worker("first", "pve2"), s.worker("second", "pve1"), next.worker("third", "pve1")
 	req := claim("attached", local, "pve2")
 	req.Parameters["cache"] = "writeback"
 	attached, outdated := s.create(req), s.filled("outdated", shared, "pve1")
@@ -91,14 +93,18 @@ func recovery(s *scene) {
 	want := map[string]volume.Entry{attached: s.entry(attached), snapshot: s.entry(snapshot)}
 	s.lose(attached)
 	s.lose(snapshot)
-	// This entry is from a backup made before its volume was attached.
-	s.Admin("PUT", s.path(vmid(second))+"/config", "scsi5", s.holder(outdated).Disk+",wwn="+volume.WWN(s.entry(outdated)))
+	// These entries are from a backup made before one volume was released, and the other attached in another cluster.
+	released := s.filled("released", shared, "pve1")
+	holder := int(s.holder(released).VMID)
+	s.awaitInventory()
+	s.Admin("PUT", s.path(holder)+"/config", "description", strings.Replace(s.vm(holder).Config["description"], `"cluster":"main",`, "", 1))
+	s.Admin("PUT", s.path(vmid(third))+"/config", "scsi5", s.holder(outdated).Disk+",wwn="+volume.WWN(s.entry(outdated)))
 	assert.Contains(s.T, s.moorage(0), "the ledger does not say so")
 
 	s.Sim.SetHostOnline("pve2", false)
 	assert.Contains(s.T, s.moorage(1, "recover"), "host pve2 is offline")
 	s.Sim.SetHostOnline("pve2", true)
-	assert.Equal(s.T, 3, strings.Count(s.moorage(0, "recover"), " recovered\n"))
+	assert.Equal(s.T, 4, strings.Count(s.moorage(0, "recover"), " recovered\n"))
 	assert.Contains(s.T, s.moorage(0, "recover"), "has all")
 
 	for handle, was := range want {
@@ -110,7 +116,11 @@ func recovery(s *scene) {
 		assert.Equal(s.T, volume.AttachmentOf(was), volume.AttachmentOf(is))
 	}
 	assert.Equal(s.T, "writeback", s.entry(attached).(*v1alpha1.ProxmoxVolume).Spec.Options.Cache)
-	assert.Equal(s.T, "second", volume.AttachmentOf(s.entry(outdated)).Machine)
+	assert.Equal(s.T, "third", volume.AttachmentOf(s.entry(outdated)).Machine)
+	for handle, cluster := range map[string]string{outdated: "next", released: ""} {
+		assert.Equal(s.T, cluster, s.entry(handle).Ledger().Cluster)
+		assert.True(s.T, s.entry(handle).Ledger().Retain)
+	}
 	s.until(func() error { return s.unpublish(attached, first) })
 	s.until(func() error { return s.publish(attached, second) })
 	s.DiskHolds(s.holder(attached), data)

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/csi"
 	"moorage.dev/moorage/internal/image"
 	"moorage.dev/moorage/internal/ipam"
@@ -45,7 +46,7 @@ func startManager(t *testing.T) *csi.Service {
 			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
 			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
 			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&volume.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			(&volume.Reconciler{Client: c, APIReader: live, Sites: sites, References: broker.References}).SetupWithManager(mgr),
 			service.SetupWithManager(mgr),
 		)
 	})

@@ -1,14 +1,18 @@
 package ledger
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 	"google.golang.org/grpc/codes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/csi"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/volume"
@@ -128,19 +132,25 @@ func staleAttachment(s *scene) {
 	s.must(s.unpublish(moved, rolledBack))
 	s.must(s.publish(moved, other))
 
-	// As a rollback to a snapshot does, this stops the VM with the drives that it once had.
+	// A rollback locks the VM, and leaves it with the drives that it once had. The inventory shows neither.
 	path := s.path(vmid(rolledBack))
-	remove := s.Sim.Inject(sim.Fault{Path: path + "/", Status: http.StatusInternalServerError})
 	s.Admin("POST", path+"/status/stop")
-	s.Admin("PUT", path+"/config", slot, drive)
-	remove()
 	s.shows(rolledBack, "Stopped")
-	assert.Empty(s.T, s.slotOf(moved, rolledBack))
+	s.Sim.SetGuestLock(vmid(rolledBack), "rollback")
+	s.shows(rolledBack, "Locked", "rollback")
+	s.Sim.SetGuestLock(vmid(rolledBack), "")
+	s.Admin("PUT", path+"/config", slot, drive)
+	s.until(func() error {
+		if s.slotOf(moved, rolledBack) != "" {
+			return errors.New("two VMs have the volume")
+		}
+		return nil
+	})
 	assert.NotEmpty(s.T, s.slotOf(kept, rolledBack))
 	s.Admin("POST", path+"/status/start")
 
 	// The same goes for a VM that Moorage has yet to start.
-	remove = s.Sim.Inject(sim.Fault{Path: "/resize$", Status: http.StatusInternalServerError})
+	remove := s.Sim.Inject(sim.Fault{Path: "/resize$", Status: http.StatusInternalServerError})
 	unstarted := s.askWorker("unstarted", "pve1")
 	s.shows(unstarted, "ProxmoxError", "resize")
 	s.Admin("PUT", s.path(vmid(unstarted))+"/config", slot, drive)
@@ -185,6 +195,19 @@ func duringCopy(s *scene) {
 	go func() { copied <- s.tryCreate(fromVolume(claim("clone", "rbd", "pve1"), handle)) }()
 	s.awaitCalls("/clone", 1)
 	assert.Contains(s.T, s.vm(int(s.holder(handle).VMID)).Config["scsi0"], "media=cdrom", "the source is pinned during the long part")
+	// One more copy waits for the source. The next gives its worker back.
+	var more errgroup.Group
+	for _, name := range []string{"second", "third"} {
+		more.Go(func() error { return s.tryCreate(fromVolume(claim(name, "rbd", "pve1"), handle)) })
+	}
+	s.until(func() error {
+		var all v1alpha1.ProxmoxVolumeList
+		s.must(s.Env.Client.List(s.T.Context(), &all, client.InNamespace(s.Name)))
+		if !hasAll(fmt.Sprint(all.Items), []string{"SourceBusy"}) {
+			return errors.New("no copy has stepped back")
+		}
+		return nil
+	})
 	s.must(s.unpublish(handle, worker))
 	go func() { attached <- s.publish(handle, worker) }()
 	s.until(func() error {
@@ -196,6 +219,7 @@ func duringCopy(s *scene) {
 	close(hold)
 	s.must(<-copied)
 	s.must(<-attached)
+	s.must(more.Wait())
 	s.DiskHolds(s.holder(s.create(fromVolume(claim("clone", "rbd", "pve1"), handle))), data)
 	s.DiskHolds(s.holder(handle), data)
 }

@@ -33,9 +33,9 @@ var storageTypes = []string{"lvmthin", "lvm", "zfspool", "dir", "nfs", "rbd", "d
 
 func topology() sim.Topology {
 	t := sim.DefaultTopology()
-	t.Storages = append(t.Storages, sim.Storage{Name: fast, Type: "lvmthin", Hosts: []string{"pve1"}})
+	t.Storages = append(t.Storages, sim.Storage{Name: fast, Type: "lvmthin", Hosts: []string{"pve1"}}, sim.Storage{Name: "unwiped", Type: "lvm"})
 	for _, name := range storageTypes {
-		t.Storages = append(t.Storages, sim.Storage{Name: name, Type: name})
+		t.Storages = append(t.Storages, sim.Storage{Name: name, Type: name, SafeRemove: name == "lvm"})
 	}
 	return t
 }

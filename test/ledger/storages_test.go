@@ -89,7 +89,8 @@ func life(s *scene, storage string) {
 }
 
 func badRequests(s *scene) {
-	s.up()
+	s.up("unwiped")
+	s.refused(s.tryCreate(claim("exposed", "unwiped", "pve1")), codes.Unavailable, "pvesm set unwiped --saferemove 1")
 	for words, change := range map[string]func(*spec.CreateVolumeRequest){
 		"ReadWriteMany": func(r *spec.CreateVolumeRequest) {
 			r.VolumeCapabilities = append(r.VolumeCapabilities, &spec.VolumeCapability{AccessMode: &spec.VolumeCapability_AccessMode{Mode: spec.VolumeCapability_AccessMode_MULTI_NODE_MULTI_WRITER}})

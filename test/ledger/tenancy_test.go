@@ -17,6 +17,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/csi"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/test/lab"
 )
@@ -145,9 +146,25 @@ func quotas(s *scene) {
 	capacity, err := s.csi.GetCapacity(s.T.Context(), &spec.GetCapacityRequest{Parameters: map[string]string{csi.StorageParameter: local}})
 	s.must(err)
 	assert.EqualValues(s.T, size, capacity.GetAvailableCapacity())
-	s.create(claim("last", local, "pve1"))
-	s.refused(s.tryCreate(claim("beyond", local, "pve1")), codes.ResourceExhausted, "quota of 48Mi on all storages")
+	last := s.create(claim("last", local, "pve1"))
+	err = s.tryCreate(claim("beyond", local, "pve1"))
+	s.refused(err, codes.ResourceExhausted, "quota of 48Mi on all storages")
+	assert.NotContains(s.T, err.Error(), "vol-", "no entry was written")
 	s.hasHolders(6)
+
+	// A growth that Proxmox refuses is taken back with its quota, attached or not.
+	s.edit(t, func() { t.Spec.VolumeQuotas = nil })
+	worker := s.worker("worker", "pve1")
+	for _, bytes := range []int64{2 * size, 3 * size} {
+		remove := s.Sim.Inject(sim.Fault{Path: "/resize$", TaskError: "no space left"})
+		s.refused(s.expand(last, 100*size), codes.Unavailable, "no space left")
+		s.refused(s.expand(last, bytes), codes.Unavailable, "no space left")
+		remove()
+		s.until(func() error { return s.expand(last, bytes) })
+		assert.Equal(s.T, bytes, s.entry(last).Ledger().ReservedBytes)
+		assert.Equal(s.T, bytes, s.DiskOf(s.holder(last)).Size)
+		s.must(s.publish(last, worker))
+	}
 }
 
 func teardown(s *scene) {
@@ -165,8 +182,19 @@ func teardown(s *scene) {
 	next.CreateCluster("next")
 	nextWorker := next.worker("next", "pve2")
 
+	// Even an entry that is being deleted can be kept.
+	rescued := s.filled("rescued", shared, "pve1")
+	s.must(s.publish(rescued, worker))
+	s.Delete(s.entry(rescued))
+	s.must(s.csi.SetRetain(s.T.Context(), rescued, true))
+
 	s.Delete(s.clusterObject())
-	s.shows(s.entry(plain), "InUse")
+	s.until(func() error {
+		if _, err := s.csi.CreateSnapshot(s.T.Context(), &spec.CreateSnapshotRequest{Name: "plain", SourceVolumeId: plain}); !hasAll(fmt.Sprint(err), []string{"is being deleted"}) {
+			return fmt.Errorf("the teardown has not begun: %w", err)
+		}
+		return nil
+	})
 	s.refused(s.tryCreate(claim("late", shared, "pve1")), codes.FailedPrecondition, "being deleted")
 	s.refused(next.publish(retained, nextWorker), codes.NotFound)
 	s.Delete(worker)
@@ -176,7 +204,8 @@ func teardown(s *scene) {
 		}
 		return nil
 	})
-	s.hasHolders(2)
+	s.hasHolders(3)
+	s.DiskHolds(s.holder(rescued), data)
 
 	s.must(next.publish(retained, nextWorker))
 	s.DiskHolds(s.holder(retained), data)
