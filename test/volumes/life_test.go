@@ -154,7 +154,7 @@ func testStray(t *testing.T, w *world) {
 	c.remove("PersistentVolume", forced)
 	c.patch("PersistentVolume", forced, `{metadata: {finalizers: null}}`)
 	c.awaitGone("PersistentVolume", forced)
-	assert.Contains(t, w.sh.Run("moorage volumes -n a"), leaked+": nothing in cluster main names it")
+	assert.Contains(t, w.sh.Run("moorage volumes -n a"), leaked+": nothing in cluster kubernetes-main names it")
 	w.sh.Run("moorage volumes remove -n a " + leaked)
 	c.remove(pvc)
 	done()
