@@ -94,7 +94,7 @@ func runConfined(text string) error {
 	return fmt.Errorf("starting %s: %w", program, syscall.Exec(inside, append([]string{inside}, l.Args...), []string{selfimage.LibraryPath}))
 }
 
-// ConfinedFile, in a control plane's directory, says that it has run confined.
+// ConfinedFile in a control plane's directory says that it has run confined.
 const ConfinedFile = "confined"
 
 func (c *Config) noteConfinement() error {
