@@ -94,6 +94,9 @@ func callBudget(s *scene) {
 		s.Sim.ResetCalls()
 		return calls
 	}
+	// Until the inventory lists a new worker, its volumes look at it themselves.
+	own()
+	s.awaitCalls("/cluster/resources", 2)
 	own()
 	handle := s.create(claim("data", shared, "pve1"))
 	calls := own()
