@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -30,6 +31,8 @@ type Connection struct {
 	// preferred indexes the endpoint that answered last.
 	preferred atomic.Int64
 	http      *http.Client
+	// lastRunning holds, by type, for how long the latest task was seen running.
+	lastRunning sync.Map
 }
 
 // Connect checks the endpoints and the trust settings. It makes no request.

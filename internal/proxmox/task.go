@@ -10,6 +10,8 @@ import (
 
 const (
 	minPollInterval = 20 * time.Millisecond
+	// duePollInterval follows the moment at which a task is expected to end.
+	duePollInterval = 2 * time.Millisecond
 	maxPollInterval = 2 * time.Second
 	// maxPollFailures is how many polls in a row may go unanswered.
 	maxPollFailures = 4
@@ -60,26 +62,43 @@ func (c *Client) Wait(ctx context.Context, task Task) (string, error) {
 		Exit   string `json:"exitstatus"`
 	}
 	began, failures := time.Now(), 0
+	remembered, _ := c.connection.lastRunning.Load(task.Type)
+	expected, _ := remembered.(time.Duration)
+	var running time.Duration
 	for {
-		// Polling in step with the time spent bounds the delay to a tenth of it, in few calls.
-		pause := min(max(time.Since(began)/10, minPollInterval<<(2*failures)), maxPollInterval)
+		pause := pollPause(time.Since(began), expected)
+		if failures > 0 {
+			pause = min(max(pause, minPollInterval<<(2*failures)), maxPollInterval)
+		}
 		select {
 		case <-ctx.Done():
 			return "", ctx.Err()
 		case <-time.After(pause):
 		}
+		asked := time.Since(began)
 		status, err := get[taskStatus](ctx, c, pathOf("nodes", task.Host, "tasks", task.UPID, "status"), nil)
 		switch {
 		case err == nil && status.Status == "stopped":
+			c.connection.lastRunning.Store(task.Type, running)
 			return status.Exit, nil
 		case err == nil:
-			failures = 0
+			failures, running = 0, asked
 		case Is(err, Unreachable, HostDown, Other) && failures < maxPollFailures:
 			failures++
 		default:
 			return "", err
 		}
 	}
+}
+
+// pollPause is in step with the time spent, which bounds the delay to a tenth of it in few calls. Tasks of one type
+// tend to take equally long, so it is shorter around the time at which the last one ended.
+func pollPause(elapsed, expected time.Duration) time.Duration {
+	pause := min(max(elapsed/10, minPollInterval), maxPollInterval)
+	if expected == 0 {
+		return pause
+	}
+	return min(pause, max((expected-elapsed).Abs(), duePollInterval))
 }
 
 // ActiveTasks lists this token's running tasks on a host.

@@ -69,7 +69,9 @@ var deletions = []scenario{
 		s.Delete(machine)
 		s.gone(machine)
 		s.awaitNone(&ipamv1.IPAddressList{}, client.InNamespace(s.Name))
-		assert.Empty(s.T, append(s.calls("/qemu"), s.calls("/nextid")...))
+		for _, call := range append(s.calls("/qemu"), s.calls("/nextid")...) {
+			assert.Equal(s.T, lab.OperatorToken, call.TokenID, "only the image may look at its template: %s %s", call.Method, call.Path)
+		}
 	}},
 	{name: "a bare 500 does not mean gone", run: func(s *scene) {
 		s.deleteUnreadable(func() func() {
