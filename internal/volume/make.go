@@ -41,8 +41,11 @@ func (p *pass) make(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.reserve(ctx, RoundUp(p.spec().SizeBytes)); err != nil {
-		return err
+	// Without a quota to ask, the reservation is saved with the placement.
+	if len(p.grant.Tenant.Spec.VolumeQuotas) > 0 {
+		if err := p.reserve(ctx, RoundUp(p.spec().SizeBytes)); err != nil {
+			return err
+		}
 	}
 	h, err := p.place(ctx, host, state == guest.Foreign)
 	if err != nil {
@@ -135,7 +138,13 @@ func (p *pass) place(ctx context.Context, host string, vmidLost bool) (*guest.Ho
 			return nil, err
 		}
 	}
-	if err := p.save(ctx, func() { spec.Holder = &v1alpha1.Holder{Host: host, VMID: vmid, MadeAt: metav1.Now()} }); err != nil {
+	err := p.save(ctx, func() {
+		spec.Holder = &v1alpha1.Holder{Host: host, VMID: vmid, MadeAt: metav1.Now()}
+		spec.ReservedBytes = max(spec.ReservedBytes, RoundUp(spec.SizeBytes))
+		// Nobody applies an entry, so the API server is spared tracking who owns each field at every later write.
+		p.entry.SetManagedFields([]metav1.ManagedFieldsEntry{{}})
+	})
+	if err != nil {
 		p.Sites.VMIDs.Forget(spec.ID)
 		return nil, err
 	}

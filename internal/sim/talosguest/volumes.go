@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -18,19 +19,26 @@ const (
 	attachLimit = 24
 )
 
+// reportInterval gathers changes into one update of the Node, as a kubelet does every ten seconds.
+const reportInterval = 4 * time.Second
+
 // followVolumes tells Kubernetes what a kubelet would about volumes: that the node plugin is here, once its pod is, and
 // which volumes the node's pods hold. The guest runs neither, so it mounts nothing and grows no file system.
 func (k kubelet) followVolumes(ctx context.Context, node *corev1.Node) {
 	pods, here := k.api.core.Pods(metav1.NamespaceAll), "spec.nodeName="+node.Name
 	handles := map[types.UID][]corev1.UniqueVolumeName{}
-	report := func(pod *corev1.Pod) error {
+	var reported time.Time
+	report := func(pod *corev1.Pod, deleted bool) error {
+		_, known := handles[pod.UID]
 		if isNodePlugin(pod) {
 			if err := k.registerPlugin(ctx, node); err != nil {
 				return err
 			}
-		} else if len(claimsOf(pod)) == 0 {
+		} else if len(claimsOf(pod)) == 0 || known != deleted && !reported.IsZero() {
 			return nil
 		}
+		sleep(ctx, time.Until(reported.Add(reportInterval)))
+		reported = time.Time{}
 		list, err := pods.List(ctx, metav1.ListOptions{FieldSelector: here})
 		if err != nil {
 			return err
@@ -52,9 +60,12 @@ func (k kubelet) followVolumes(ctx context.Context, node *corev1.Node) {
 		if err == nil {
 			_, err = k.api.core.Nodes().Patch(ctx, node.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
 		}
+		if err == nil {
+			reported = time.Now()
+		}
 		return err
 	}
-	keepWatching(ctx, k.console, "following volumes", pods, here, func(pod *corev1.Pod, _ bool) error { return report(pod) })
+	keepWatching(ctx, k.console, "following volumes", pods, here, report)
 }
 
 func isNodePlugin(pod *corev1.Pod) bool {
