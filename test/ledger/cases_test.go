@@ -197,7 +197,7 @@ func holderHostLeft(s *scene) {
 	assert.EqualValues(s.T, 3*size, s.DiskOf(holder).Size)
 
 	s.Sim.MoveGuestConfig(int(holder.VMID), "pve2")
-	s.gone(s.entry(handle))
+	s.AwaitGone(s.entry(handle))
 	assert.False(s.T, slices.ContainsFunc(s.Sim.Snapshot().Volumes, func(v sim.Volume) bool { return v.ID == holder.Disk }))
 }
 

@@ -32,7 +32,7 @@ func (s *scene) lose(handle string) {
 	e := s.entry(handle)
 	s.edit(e, func() { e.SetAnnotations(map[string]string{"clusterctl.cluster.x-k8s.io/delete-for-move": ""}) })
 	s.Delete(e)
-	s.gone(e)
+	s.AwaitGone(e)
 }
 
 func orphans(s *scene) {
@@ -70,7 +70,7 @@ func orphans(s *scene) {
 
 	// Deleting a retained entry is not yet the request to lose its data.
 	s.Delete(s.entry(retained))
-	s.shows(s.entry(retained), "Retained", "moorage volumes remove "+retained)
+	s.Shows(s.entry(retained), "Retained", "moorage volumes remove "+retained)
 	s.moorage(0, "remove", retained, noEntry, noHolder)
 	vms, disks := s.holders()
 	assert.Equal(s.T, [2]int{1, 3}, [2]int{vms, disks}, "the disks that nothing vouches for stay")
@@ -109,7 +109,7 @@ func recovery(s *scene) {
 
 	for handle, was := range want {
 		is := s.entry(handle)
-		s.ready(is)
+		s.AwaitReady(is)
 		spec := was.Ledger()
 		spec.Retain, spec.Hosts, spec.Holder.MadeAt = true, nil, is.Ledger().Holder.MadeAt
 		assert.Equal(s.T, spec, is.Ledger())

@@ -16,6 +16,7 @@ import (
 	"moorage.dev/moorage/internal/csi"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/volume"
+	"moorage.dev/moorage/test/lab"
 )
 
 var safety = []scenario{
@@ -45,11 +46,11 @@ func cutOffWorker(s *scene) {
 	// Nor does deleting the machine, or the entry, prove anything.
 	s.Delete(cutOff)
 	s.Delete(s.entry(handle))
-	s.shows(s.entry(handle), "InUse", "cut-off")
+	s.Shows(s.entry(handle), "InUse", "cut-off")
 	s.hasHolders(1)
 	s.Sim.SetHostOnline("pve2", true)
-	s.gone(s.entry(handle))
-	s.gone(cutOff)
+	s.AwaitGone(s.entry(handle))
+	s.AwaitGone(cutOff)
 	s.hasHolders(0)
 }
 
@@ -75,7 +76,7 @@ func replacedWorker(s *scene) {
 	old, handle := s.worker("old", "pve1"), s.filled("data", local, "pve1")
 	s.must(s.publish(handle, old))
 	s.Delete(old)
-	s.gone(old)
+	s.AwaitGone(old)
 	s.DiskHolds(s.holder(handle), data)
 
 	// Nobody asks for the detach, as when the cluster's API is down.
@@ -107,14 +108,14 @@ func handledHolders(s *scene) {
 	s.Admin("PUT", config, "description", "tidied up")
 	s.refused(s.remove(onShared), codes.Unavailable, "put this line back")
 	s.Admin("PUT", config, "description", notes)
-	s.gone(s.entry(onShared))
+	s.AwaitGone(s.entry(onShared))
 
 	holder = s.holder(onLocal)
 	s.Admin("PUT", s.path(int(holder.VMID))+"/config", "protection", "0")
 	notes = s.vm(int(holder.VMID)).Config["description"]
 	s.awaitInventory()
 	s.Admin("DELETE", s.path(int(holder.VMID)))
-	s.shows(s.entry(onLocal), "HolderGone", "qm create", holder.Disk)
+	s.Shows(s.entry(onLocal), "HolderGone", "qm create", holder.Disk)
 	s.refused(s.publish(onLocal, worker), codes.Unavailable, "no longer exists")
 	s.Admin("POST", "/nodes/pve1/qemu", "vmid", fmt.Sprint(holder.VMID), "pool", s.Pool(), "scsi0", holder.Disk+",media=cdrom", "description", notes)
 	s.until(func() error { return s.publish(onLocal, worker) })
@@ -135,9 +136,9 @@ func staleAttachment(s *scene) {
 	// A rollback locks the VM, and leaves it with the drives that it once had. The inventory shows neither.
 	path := s.path(vmid(rolledBack))
 	s.Admin("POST", path+"/status/stop")
-	s.shows(rolledBack, "Stopped")
+	s.Shows(rolledBack, "Stopped")
 	s.Sim.SetGuestLock(vmid(rolledBack), "rollback")
-	s.shows(rolledBack, "Locked", "rollback")
+	s.Shows(rolledBack, "Locked", "rollback")
 	s.Sim.SetGuestLock(vmid(rolledBack), "")
 	s.Admin("PUT", path+"/config", slot, drive)
 	s.until(func() error {
@@ -152,10 +153,10 @@ func staleAttachment(s *scene) {
 	// The same goes for a VM that Moorage has yet to start.
 	remove := s.Sim.Inject(sim.Fault{Path: "/resize$", Status: http.StatusInternalServerError})
 	unstarted := s.askWorker("unstarted", "pve1")
-	s.shows(unstarted, "ProxmoxError", "resize")
+	s.Shows(unstarted, "ProxmoxError", "resize")
 	s.Admin("PUT", s.path(vmid(unstarted))+"/config", slot, drive)
 	remove()
-	s.ready(unstarted)
+	s.AwaitReady(unstarted)
 	assert.Empty(s.T, s.slotOf(moved, unstarted))
 	s.DiskHolds(s.holder(moved), data)
 }
@@ -168,7 +169,7 @@ func movedDisk(s *scene) {
 	s.Admin("POST", s.path(vmid(worker))+"/move_disk", "disk", slot, "storage", "nfs")
 	s.refused(s.unpublish(handle, worker), codes.Unavailable, "move disk", slot)
 	s.Delete(worker)
-	s.shows(worker, "UnknownDisk", slot+" (nfs:"+strconv.Itoa(vmid(worker)))
+	s.Shows(worker, "UnknownDisk", slot+" (nfs:"+strconv.Itoa(vmid(worker)))
 	assert.True(s.T, s.vm(vmid(worker)).Running)
 }
 
@@ -178,11 +179,11 @@ func operatorsDisk(s *scene) {
 	config := s.path(vmid(worker)) + "/config"
 	s.Admin("PUT", config, "scsi7", shared+":1")
 	s.Delete(worker)
-	s.shows(worker, "UnknownDisk", "scsi7")
+	s.Shows(worker, "UnknownDisk", "scsi7")
 	s.Admin("PUT", config, "delete", "scsi7")
-	s.shows(worker, "UnknownDisk", "unused0")
+	s.Shows(worker, "UnknownDisk", "unused0")
 	s.Admin("PUT", config, "delete", "unused0")
-	s.gone(worker)
+	s.AwaitGone(worker)
 }
 
 func duringCopy(s *scene) {
@@ -203,7 +204,7 @@ func duringCopy(s *scene) {
 	s.until(func() error {
 		var all v1alpha1.ProxmoxVolumeList
 		s.must(s.Env.Client.List(s.T.Context(), &all, client.InNamespace(s.Name)))
-		if !hasAll(fmt.Sprint(all.Items), []string{"SourceBusy"}) {
+		if !lab.HasAll(fmt.Sprint(all.Items), []string{"SourceBusy"}) {
 			return errors.New("no copy has stepped back")
 		}
 		return nil
@@ -211,7 +212,7 @@ func duringCopy(s *scene) {
 	s.must(s.unpublish(handle, worker))
 	go func() { attached <- s.publish(handle, worker) }()
 	s.until(func() error {
-		if conditions := fmt.Sprint(s.entry(handle).GetConditions()); !hasAll(conditions, []string{"BeingCopied"}) {
+		if conditions := fmt.Sprint(s.entry(handle).GetConditions()); !lab.HasAll(conditions, []string{"BeingCopied"}) {
 			return fmt.Errorf("the volume has: %s", conditions)
 		}
 		return nil
@@ -231,9 +232,9 @@ func sourceDeletedEarly(s *scene) {
 	_, err := s.snapshot("last", handle)
 	s.refused(err, codes.FailedPrecondition)
 	s.Delete(s.entry(handle))
-	s.shows(s.entry(handle), "InUse")
+	s.Shows(s.entry(handle), "InUse")
 	s.must(s.unpublish(handle, worker))
-	s.gone(s.entry(handle))
+	s.AwaitGone(s.entry(handle))
 	var snapshot string
 	s.until(func() (err error) { snapshot, err = s.snapshot("last", handle); return err })
 	s.DiskHolds(s.holder(snapshot), data)

@@ -67,35 +67,7 @@ func (s *scene) up(storages ...string) { s.upWith(s.Tenant(append([]string{share
 func (s *scene) upWith(t *v1alpha1.ProxmoxTenant) {
 	s.Create(s.Site(), t, s.Image(shared))
 	s.CreateCluster(s.cluster)
-	s.ready(t, s.Image(shared))
-}
-
-func (s *scene) ready(objects ...condition.Object) {
-	s.T.Helper()
-	for _, object := range objects {
-		testkit.Eventually(s.T, func() error { return s.Ready(object) })
-	}
-}
-
-func (s *scene) gone(object condition.Object) {
-	s.T.Helper()
-	testkit.Eventually(s.T, func() error { return s.Gone(object) })
-}
-
-// shows waits for an object's Ready condition to have a reason and all these words.
-func (s *scene) shows(object condition.Object, reason string, words ...string) {
-	s.T.Helper()
-	testkit.Eventually(s.T, func() error {
-		err := s.Ready(object)
-		if problem := condition.Of(object); problem == nil || problem.Reason != reason || !hasAll(problem.Message, words) {
-			return fmt.Errorf("want %s with %q, and have: %w", reason, words, err)
-		}
-		return nil
-	})
-}
-
-func hasAll(text string, words []string) bool {
-	return !slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(text, w) })
+	s.AwaitReady(t, s.Image(shared))
 }
 
 // until repeats a call, as the broker would, until it succeeds.
@@ -107,7 +79,7 @@ func (s *scene) until(call func() error) {
 func (s *scene) refused(err error, code codes.Code, words ...string) {
 	s.T.Helper()
 	require.Equal(s.T, code, status.Code(err), "%v", err)
-	require.True(s.T, hasAll(status.Convert(err).Message(), words), "want %q in: %v", words, err)
+	require.True(s.T, lab.HasAll(status.Convert(err).Message(), words), "want %q in: %v", words, err)
 }
 
 func (s *scene) askWorker(name, host string) *v1alpha1.ProxmoxMachine {

@@ -57,7 +57,7 @@ func life(s *scene, storage string) {
 	s.must(s.unpublish(handle, near))
 	assert.Empty(s.T, s.slotOf(handle, near))
 	snapshot := csi.SnapshotHandle(client.ObjectKey{Namespace: s.Name, Name: s.cluster}, "nightly")
-	s.ready(s.entry(snapshot))
+	s.AwaitReady(s.entry(snapshot))
 	s.DiskHolds(s.holder(snapshot), data)
 
 	s.WriteDisk(s.holder(handle), "later")

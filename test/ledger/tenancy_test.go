@@ -39,7 +39,7 @@ func twoTenants(a *scene) {
 	grant := b.Tenant(shared)
 	grant.Spec.Site, grant.Spec.VMIDs, grant.Spec.Networks[0].VLAN = a.Name, v1alpha1.VMIDRange{First: 2000, Last: 2099}, 200
 	b.Create(grant)
-	b.ready(grant)
+	b.AwaitReady(grant)
 	b.CreateCluster("main")
 	sibling := a.in("sibling")
 	sibling.CreateCluster("sibling")
@@ -190,7 +190,7 @@ func teardown(s *scene) {
 
 	s.Delete(s.clusterObject())
 	s.until(func() error {
-		if _, err := s.csi.CreateSnapshot(s.T.Context(), &spec.CreateSnapshotRequest{Name: "plain", SourceVolumeId: plain}); !hasAll(fmt.Sprint(err), []string{"is being deleted"}) {
+		if _, err := s.csi.CreateSnapshot(s.T.Context(), &spec.CreateSnapshotRequest{Name: "plain", SourceVolumeId: plain}); !lab.HasAll(fmt.Sprint(err), []string{"is being deleted"}) {
 			return fmt.Errorf("the teardown has not begun: %w", err)
 		}
 		return nil
@@ -213,7 +213,7 @@ func teardown(s *scene) {
 	s.DiskHolds(s.holder(next.create(fromSnapshot(claim("restored", shared, "pve2"), kept.GetSnapshot().GetSnapshotId()))), data)
 
 	s.Delete(s.Tenant())
-	s.shows(s.Tenant(), "InUse", "volume "+retained, "snapshot "+kept.GetSnapshot().GetSnapshotId())
+	s.Shows(s.Tenant(), "InUse", "volume "+retained, "snapshot "+kept.GetSnapshot().GetSnapshotId())
 }
 
 func moved(s *scene) {
@@ -239,7 +239,7 @@ func moved(s *scene) {
 		object.SetAnnotations(nil)
 		object.SetResourceVersion("")
 		s.Create(object)
-		s.ready(e)
+		s.AwaitReady(e)
 	}
 	s.edit(cluster, func() { cluster.Spec.Paused = nil })
 	s.must(s.publish(handle, worker))

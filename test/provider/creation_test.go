@@ -44,7 +44,7 @@ var creations = []scenario{
 		site := s.Site()
 		site.Spec.InventoryTokenSecret = ""
 		machine := s.askWith(site, s.Tenant(local), s.Image(local))
-		s.shows(site, "MissingPrivilege", "pveum acl modify / --roles MoorageInventory")
+		s.Shows(site, "MissingPrivilege", "pveum acl modify / --roles MoorageInventory")
 		s.Admin("PUT", "/access/acl", "path", "/", "roles", "MoorageInventory", "users", "moorage-operator@pve", "tokens", lab.OperatorToken)
 		s.runs(machine)
 	}},
@@ -100,7 +100,7 @@ func cloneOnLVM(s *scene) {
 	s.Sim.Inject(sim.Fault{Path: "/clone$", HoldTask: hold})
 	machines := []*v1alpha1.ProxmoxMachine{s.ask("a"), s.ask("b"), s.ask("c"), s.ask("d")}
 	for _, machine := range machines {
-		s.shows(machine, "Creating")
+		s.Shows(machine, "Creating")
 	}
 	s.awaitCalls("/clone", 2)
 	assert.Len(s.T, s.calls("/clone"), 2, "clones in flight")
@@ -122,7 +122,7 @@ func restore(s *scene) {
 		require.NoError(s.T, client.IgnoreNotFound(s.Env.Client.Delete(s.T.Context(), object)))
 	}
 	s.awaitNone(&ipamv1.IPAddressList{}, client.InNamespace(s.Name))
-	s.gone(machine)
+	s.AwaitGone(machine)
 	s.Sim.ResetCalls()
 
 	saved := func(m metav1.ObjectMeta) metav1.ObjectMeta {

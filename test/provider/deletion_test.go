@@ -21,12 +21,12 @@ var deletions = []scenario{
 		s.up(shared)
 		s.Sim.Inject(sim.Fault{Path: "/clone$", Status: http.StatusInternalServerError, Message: "clone failed: no space left"})
 		machine := s.ask("worker")
-		s.shows(machine, "ProxmoxError", "no space left")
+		s.Shows(machine, "ProxmoxError", "no space left")
 		s.edit(machine, func() { machine.Annotations = map[string]string{clusterv1.PausedAnnotation: ""} })
 		s.Delete(machine)
 		s.Foreign(func() { s.RunVM(machine.Spec.Placement.Host, lab.FirstVMID, "pool", s.Pool()) })
 		s.edit(machine, func() { machine.Annotations = nil })
-		s.gone(machine)
+		s.AwaitGone(machine)
 	}},
 	{name: "another VM has the VMID of one destroyed by hand", run: func(s *scene) {
 		s.up(shared)
@@ -38,9 +38,9 @@ var deletions = []scenario{
 			s.Foreign(func() { s.RunVM(vm.Host, vm.VMID, params...) })
 		}
 		for _, machine := range machines {
-			s.shows(machine, v1alpha1.GuestGoneReason, "no longer exists", "delete Machine "+machine.Name)
+			s.Shows(machine, v1alpha1.GuestGoneReason, "no longer exists", "delete Machine "+machine.Name)
 			s.Delete(machine)
-			s.gone(machine)
+			s.AwaitGone(machine)
 		}
 	}},
 	{name: "slow stop and failed destroy", run: func(s *scene) {
@@ -54,9 +54,9 @@ var deletions = []scenario{
 		assert.NotEqual(s.T, old.Spec.Placement.VMID, s.running("new").Spec.Placement.VMID)
 		assert.Empty(s.T, s.calls("DELETE "+vmPath(old)), "destroyed before it had stopped")
 		close(hold)
-		s.shows(old, "ProxmoxError", "destroy failed")
+		s.Shows(old, "ProxmoxError", "destroy failed")
 		mend()
-		s.gone(old)
+		s.AwaitGone(old)
 		assert.Zero(s.T, s.vm(old))
 	}},
 	{name: "deleted while waiting for bootstrap data", run: func(s *scene) {
@@ -64,10 +64,10 @@ var deletions = []scenario{
 		s.Delete(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "main"}})
 		s.Sim.ResetCalls()
 		machine := s.ask("worker")
-		s.shows(machine, "WaitingForBootstrapData", "Secret main")
+		s.Shows(machine, "WaitingForBootstrapData", "Secret main")
 		require.NotEmpty(s.T, machine.Status.Addresses)
 		s.Delete(machine)
-		s.gone(machine)
+		s.AwaitGone(machine)
 		s.awaitNone(&ipamv1.IPAddressList{}, client.InNamespace(s.Name))
 		for _, call := range append(s.calls("/qemu"), s.calls("/nextid")...) {
 			assert.Equal(s.T, lab.OperatorToken, call.TokenID, "only the image may look at its template: %s %s", call.Method, call.Path)
@@ -86,10 +86,10 @@ var deletions = []scenario{
 		machine := s.running("worker")
 		s.Admin("PUT", vmPath(machine)+"/config", "protection", "1")
 		s.Delete(machine)
-		s.shows(machine, "Protected", "qm set 1000 --protection 0")
+		s.Shows(machine, "Protected", "qm set 1000 --protection 0")
 		assert.True(s.T, s.vm(machine).Running)
 		s.Admin("PUT", vmPath(machine)+"/config", "protection", "0")
-		s.gone(machine)
+		s.AwaitGone(machine)
 	}},
 }
 
@@ -101,11 +101,11 @@ func (s *scene) deleteUnreadable(obstruct func() (mend func()), reason string, w
 	s.DestroyVM(s.vm(destroyed).Host, s.vm(destroyed).VMID)
 	s.Delete(destroyed)
 	s.Delete(present)
-	s.gone(destroyed)
-	s.shows(present, reason, words...)
+	s.AwaitGone(destroyed)
+	s.Shows(present, reason, words...)
 	assert.True(s.T, s.vm(present).Running)
 	mend()
-	s.gone(present)
+	s.AwaitGone(present)
 	assert.Zero(s.T, s.vm(present))
 }
 

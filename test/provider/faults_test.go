@@ -24,7 +24,7 @@ var faults = []scenario{
 		}
 		store(wrong)
 		machine := s.askWith(s.Site(), s.Tenant(local), s.Image(local))
-		s.shows(machine, "TokenRefused", "ProxmoxSite "+s.Name, "401", lab.OperatorToken, "correct its Secret")
+		s.Shows(machine, "TokenRefused", "ProxmoxSite "+s.Name, "401", lab.OperatorToken, "correct its Secret")
 		store(right)
 		s.runs(machine)
 	}},
@@ -32,7 +32,7 @@ var faults = []scenario{
 		untrusting := s.Site()
 		untrusting.Spec.TLS = v1alpha1.SiteTLS{}
 		machine := s.askWith(untrusting, s.Tenant(local), s.Image(local))
-		s.shows(machine, "UntrustedCertificate", s.Fingerprint, "spec.tls.ca")
+		s.Shows(machine, "UntrustedCertificate", s.Fingerprint, "spec.tls.ca")
 		assert.Empty(s.T, s.Sim.Calls())
 		s.edit(untrusting, func() { untrusting.Spec.TLS.CA = string(s.Sim.CAPEM()) })
 		s.runs(machine)
@@ -40,15 +40,15 @@ var faults = []scenario{
 	{name: "unreachable host", run: func(s *scene) {
 		mend := s.Sim.Inject(sim.Fault{Drop: sim.DropBefore})
 		machine := s.askWith(s.Site(), s.Tenant(local), s.Image(local))
-		s.shows(machine, "Unreachable", "no answer from "+s.Endpoint, "spec.endpoints")
+		s.Shows(machine, "Unreachable", "no answer from "+s.Endpoint, "spec.endpoints")
 		mend()
 		s.runs(machine)
 	}},
 	{name: "missing storage", run: func(s *scene) {
 		image := s.Image("fast")
 		machine := s.askWith(s.Site(), s.Tenant("fast"), image)
-		s.shows(machine, "StorageNotFound", "storage fast", "spec.storages: local-lvm, shared")
-		s.shows(image, "StorageNotFound", "storage fast", "spec.storage: local-lvm, shared")
+		s.Shows(machine, "StorageNotFound", "storage fast", "spec.storages: local-lvm, shared")
+		s.Shows(image, "StorageNotFound", "storage fast", "spec.storage: local-lvm, shared")
 		s.Admin("POST", "/storage", "storage", "fast", "type", "dir", "path", "/mnt/fast", "content", "images")
 		s.runs(machine)
 	}},
@@ -56,7 +56,7 @@ var faults = []scenario{
 		tenant := s.Tenant(local)
 		tenant.Spec.Networks[0].Bridge = "vmbr7"
 		machine := s.askWith(s.Site(), tenant, s.Image(local))
-		s.shows(machine, "BridgeUnusable", "pve1 has no bridge vmbr7", "create the bridge")
+		s.Shows(machine, "BridgeUnusable", "pve1 has no bridge vmbr7", "create the bridge")
 		s.Sim.AddBridge("pve2", sim.Bridge{Name: "vmbr7", VLANAware: true})
 		assert.Equal(s.T, []string{"pve2"}, s.runs(machine))
 	}},
@@ -64,7 +64,7 @@ var faults = []scenario{
 		acl := []string{"path", "/storage", "roles", "MoorageOperatorStorage", "tokens", lab.OperatorToken}
 		s.Admin("PUT", "/access/acl", append(acl, "delete", "1")...)
 		machine := s.askWith(s.Site(), s.Tenant(local), s.Image(local))
-		s.shows(machine, "MissingPrivilege", lab.OperatorToken, "Datastore.AllocateSpace", "Permissions.Modify on /storage",
+		s.Shows(machine, "MissingPrivilege", lab.OperatorToken, "Datastore.AllocateSpace", "Permissions.Modify on /storage",
 			"pveum acl modify /storage --roles MoorageOperatorStorage")
 		s.Admin("PUT", "/access/acl", acl...)
 		s.runs(machine)
@@ -74,7 +74,7 @@ var faults = []scenario{
 		image.Spec.Checksum = s.Publish("genuine")
 		served := s.Publish("corrupt")
 		machine := s.askWith(s.Site(), s.Tenant(local), image)
-		s.shows(machine, "ChecksumMismatch", served, image.Spec.Checksum, "spec.checksum")
+		s.Shows(machine, "ChecksumMismatch", served, image.Spec.Checksum, "spec.checksum")
 		assert.Empty(s.T, s.calls("/upload"))
 		s.Publish("genuine")
 		s.runs(machine)
@@ -85,9 +85,9 @@ var faults = []scenario{
 		s.upWith(s.Site(), tenant, s.Image(shared))
 		s.running("first")
 		second := s.ask("second")
-		s.shows(second, "NoAddress", "AddressPool default is exhausted", "addresses")
+		s.Shows(second, "NoAddress", "AddressPool default is exhausted", "addresses")
 		s.edit(tenant, func() { tenant.Spec.Networks[0].Addresses = []string{"198.51.100.10-198.51.100.11"} })
-		s.shows(second, "VMIDsExhausted", "1000-1000", "widen spec.vmids")
+		s.Shows(second, "VMIDsExhausted", "1000-1000", "widen spec.vmids")
 		s.edit(tenant, func() { tenant.Spec.VMIDs.Last++ })
 		s.runs(second)
 	}},
@@ -96,9 +96,9 @@ var faults = []scenario{
 		mendUpload := s.Sim.Inject(sim.Fault{Path: "/upload$", Status: http.StatusBadRequest})
 		mendHost := s.Sim.Inject(sim.Fault{Path: "/status/start$", Status: 595, Message: "No route to host"})
 		machine := s.ask("worker")
-		s.shows(machine, "ProxmoxError", "POST /nodes/", "/upload: 400 Bad Request")
+		s.Shows(machine, "ProxmoxError", "POST /nodes/", "/upload: 400 Bad Request")
 		mendUpload()
-		s.shows(machine, "HostUnreachable", "POST "+vmPath(machine)+"/status/start: 595 No route to host")
+		s.Shows(machine, "HostUnreachable", "POST "+vmPath(machine)+"/status/start: 595 No route to host")
 		mendHost()
 		s.runs(machine)
 	}},

@@ -16,8 +16,8 @@ var images = []scenario{
 		s.upWith(s.Site(), s.Tenant(local))
 		several, none := s.askByTags("several", "talos", "prod"), s.askByTags("none", "debian")
 		candidates := "template 9001 [prod talos v1.11], template 9002 [prod talos v1.12]"
-		s.shows(several, "ImageAmbiguous", candidates, "add a tag")
-		s.shows(none, "ImageNotFound", "[debian]", candidates)
+		s.Shows(several, "ImageAmbiguous", candidates, "add a tag")
+		s.Shows(none, "ImageNotFound", "[debian]", candidates)
 
 		s.template("pve2", 9003, "debian;v13")
 		s.edit(several, func() { several.Spec.Image.Tags = []string{"Talos", "v1.11"} })
@@ -45,13 +45,13 @@ var images = []scenario{
 		image := s.Image("")
 		image.Spec.URL, image.Spec.TemplateTags = "", []string{"talos"}
 		machine := s.askWith(s.Site(), s.Tenant(local), image)
-		s.shows(machine, "TemplateUnusable", "pveum pool modify moorage-templates --vms 9001")
+		s.Shows(machine, "TemplateUnusable", "pveum pool modify moorage-templates --vms 9001")
 		s.Admin("PUT", "/pools", "poolid", lab.TemplatePool, "vms", "9001")
 		s.runs(machine)
 		s.Delete(machine)
-		s.gone(machine)
+		s.AwaitGone(machine)
 		s.Delete(image)
-		s.gone(image)
+		s.AwaitGone(image)
 		s.Admin("DELETE", lab.VMPath("pve1", 9001)) // It is still there.
 	}},
 	{name: "an image reaches each host, and outlasts its machines", run: func(s *scene) {
@@ -60,7 +60,7 @@ var images = []scenario{
 		s.runs(machines...)
 		image := s.Image(local)
 		s.Delete(image)
-		s.shows(image, "InUse", s.Name+"/a, "+s.Name+"/b, "+s.Name+"/c")
+		s.Shows(image, "InUse", s.Name+"/a, "+s.Name+"/b, "+s.Name+"/c")
 		assert.Len(s.T, image.Status.Templates, 3)
 		assert.Equal(s.T, s.Publish("first"), image.Spec.Checksum, "pinned at the first fetch")
 		assert.EqualValues(s.T, 1, s.Downloads.Load())
@@ -68,7 +68,7 @@ var images = []scenario{
 		for _, machine := range machines {
 			s.Delete(machine)
 		}
-		s.gone(image)
+		s.AwaitGone(image)
 		assert.Empty(s.T, s.Sim.Snapshot().Volumes)
 	}},
 }

@@ -19,7 +19,7 @@ var placements = []scenario{
 		s.up("fast")
 		machine := s.Machine("worker")
 		machine.Spec.MemoryMiB = 8192
-		s.shows(s.CreateMachine(machine), "Unschedulable",
+		s.Shows(s.CreateMachine(machine), "Unschedulable",
 			"pve1 (4 GiB of 128 GiB left) has no room for 8 GiB of memory; remove or shrink a guest", "pve2, pve3 has no usable storage fast")
 		s.DestroyVM("pve1", 201)
 		assert.Equal(s.T, []string{"pve1"}, s.runs(machine))

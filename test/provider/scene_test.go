@@ -39,7 +39,7 @@ func (s *scene) upWith(objects ...condition.Object) {
 	for _, object := range objects {
 		s.Create(object)
 	}
-	s.ready(append(objects, s.CreateCluster("main"))...)
+	s.AwaitReady(append(objects, s.CreateCluster("main"))...)
 }
 
 func (s *scene) ask(name string) *v1alpha1.ProxmoxMachine { return s.CreateMachine(s.Machine(name)) }
@@ -55,7 +55,7 @@ func (s *scene) running(name string) *v1alpha1.ProxmoxMachine {
 func (s *scene) runs(machines ...*v1alpha1.ProxmoxMachine) (hosts []string) {
 	s.T.Helper()
 	for _, machine := range machines {
-		s.ready(machine)
+		s.AwaitReady(machine)
 		vm := s.vm(machine)
 		require.True(s.T, vm.Running)
 		require.Contains(s.T, vm.Config["smbios1"], machine.Spec.ID)
@@ -70,36 +70,6 @@ func (s *scene) vm(machine *v1alpha1.ProxmoxMachine) sim.Guest {
 
 func vmPath(machine *v1alpha1.ProxmoxMachine) string {
 	return lab.VMPath(machine.Spec.Placement.Host, int(machine.Spec.Placement.VMID))
-}
-
-func (s *scene) ready(objects ...condition.Object) {
-	s.T.Helper()
-	for _, object := range objects {
-		testkit.Eventually(s.T, func() error { return s.Ready(object) })
-	}
-}
-
-func (s *scene) gone(object condition.Object) {
-	s.T.Helper()
-	testkit.Eventually(s.T, func() error { return s.Gone(object) })
-}
-
-// shows waits for an object's Ready condition to have a reason and all these words.
-func (s *scene) shows(object condition.Object, reason string, words ...string) {
-	s.T.Helper()
-	testkit.Eventually(s.T, func() error {
-		err := s.Ready(object)
-		problem := condition.Of(object)
-		if problem == nil || problem.Reason != reason || slices.ContainsFunc(words, func(w string) bool { return !strings.Contains(problem.Message, w) }) {
-			return fmt.Errorf("want %s with %q, and have: %w", reason, words, err)
-		}
-		return nil
-	})
-	for _, id := range []string{lab.OperatorToken, lab.InventoryToken, s.TenantToken()} {
-		if token, err := site.ReadToken(s.T.Context(), s.Env.Client, s.SecretOf(id)); err == nil {
-			assert.NotContains(s.T, condition.Of(object).Message, token.Secret())
-		}
-	}
 }
 
 func (s *scene) token(id string) proxmox.Token {

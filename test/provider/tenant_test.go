@@ -23,9 +23,9 @@ var tenants = []scenario{
 		s.Sim.ResetCalls()
 		storage, host, network := s.Machine("storage"), s.Machine("host"), s.Machine("network")
 		storage.Spec.Storage, host.Spec.Hosts, network.Spec.NICs = local, []string{"pve2"}, []v1alpha1.NIC{{Network: "backup"}}
-		s.shows(s.CreateMachine(storage), "NotGranted", "storage local-lvm", "which has: shared")
-		s.shows(s.CreateMachine(host), "NotGranted", "host pve2", "which has: pve1")
-		s.shows(s.CreateMachine(network), "NotGranted", "network backup", "which has: default")
+		s.Shows(s.CreateMachine(storage), "NotGranted", "storage local-lvm", "which has: shared")
+		s.Shows(s.CreateMachine(host), "NotGranted", "host pve2", "which has: pve1")
+		s.Shows(s.CreateMachine(network), "NotGranted", "network backup", "which has: default")
 		assert.Empty(s.T, s.Writes())
 		s.edit(tenant, func() { tenant.Spec.Hosts, tenant.Spec.Storages = nil, []string{shared, local} })
 		s.runs(storage, host)
@@ -43,18 +43,18 @@ var tenants = []scenario{
 		machine, tenant := s.running("worker"), s.Tenant()
 		s.RunVM("pve1", 200, "pool", s.Pool())
 		s.Delete(tenant)
-		s.shows(tenant, "InUse", "cluster main, machine worker")
+		s.Shows(tenant, "InUse", "cluster main, machine worker")
 		s.Delete(machine)
 		s.Delete(&v1alpha1.ProxmoxCluster{ObjectMeta: s.Machine("main").ObjectMeta})
-		s.shows(tenant, "InUse", "cannot remove pool "+s.Pool(), "move what Moorage did not make")
+		s.Shows(tenant, "InUse", "cannot remove pool "+s.Pool(), "move what Moorage did not make")
 		s.DestroyVM("pve1", 200)
-		s.gone(tenant)
+		s.AwaitGone(tenant)
 	}},
 	{name: "a narrowed grant loses its rights while it is blocked", run: func(s *scene) {
 		s.up(shared)
 		tenant := s.Tenant()
 		s.edit(tenant, func() { tenant.Spec.Storages = []string{"misspelt"} })
-		s.shows(tenant, "StorageNotFound", "misspelt")
+		s.Shows(tenant, "StorageNotFound", "misspelt")
 		for _, acl := range s.Sim.Snapshot().ACLs {
 			assert.NotEqual(s.T, "/storage/"+shared, acl.Path, "%s keeps %s", acl.Principal, acl.Role)
 		}
@@ -65,20 +65,20 @@ var tenants = []scenario{
 		s.Admin("DELETE", "/access/users/"+s.TenantUser())
 		s.DestroyVM(machine.Spec.Placement.Host, int(machine.Spec.Placement.VMID))
 		s.Admin("DELETE", "/pools", "poolid", s.Pool())
-		s.shows(tenant, "AnotherCluster", "spec.endpoints", "pveum pool add "+s.Pool())
-		s.shows(machine, "TokenRefused")
+		s.Shows(tenant, "AnotherCluster", "spec.endpoints", "pveum pool add "+s.Pool())
+		s.Shows(machine, "TokenRefused")
 		_, comment, _ := strings.Cut(condition.Of(tenant).Message, "--comment ")
 		s.Admin("POST", "/pools", "poolid", s.Pool(), "comment", strings.Trim(comment, "'"))
-		s.shows(machine, v1alpha1.GuestGoneReason)
+		s.Shows(machine, v1alpha1.GuestGoneReason)
 	}},
 	{name: "a tenant takes over no pool", run: func(s *scene) {
 		s.Foreign(func() { s.Admin("POST", "/pools", "poolid", "production") })
 		tenant := s.Tenant(shared)
 		tenant.Spec.Pool = "production"
 		s.Create(s.Site(), tenant)
-		s.shows(tenant, "NameTaken", "pool production exists")
+		s.Shows(tenant, "NameTaken", "pool production exists")
 		s.Delete(tenant)
-		s.gone(tenant)
+		s.AwaitGone(tenant)
 		assert.Empty(s.T, s.Writes())
 	}},
 }
