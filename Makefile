@@ -1,6 +1,8 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 # Property tests draw the same cases every time. Set another seed, or 0 for a random one, to explore.
 export RAPID_SEED ?= 1
+# The linter's cache holds paths, so one shared with another checkout reports that checkout's findings.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint
 
 .PHONY: build demo test e2e e2e-qemu modules tools lint generate generate-api clean
 
