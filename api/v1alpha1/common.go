@@ -34,6 +34,11 @@ type StorageID = string
 // +kubebuilder:validation:Pattern=`^[a-zA-Z][a-zA-Z0-9_.-]*$`
 type PoolID = string
 
+// MappingID names a Proxmox PCI resource mapping.
+// +kubebuilder:validation:MaxLength=128
+// +kubebuilder:validation:Pattern=`^[a-zA-Z][a-zA-Z0-9_-]+$`
+type MappingID = string
+
 // BridgeName names a Linux bridge on the hosts.
 // +kubebuilder:validation:MaxLength=15
 // +kubebuilder:validation:Pattern=`^[a-zA-Z][a-zA-Z0-9_.-]*$`

@@ -27,6 +27,8 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ProxmoxImage{}, &ProxmoxImageList{},
 		&ProxmoxMachine{}, &ProxmoxMachineList{},
 		&ProxmoxMachineTemplate{}, &ProxmoxMachineTemplateList{},
+		&ProxmoxNetwork{}, &ProxmoxNetworkList{},
+		&ProxmoxNetworkZone{}, &ProxmoxNetworkZoneList{},
 		&ProxmoxSite{}, &ProxmoxSiteList{},
 		&ProxmoxSnapshot{}, &ProxmoxSnapshotList{},
 		&ProxmoxTenant{}, &ProxmoxTenantList{},

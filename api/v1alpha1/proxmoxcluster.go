@@ -16,6 +16,8 @@ type ProxmoxClusterSpec struct {
 	// +kubebuilder:validation:MaxItems=128
 	// +optional
 	Hosts []HostName `json:"hosts,omitempty"`
+	// +optional
+	FailureDomains FailureDomains `json:"failureDomains,omitzero"`
 	// DNSServers serve machines that name none. They default to those of the machine's first network.
 	// +kubebuilder:validation:MaxItems=8
 	// +optional

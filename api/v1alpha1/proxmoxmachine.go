@@ -47,6 +47,10 @@ type MachineConfig struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	NICs []NIC `json:"nics,omitempty"`
+	// Devices are passed through from the host.
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Devices []Device `json:"devices,omitempty"`
 	// DNSServers default to the cluster's.
 	// +kubebuilder:validation:MaxItems=8
 	// +optional
@@ -69,6 +73,24 @@ type ImageSelector struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	Tags []Tag `json:"tags,omitempty"`
+}
+
+// Device is one PCI device, such as a GPU.
+type Device struct {
+	// Mapping must be among the tenant's devices.
+	Mapping MappingID `json:"mapping"`
+}
+
+// Standalone describes a machine of no cluster, such as a gateway.
+type Standalone struct {
+	// UserDataSecret names a Secret in this namespace whose key value holds the guest's user data.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	UserDataSecret string `json:"userDataSecret"`
+	// Group names the machines in this namespace that are kept on different hosts where there are enough.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	Group string `json:"group,omitempty"`
 }
 
 // NIC attaches a VM to one of the tenant's networks.
@@ -94,6 +116,9 @@ type NIC struct {
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.placement) || (has(self.placement) && self.placement.vmid == oldSelf.placement.vmid)",message="the VMID cannot change once the VM exists",fieldPath=".placement"
 type ProxmoxMachineSpec struct {
 	MachineConfig `json:",inline"`
+	// Standalone is for a machine that no Cluster API Machine owns.
+	// +optional
+	Standalone *Standalone `json:"standalone,omitempty"`
 	// ID is the machine's identity: the VM's SMBIOS UUID, and part of its stamp. Moorage allocates it.
 	// +kubebuilder:validation:MaxLength=36
 	// +kubebuilder:validation:Pattern=`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`

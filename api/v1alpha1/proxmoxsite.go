@@ -50,6 +50,8 @@ type ProxmoxSiteSpec struct {
 	// +kubebuilder:default={}
 	// +optional
 	Limits SiteLimits `json:"limits,omitzero"`
+	// +optional
+	Scheduling SiteScheduling `json:"scheduling,omitzero"`
 	// InstallationID tells this site's guests from those of any other Moorage. Moorage allocates it.
 	// +kubebuilder:validation:MaxLength=36
 	// +kubebuilder:validation:Pattern=`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`

@@ -1,9 +1,6 @@
 package v1alpha1
 
-import (
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // ProxmoxTenantSpec is what one namespace may use on one site.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.pool) || (has(self.pool) && self.pool == oldSelf.pool)",message="pool cannot change or be removed: the tenant's guests are in it",fieldPath=".pool"
@@ -27,6 +24,16 @@ type ProxmoxTenantSpec struct {
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=32
 	Storages []StorageID `json:"storages"`
+	// +optional
+	Quota TenantQuota `json:"quota,omitzero"`
+	// Devices are the PCI resource mappings that the tenant's guests may use.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=set
+	// +optional
+	Devices []MappingID `json:"devices,omitempty"`
+	// HighAvailability lets the tenant's machines ask for Proxmox HA.
+	// +optional
+	HighAvailability bool `json:"highAvailability,omitempty"`
 	// VolumeQuotas limit the summed sizes of the tenant's volumes and snapshots, retained ones included. All of them apply.
 	// +kubebuilder:validation:MaxItems=33
 	// +optional
@@ -46,37 +53,6 @@ type ProxmoxTenantSpec struct {
 	// +kubebuilder:validation:items:MaxLength=253
 	// +optional
 	Images []string `json:"images,omitempty"`
-}
-
-// VolumeQuota is a limit on one storage, or on all together.
-type VolumeQuota struct {
-	// Storage is left out for a limit on all storages together.
-	// +optional
-	Storage StorageID         `json:"storage,omitempty"`
-	Size    resource.Quantity `json:"size"`
-}
-
-// TenantNetwork is a bridge and VLAN with the addresses that the tenant may use there.
-// Moorage keeps an AddressPool of the same name in the tenant's namespace.
-type TenantNetwork struct {
-	// +kubebuilder:validation:MaxLength=63
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`
-	Name   string     `json:"name"`
-	Bridge BridgeName `json:"bridge"`
-	// VLAN tags the NIC. It is required on a VLAN-aware bridge, where an untagged NIC sees every VLAN.
-	// +kubebuilder:validation:Minimum=0
-	// +kubebuilder:validation:Maximum=4094
-	// +optional
-	VLAN int32 `json:"vlan,omitempty"`
-	// +kubebuilder:validation:Minimum=576
-	// +kubebuilder:validation:Maximum=65520
-	// +optional
-	MTU        int32 `json:"mtu,omitempty"`
-	Addressing `json:",inline"`
-	// DNSServers serve guests whose first NIC is here, unless they name their own.
-	// +kubebuilder:validation:MaxItems=8
-	// +optional
-	DNSServers []IP `json:"dnsServers,omitempty"`
 }
 
 // ProxmoxTenantStatus is what Moorage made for the tenant.

@@ -133,7 +133,7 @@ func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, g *gr
 	if err := checkUpgrade(s.controlPlane.Status.Version, s.cluster.Spec.Version); err != nil {
 		return err
 	}
-	networks, err := carvedNetworks(g.tenant.Spec.Networks, s.cluster, s.pools)
+	networks, err := g.carvedNetworks(ctx, r.Client, s.cluster, s.pools)
 	if err != nil {
 		return err
 	}

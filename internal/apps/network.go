@@ -2,11 +2,13 @@ package apps
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"go4.org/netipx"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
@@ -21,6 +23,17 @@ type attachment struct {
 	byDefault bool
 	// addressPool names the pool of the cluster's own addresses. Empty means the network's.
 	addressPool string
+	// further are the NICs after the first.
+	further []v1alpha1.NIC
+}
+
+// attach returns the networks of a pool's machines.
+func (g *grant) attach(_ context.Context, _ client.Reader, cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes) (attachment, error) {
+	return attach(g.tenant.Spec.Networks, cluster, pool.Spec.Proxmox)
+}
+
+func (g *grant) carvedNetworks(_ context.Context, _ client.Reader, cluster *appsv1.Kubernetes, pools []appsv1.KubernetesNodes) ([]string, error) {
+	return carvedNetworks(g.tenant.Spec.Networks, cluster, pools)
 }
 
 // attach resolves what a cluster and one of its pools say about the network to one network of the grant.

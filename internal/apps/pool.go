@@ -120,7 +120,7 @@ func (r *PoolReconciler) converge(ctx context.Context, s *poolState, g *grant) e
 	if err := g.checkPool(s.pool.Spec.Proxmox.Pool); err != nil {
 		return err
 	}
-	attached, err := attach(g.tenant.Spec.Networks, s.cluster, s.pool.Spec.Proxmox)
+	attached, err := g.attach(ctx, r.Client, s.cluster, s.pool)
 	if err != nil {
 		return err
 	}

@@ -14,16 +14,17 @@ import (
 // machineChoices is what the tenant chose about a pool's VMs. Its digest names the template, so a change to it replaces
 // every machine: it holds no default of ours, and a new field must be left out while empty.
 type machineChoices struct {
-	InstanceType string      `json:"instanceType,omitempty"`
-	Size         size        `json:"size,omitzero"`
-	DiskSize     string      `json:"diskSize,omitempty"`
-	Image        imageChoice `json:"image,omitzero"`
-	Storage      string      `json:"storage,omitempty"`
-	FullClone    bool        `json:"fullClone,omitempty"`
-	DNSServers   []string    `json:"dnsServers,omitempty"`
-	Network      string      `json:"network,omitempty"`
-	OwnAddresses bool        `json:"ownAddresses,omitempty"`
-	MTU          int32       `json:"mtu,omitempty"`
+	InstanceType string         `json:"instanceType,omitempty"`
+	Size         size           `json:"size,omitzero"`
+	DiskSize     string         `json:"diskSize,omitempty"`
+	Image        imageChoice    `json:"image,omitzero"`
+	Storage      string         `json:"storage,omitempty"`
+	FullClone    bool           `json:"fullClone,omitempty"`
+	DNSServers   []string       `json:"dnsServers,omitempty"`
+	Network      string         `json:"network,omitempty"`
+	OwnAddresses bool           `json:"ownAddresses,omitempty"`
+	MTU          int32          `json:"mtu,omitempty"`
+	FurtherNICs  []v1alpha1.NIC `json:"furtherNICs,omitempty"`
 }
 
 // imageChoice is tags, or a build of Talos, or nothing for the tenant's default.
@@ -81,6 +82,7 @@ func renderTemplate(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, at
 		DNSServers:   spec.Proxmox.DNSServers,
 		OwnAddresses: attached.addressPool != "",
 		MTU:          spec.Proxmox.Network.MTU,
+		FurtherNICs:  attached.further,
 	}
 	choices.InstanceType, choices.Size = sizeChoice(spec, machine)
 	if len(choices.DNSServers) == 0 {
@@ -103,7 +105,7 @@ func renderTemplate(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, at
 		DiskSize:     &disk,
 		Storage:      choices.Storage,
 		FullClone:    choices.FullClone,
-		NICs:         []v1alpha1.NIC{nic},
+		NICs:         append([]v1alpha1.NIC{nic}, attached.further...),
 		DNSServers:   choices.DNSServers,
 		InstanceType: instanceType,
 	}

@@ -30,6 +30,8 @@ func watch(b *ctrl.Builder, c client.Reader, concerned func(ctx context.Context,
 			return requests
 		case *v1alpha1.ProxmoxTenant:
 			return concerned(ctx, obj.Name, "", "")
+		case *v1alpha1.ProxmoxNetwork:
+			return concerned(ctx, obj.Namespace, "", "")
 		case *v1alpha1.AddressPool:
 			return concerned(ctx, obj.Namespace, obj.Labels[ClusterLabel], "")
 		case *appsv1.Kubernetes:
@@ -43,7 +45,7 @@ func watch(b *ctrl.Builder, c client.Reader, concerned func(ctx context.Context,
 		return nil
 	})
 	for _, kind := range []client.Object{
-		&v1alpha1.ProxmoxSite{}, &v1alpha1.ProxmoxTenant{}, &appsv1.Kubernetes{}, &appsv1.KubernetesNodes{},
+		&v1alpha1.ProxmoxSite{}, &v1alpha1.ProxmoxTenant{}, &v1alpha1.ProxmoxNetwork{}, &appsv1.Kubernetes{}, &appsv1.KubernetesNodes{},
 		&clusterv1.Cluster{}, &v1alpha1.ProxmoxCluster{}, &v1alpha1.LocalControlPlane{}, &v1alpha1.AddressPool{},
 		&clusterv1.MachineDeployment{}, &clusterv1.MachineHealthCheck{}, &clusterv1.MachineSet{}, &clusterv1.Machine{},
 		&v1alpha1.ProxmoxMachineTemplate{}, &v1alpha1.ProxmoxMachine{}, &v1alpha1.ClusterAddon{}, &corev1.Secret{},

@@ -104,6 +104,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newDeleteCommand(a),
 		newDemoCommand(a),
 		newDownCommand(a),
+		newGatewayCommand(a),
 		newImageCommand(a),
 		newKubeconfigCommand(a),
 		newLogsCommand(a),

@@ -15,12 +15,15 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 )
 
 // Reconciler keeps ProxmoxClusters.
 type Reconciler struct {
-	Client client.Client
+	Client    client.Client
+	APIReader client.Reader
+	Sites     *site.Registry
 }
 
 // SetupWithManager registers the controller.

@@ -4,16 +4,18 @@ package manager
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"moorage.dev/moorage/internal/addon"
-	"moorage.dev/moorage/internal/apps"
 	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/cloud"
 	"moorage.dev/moorage/internal/cluster"
@@ -49,6 +51,15 @@ type Options struct {
 	ControlPlanes Controller
 }
 
+// wiring is what the controllers share.
+type wiring struct {
+	Options
+	client   client.Client
+	live     client.Reader
+	sites    *site.Registry
+	clusters clustercache.ClusterCache
+}
+
 // New returns a manager with all controllers, not yet started. They log to, and must not outlive, ctx.
 func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Manager, error) {
 	mgr, err := ctrl.NewManager(restConfig, ctrl.Options{
@@ -69,22 +80,20 @@ func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Ma
 	c, live := mgr.GetClient(), mgr.GetAPIReader()
 	sites := site.NewRegistry(c)
 	volumes := &csi.Service{Client: c, APIReader: live, Sites: sites}
-	for _, controller := range []Controller{
+	w := wiring{Options: options, client: c, live: live, sites: sites, clusters: clusters}
+	for _, controller := range slices.Concat(w.networks(), w.gateways(), w.apps(), []Controller{
 		&site.Reconciler{Client: c, Sites: sites},
 		&tenant.Reconciler{Client: c, APIReader: live, Sites: sites},
 		&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: options.SpoolDir},
 		&ipam.Reconciler{Client: c, APIReader: live},
-		&cluster.Reconciler{Client: c},
+		&cluster.Reconciler{Client: c, APIReader: live, Sites: sites},
 		&machine.Reconciler{Client: c, APIReader: live, Sites: sites},
 		&volume.Reconciler{Client: c, APIReader: live, Sites: sites, References: broker.References},
 		volumes,
 		&broker.Reconciler{Client: c, ClusterCache: clusters, Service: volumes, ImageLacks: selfimage.Missing(csinode.Programs())},
 		&cloud.Reconciler{Client: c, ClusterCache: clusters},
 		&addon.Reconciler{Client: c, ClusterCache: clusters},
-		&apps.ClusterReconciler{Client: c},
-		&apps.PoolReconciler{Client: c},
-		options.ControlPlanes,
-	} {
+	}) {
 		if err := controller.SetupWithManager(mgr); err != nil {
 			return nil, fmt.Errorf("setting up %T: %w", controller, err)
 		}

@@ -155,7 +155,7 @@ func roleSteps(ctx context.Context, api *proxmox.Client) ([]Step, error) {
 	}
 	var steps []Step
 	for _, role := range []Role{
-		GuestsRole, TemplatesRole, StorageRole, SeedRole, NetworkRole,
+		GuestsRole, TemplatesRole, StorageRole, SeedRole, NetworkRole, DeviceRole,
 		inventoryRole, operatorUsersRole, operatorPoolsRole, operatorStorageRole, operatorNetworkRole,
 	} {
 		privileges := strings.Join(role.Privileges, ",")

@@ -33,6 +33,7 @@ var (
 	StorageRole = Role{"MoorageStorage", []string{"Datastore.AllocateSpace", "Datastore.Audit"}}
 	SeedRole    = Role{"MoorageSeed", []string{"Datastore.Allocate", "Datastore.AllocateTemplate", "Datastore.Audit"}}
 	NetworkRole = Role{"MoorageNetwork", []string{"SDN.Use"}}
+	DeviceRole  = Role{"MoorageDevice", []string{"Mapping.Use"}}
 )
 
 // The roles of the site's own tokens.
@@ -49,6 +50,9 @@ var (
 
 // BridgesPath is the ACL path above all Linux bridges.
 const BridgesPath = "/sdn/zones/localnetwork"
+
+// DevicesPath is the ACL path above all PCI resource mappings.
+const DevicesPath = "/mapping/pci"
 
 // Right is a role on a path.
 type Right struct {

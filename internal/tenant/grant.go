@@ -75,6 +75,8 @@ func (g *Grant) Network(name string) (v1alpha1.TenantNetwork, error) {
 type Use struct {
 	Hosts          []string
 	Storage, Image string
+	// Devices are PCI resource mappings.
+	Devices []string
 	// Addresses are by network.
 	Addresses map[string][]netip.Addr
 }
@@ -93,6 +95,11 @@ func (g *Grant) Check(use Use) error {
 	if use.Image != "" && len(spec.Images) > 0 && !slices.Contains(spec.Images, use.Image) {
 		return g.refuse("image", use.Image, spec.Images)
 	}
+	for _, device := range use.Devices {
+		if !slices.Contains(spec.Devices, device) {
+			return g.refuse("device", device, spec.Devices)
+		}
+	}
 	for name, addresses := range use.Addresses {
 		network, err := g.Network(name)
 		if err != nil {
@@ -103,6 +110,11 @@ func (g *Grant) Check(use Use) error {
 			return err
 		}
 		for _, address := range addresses {
+			if network.IPv6 != nil && address.Is6() {
+				if usable, _, err := ipam.Usable(*network.IPv6); err == nil && usable.Contains(address) {
+					continue
+				}
+			}
 			if !usable.Contains(address) {
 				return g.refuse("address", address.String(), network.Addresses)
 			}

@@ -40,24 +40,3 @@ func seedPath(s *site.Site, tenant string) string {
 func segment(siteName string, network v1alpha1.TenantNetwork) string {
 	return strings.Join([]string{siteName, network.Bridge, strconv.Itoa(int(network.VLAN))}, "/")
 }
-
-// rights are all that a tenant's token may do.
-func rights(s *site.Site, t *v1alpha1.ProxmoxTenant) []site.Right {
-	all := []site.Right{
-		{Path: "/pool/" + t.Spec.Pool, Role: site.GuestsRole},
-		{Path: "/pool/" + s.Object.Spec.Templates.Pool, Role: site.TemplatesRole},
-		{Path: "/storage/" + seedStorage(t.Name), Role: site.SeedRole},
-	}
-	for _, storage := range t.Spec.Storages {
-		all = append(all, site.Right{Path: "/storage/" + storage, Role: site.StorageRole})
-	}
-	for _, network := range t.Spec.Networks {
-		// The right to the untagged network must not reach the VLANs below it.
-		right := site.Right{Path: site.BridgesPath + "/" + network.Bridge, Role: site.NetworkRole, Exact: network.VLAN == 0}
-		if network.VLAN != 0 {
-			right.Path += "/" + strconv.Itoa(int(network.VLAN))
-		}
-		all = append(all, right)
-	}
-	return all
-}

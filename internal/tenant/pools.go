@@ -29,6 +29,7 @@ func (r *Reconciler) ensureNamespace(ctx context.Context, t *v1alpha1.ProxmoxTen
 
 // ensurePools keeps one AddressPool for each of networks, and no other of the tenant's.
 func (r *Reconciler) ensurePools(ctx context.Context, t *v1alpha1.ProxmoxTenant, networks []v1alpha1.TenantNetwork) error {
+	networks = withFurtherPools(networks)
 	var pools v1alpha1.AddressPoolList
 	if err := r.Client.List(ctx, &pools, client.InNamespace(t.Name), client.MatchingLabels{tenantLabel: t.Name}); err != nil {
 		return err
@@ -61,4 +62,22 @@ func (r *Reconciler) ensurePools(ctx context.Context, t *v1alpha1.ProxmoxTenant,
 		}
 	}
 	return refused
+}
+
+// withFurtherPools lists each network once for each of its pools.
+func withFurtherPools(networks []v1alpha1.TenantNetwork) []v1alpha1.TenantNetwork {
+	all := slices.Clone(networks)
+	for _, network := range networks {
+		if network.IPv6 != nil {
+			second := network
+			second.Name, second.Addressing = network.IPv6Pool(), *network.IPv6
+			all = append(all, second)
+		}
+		if len(network.LoadBalancerAddresses) > 0 {
+			balancers := network
+			balancers.Name, balancers.Addresses = network.LoadBalancerPool(), network.LoadBalancerAddresses
+			all = append(all, balancers)
+		}
+	}
+	return all
 }

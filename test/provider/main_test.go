@@ -40,7 +40,7 @@ func TestProvider(t *testing.T) {
 			(&tenant.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
 			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
-			(&cluster.Reconciler{Client: c}).SetupWithManager(mgr),
+			(&cluster.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 		)
 	})

@@ -98,6 +98,52 @@ spec:
                     rule: isIP(self)
                 maxItems: 8
                 type: array
+              failureDomains:
+                description: FailureDomains says what Cluster API spreads a cluster's
+                  machines over.
+                properties:
+                  groups:
+                    description: Groups are named sets of hosts, such as racks. A
+                      host is in at most one.
+                    items:
+                      description: HostGroup is one failure domain.
+                      properties:
+                        hosts:
+                          items:
+                            description: HostName names a Proxmox node.
+                            maxLength: 63
+                            pattern: ^[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?$
+                            type: string
+                          maxItems: 128
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: set
+                        name:
+                          description: Name is also the zone label of the Nodes there.
+                          maxLength: 63
+                          pattern: ^[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$
+                          type: string
+                        workersOnly:
+                          description: WorkersOnly keeps control planes out of the
+                            domain.
+                          type: boolean
+                      required:
+                      - hosts
+                      - name
+                      type: object
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
+                  perHost:
+                    description: PerHost makes each of the cluster's hosts a domain
+                      of the same name.
+                    type: boolean
+                type: object
+                x-kubernetes-validations:
+                - message: set perHost or groups, not both
+                  rule: '!(has(self.perHost) && self.perHost && has(self.groups))'
               hosts:
                 description: Hosts narrows the tenant's hosts for this cluster.
                 items:

@@ -79,6 +79,21 @@ spec:
                 maxLength: 64
                 pattern: ^[a-zA-Z0-9][a-zA-Z0-9_.-]*$
                 type: string
+              devices:
+                description: Devices are passed through from the host.
+                items:
+                  description: Device is one PCI device, such as a GPU.
+                  properties:
+                    mapping:
+                      description: Mapping must be among the tenant's devices.
+                      maxLength: 128
+                      pattern: ^[a-zA-Z][a-zA-Z0-9_-]+$
+                      type: string
+                  required:
+                  - mapping
+                  type: object
+                maxItems: 16
+                type: array
               diskSize:
                 anyOf:
                 - type: integer
@@ -259,6 +274,24 @@ spec:
                 description: ProviderID is proxmox://ID, set once the VM has started.
                 maxLength: 512
                 type: string
+              standalone:
+                description: Standalone is for a machine that no Cluster API Machine
+                  owns.
+                properties:
+                  group:
+                    description: Group names the machines in this namespace that are
+                      kept on different hosts where there are enough.
+                    maxLength: 253
+                    type: string
+                  userDataSecret:
+                    description: UserDataSecret names a Secret in this namespace whose
+                      key value holds the guest's user data.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                required:
+                - userDataSecret
+                type: object
               storage:
                 description: Storage holds the VM's disks. It defaults to the template's
                   if the tenant has that, or else to the tenant's first.

@@ -112,6 +112,21 @@ spec:
                         maxLength: 64
                         pattern: ^[a-zA-Z0-9][a-zA-Z0-9_.-]*$
                         type: string
+                      devices:
+                        description: Devices are passed through from the host.
+                        items:
+                          description: Device is one PCI device, such as a GPU.
+                          properties:
+                            mapping:
+                              description: Mapping must be among the tenant's devices.
+                              maxLength: 128
+                              pattern: ^[a-zA-Z][a-zA-Z0-9_-]+$
+                              type: string
+                          required:
+                          - mapping
+                          type: object
+                        maxItems: 16
+                        type: array
                       diskSize:
                         anyOf:
                         - type: integer

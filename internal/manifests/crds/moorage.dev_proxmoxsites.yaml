@@ -175,6 +175,10 @@ spec:
                 - message: each key must be a registry's host, such as registry.example.com:5000,
                     or *
                   rule: self.all(host, host.matches('^([*]|[a-zA-Z0-9][a-zA-Z0-9.:-]{0,252})$'))
+              scheduling:
+                description: SiteScheduling says how guests are placed on the site's
+                  hosts.
+                type: object
               templates:
                 default: {}
                 description: SiteTemplates says where images become templates.

@@ -68,6 +68,21 @@ spec:
                   one.
                 maxLength: 253
                 type: string
+              devices:
+                description: Devices are the PCI resource mappings that the tenant's
+                  guests may use.
+                items:
+                  description: MappingID names a Proxmox PCI resource mapping.
+                  maxLength: 128
+                  pattern: ^[a-zA-Z][a-zA-Z0-9_-]+$
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: set
+              highAvailability:
+                description: HighAvailability lets the tenant's machines ask for Proxmox
+                  HA.
+                type: boolean
               hosts:
                 description: Hosts may run the tenant's guests. Empty means all.
                 items:
@@ -115,6 +130,10 @@ spec:
                       maxLength: 15
                       pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*$
                       type: string
+                    dhcp:
+                      description: DHCP lets a NIC ask this network's DHCP server
+                        for an address.
+                      type: boolean
                     dnsServers:
                       description: DNSServers serve guests whose first NIC is here,
                         unless they name their own.
@@ -135,6 +154,59 @@ spec:
                       x-kubernetes-validations:
                       - message: must be an IP address, such as 192.0.2.1
                         rule: isIP(self)
+                    ipv6:
+                      description: IPv6 gives a network whose addresses are IPv4 a
+                        second family. Its AddressPool is NAME-ipv6.
+                      properties:
+                        addresses:
+                          description: Addresses may be given to guests. The gateway
+                            and the subnet's network and broadcast addresses never
+                            are.
+                          items:
+                            description: AddressRange is one address, a range first-last,
+                              or a CIDR.
+                            maxLength: 91
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be an address, a range such as 192.0.2.10-192.0.2.50,
+                                or a CIDR
+                              rule: isCIDR(self) || self.split('-', 2).all(a, isIP(a))
+                          maxItems: 64
+                          minItems: 1
+                          type: array
+                        gateway:
+                          description: Gateway is the default route. Without one,
+                            guests reach only the subnet.
+                          maxLength: 45
+                          type: string
+                          x-kubernetes-validations:
+                          - message: must be an IP address, such as 192.0.2.1
+                            rule: isIP(self)
+                        prefix:
+                          description: Prefix is the length of the subnet's prefix.
+                          format: int32
+                          maximum: 128
+                          minimum: 1
+                          type: integer
+                      required:
+                      - addresses
+                      - prefix
+                      type: object
+                    loadBalancerAddresses:
+                      description: |-
+                        LoadBalancerAddresses are for Services of type LoadBalancer. They lie in the same subnet, apart from the guests'.
+                        Their AddressPool is NAME-lb.
+                      items:
+                        description: AddressRange is one address, a range first-last,
+                          or a CIDR.
+                        maxLength: 91
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be an address, a range such as 192.0.2.10-192.0.2.50,
+                            or a CIDR
+                          rule: isCIDR(self) || self.split('-', 2).all(a, isIP(a))
+                      maxItems: 64
+                      type: array
                     mtu:
                       format: int32
                       maximum: 65520
@@ -175,6 +247,47 @@ spec:
                 maxLength: 100
                 pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*$
                 type: string
+              quota:
+                description: TenantQuota limits what a tenant holds at once. A limit
+                  that is left out does not apply.
+                properties:
+                  cores:
+                    description: Cores sums the guests' virtual CPUs.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  disk:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: Disk sums the guests' own disks. Volumes count against
+                      volumeQuotas.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                  guests:
+                    description: Guests counts machines and gateways.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  loadBalancers:
+                    description: LoadBalancers counts the addresses of Services of
+                      type LoadBalancer.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  memory:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: Memory sums the guests' memory.
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                  subnets:
+                    description: Subnets counts the VLANs that the tenant's VPCs take.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
               site:
                 description: Site names the ProxmoxSite.
                 maxLength: 63

@@ -1,0 +1,5 @@
+package v1alpha1
+
+// SiteScheduling says how guests are placed on the site's hosts.
+type SiteScheduling struct {
+}

@@ -1,0 +1,41 @@
+package v1alpha1
+
+// TenantNetwork is a bridge and VLAN with the addresses that the tenant may use there.
+// Moorage keeps an AddressPool of the same name in the tenant's namespace.
+type TenantNetwork struct {
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`
+	Name   string     `json:"name"`
+	Bridge BridgeName `json:"bridge"`
+	// VLAN tags the NIC. It is required on a VLAN-aware bridge, where an untagged NIC sees every VLAN.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=4094
+	// +optional
+	VLAN int32 `json:"vlan,omitempty"`
+	// +kubebuilder:validation:Minimum=576
+	// +kubebuilder:validation:Maximum=65520
+	// +optional
+	MTU        int32 `json:"mtu,omitempty"`
+	Addressing `json:",inline"`
+	// IPv6 gives a network whose addresses are IPv4 a second family. Its AddressPool is NAME-ipv6.
+	// +optional
+	IPv6 *Addressing `json:"ipv6,omitempty"`
+	// DHCP lets a NIC ask this network's DHCP server for an address.
+	// +optional
+	DHCP bool `json:"dhcp,omitempty"`
+	// LoadBalancerAddresses are for Services of type LoadBalancer. They lie in the same subnet, apart from the guests'.
+	// Their AddressPool is NAME-lb.
+	// +kubebuilder:validation:MaxItems=64
+	// +optional
+	LoadBalancerAddresses []AddressRange `json:"loadBalancerAddresses,omitempty"`
+	// DNSServers serve guests whose first NIC is here, unless they name their own.
+	// +kubebuilder:validation:MaxItems=8
+	// +optional
+	DNSServers []IP `json:"dnsServers,omitempty"`
+}
+
+// IPv6Pool names the AddressPool of the network's second family.
+func (n TenantNetwork) IPv6Pool() string { return n.Name + "-ipv6" }
+
+// LoadBalancerPool names the AddressPool of the network's load-balancer addresses.
+func (n TenantNetwork) LoadBalancerPool() string { return n.Name + "-lb" }

@@ -1,0 +1,3 @@
+package manager
+
+func (w wiring) gateways() []Controller { return nil }

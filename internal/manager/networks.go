@@ -1,0 +1,3 @@
+package manager
+
+func (w wiring) networks() []Controller { return nil }
