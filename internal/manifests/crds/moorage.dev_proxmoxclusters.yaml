@@ -30,6 +30,9 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .spec.controlPlaneEndpoint.host
+      name: Endpoint
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -76,6 +79,51 @@ spec:
                     maximum: 65535
                     minimum: 1
                     type: integer
+                type: object
+              controlPlaneEndpointFrom:
+                description: |-
+                  ControlPlaneEndpointFrom reserves the endpoint's host in a pool. Moorage saves the address in controlPlaneEndpoint,
+                  whose port defaults to 6443, and frees it after the cluster's last machine.
+                properties:
+                  addressPoolRef:
+                    description: |-
+                      AddressPoolRef names the pool, of any IPAM provider. It defaults to the network's own.
+                      The address must lie among the network's.
+                    properties:
+                      apiGroup:
+                        description: |-
+                          apiGroup of the IPPool.
+                          apiGroup must be fully qualified domain name.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                      kind:
+                        description: |-
+                          kind of the IPPool.
+                          kind must consist of alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character.
+                        maxLength: 63
+                        minLength: 1
+                        pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                        type: string
+                      name:
+                        description: |-
+                          name of the IPPool.
+                          name must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - apiGroup
+                    - kind
+                    - name
+                    type: object
+                  network:
+                    description: Network names one of the tenant's networks. It defaults
+                      to the first.
+                    maxLength: 63
+                    type: string
                 type: object
               defaultStorageClass:
                 description: DefaultStorageClass names the one of them for claims
@@ -275,6 +323,37 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              failureDomains:
+                description: FailureDomains stay listed while their hosts are down,
+                  but then take no new control-plane machine.
+                items:
+                  description: |-
+                    FailureDomain is the Schema for Cluster API failure domains.
+                    It allows controllers to understand how many failure domains a cluster can optionally span across.
+                  properties:
+                    attributes:
+                      additionalProperties:
+                        type: string
+                      description: attributes is a free form map of attributes an
+                        infrastructure provider might use or require.
+                      type: object
+                    controlPlane:
+                      description: controlPlane determines if this failure domain
+                        is suitable for use by control plane machines.
+                      type: boolean
+                    name:
+                      description: name is the name of the failure domain.
+                      maxLength: 256
+                      minLength: 1
+                      type: string
+                  required:
+                  - name
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               initialization:
                 description: Initialization is Cluster API's signal that an infrastructure
                   object has been provisioned once.
@@ -284,6 +363,12 @@ spec:
                 type: object
             type: object
         type: object
+        x-kubernetes-validations:
+        - fieldPath: .spec.controlPlaneEndpoint
+          message: 'an endpoint''s host that is reserved in a pool cannot change or
+            be removed: it is in the cluster''s certificates'
+          rule: '!has(oldSelf.spec.controlPlaneEndpointFrom) || !oldSelf.spec.?controlPlaneEndpoint.host.hasValue()
+            || self.spec.?controlPlaneEndpoint.host == oldSelf.spec.?controlPlaneEndpoint.host'
     served: true
     storage: true
     subresources:

@@ -119,6 +119,51 @@ spec:
                             minimum: 1
                             type: integer
                         type: object
+                      controlPlaneEndpointFrom:
+                        description: |-
+                          ControlPlaneEndpointFrom reserves the endpoint's host in a pool. Moorage saves the address in controlPlaneEndpoint,
+                          whose port defaults to 6443, and frees it after the cluster's last machine.
+                        properties:
+                          addressPoolRef:
+                            description: |-
+                              AddressPoolRef names the pool, of any IPAM provider. It defaults to the network's own.
+                              The address must lie among the network's.
+                            properties:
+                              apiGroup:
+                                description: |-
+                                  apiGroup of the IPPool.
+                                  apiGroup must be fully qualified domain name.
+                                maxLength: 253
+                                minLength: 1
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                              kind:
+                                description: |-
+                                  kind of the IPPool.
+                                  kind must consist of alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character.
+                                maxLength: 63
+                                minLength: 1
+                                pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                type: string
+                              name:
+                                description: |-
+                                  name of the IPPool.
+                                  name must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character.
+                                maxLength: 253
+                                minLength: 1
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                            required:
+                            - apiGroup
+                            - kind
+                            - name
+                            type: object
+                          network:
+                            description: Network names one of the tenant's networks.
+                              It defaults to the first.
+                            maxLength: 63
+                            type: string
+                        type: object
                       defaultStorageClass:
                         description: DefaultStorageClass names the one of them for
                           claims that name none. It defaults to the first.

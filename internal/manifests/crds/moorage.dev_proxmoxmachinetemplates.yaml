@@ -259,8 +259,32 @@ spec:
             required:
             - template
             type: object
+          status:
+            description: ProxmoxMachineTemplateStatus tells an autoscaler what a Node
+              would be like, so that it can grow a pool from zero.
+            properties:
+              capacity:
+                additionalProperties:
+                  anyOf:
+                  - type: integer
+                  - type: string
+                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                  x-kubernetes-int-or-string: true
+                description: ResourceList is a set of (resource name, quantity) pairs.
+                type: object
+              nodeInfo:
+                description: NodeInfo is a Node's platform, as Go names it.
+                properties:
+                  architecture:
+                    type: string
+                  operatingSystem:
+                    type: string
+                type: object
+            type: object
         required:
         - spec
         type: object
     served: true
     storage: true
+    subresources:
+      status: {}
