@@ -38,11 +38,11 @@ type ProxmoxTenantSpec struct {
 	// +kubebuilder:validation:MaxItems=33
 	// +optional
 	VolumeQuotas []VolumeQuota `json:"volumeQuotas,omitempty"`
-	// Networks are where the tenant's guests may have a NIC. The first is the default.
-	// +kubebuilder:validation:MinItems=1
+	// Networks are where the tenant's guests may have a NIC, besides what zones give it. The first is the default.
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="each network needs a name of its own"
-	Networks []TenantNetwork `json:"networks"`
+	// +optional
+	Networks []TenantNetwork `json:"networks,omitempty"`
 	// DefaultImage names the ProxmoxImage of machines that choose none. It defaults to the first of images, or to the only one.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional

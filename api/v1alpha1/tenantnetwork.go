@@ -28,6 +28,9 @@ type TenantNetwork struct {
 	// +kubebuilder:validation:MaxItems=64
 	// +optional
 	LoadBalancerAddresses []AddressRange `json:"loadBalancerAddresses,omitempty"`
+	// AddressFilter has Proxmox's firewall keep each guest to the addresses it was given, for a VLAN that tenants share.
+	// +optional
+	AddressFilter bool `json:"addressFilter,omitempty"`
 	// DNSServers serve guests whose first NIC is here, unless they name their own.
 	// +kubebuilder:validation:MaxItems=8
 	// +optional

@@ -24,6 +24,9 @@ type Grant struct {
 	Tenant *v1alpha1.ProxmoxTenant
 	Site   *site.Site
 	API    *proxmox.Client
+
+	// zoned are the networks that zones add to the tenant's own.
+	zoned []v1alpha1.TenantNetwork
 }
 
 // Of returns the tenant of a namespace.
@@ -53,7 +56,11 @@ func Open(ctx context.Context, reader client.Reader, sites *site.Registry, names
 		}
 		return nil, err
 	}
-	return &Grant{Tenant: t, Site: s, API: s.As(token)}, nil
+	zoned, err := zonedNetworks(ctx, reader, t)
+	if err != nil {
+		return nil, err
+	}
+	return &Grant{Tenant: t, Site: s, API: s.As(token), zoned: zoned}, nil
 }
 
 // SeedStorage names the storage that only this tenant uploads to.
@@ -62,11 +69,15 @@ func (g *Grant) SeedStorage() string { return seedStorage(g.Tenant.Name) }
 // Network returns a granted network by name, or the default for an empty one.
 func (g *Grant) Network(name string) (v1alpha1.TenantNetwork, error) {
 	var names []string
-	for _, network := range g.Tenant.Spec.Networks {
-		if name == "" || network.Name == name {
+	own := g.Tenant.Spec.Networks
+	for i, network := range slices.Concat(own, g.zoned) {
+		if network.Name == name || name == "" && i < len(own) {
 			return network, nil
 		}
 		names = append(names, network.Name)
+	}
+	if name == "" {
+		return v1alpha1.TenantNetwork{}, condition.Blocked("NotGranted", "tenant %s has no default network; name one of: %s", g.Tenant.Name, condition.List(names))
 	}
 	return v1alpha1.TenantNetwork{}, g.refuse("network", name, names)
 }

@@ -24,8 +24,11 @@ const (
 	secret  = "apiVersion: v1\nkind: Secret\n" + named
 )
 
-// cases are also put to a real API server. want is a pattern for all errors, one to a line.
-var cases = []struct{ name, text, want string }{
+// A testCase wants a pattern for all errors, one to a line.
+type testCase struct{ name, text, want string }
+
+// cases are also put to a real API server.
+var cases = append([]testCase{
 	{"valid", tenant, ""},
 	{"namespace on a cluster-scoped kind", strings.Replace(tenant, "name: a}", "name: a, namespace: b}", 1), ""},
 	{"defaults fill required fields", machine + named, ""},
@@ -57,7 +60,7 @@ var cases = []struct{ name, text, want string }{
 	{"Secret number", secret + "stringData: {a: 31337}\n", `stringData: must be text, not a number; put the value in quotes`},
 	{"Secret not base64", secret + "data: {a: hunter2!}\n", `data: a value is not base64; in a Secret, plain text goes under stringData`},
 	{"Namespace name", "apiVersion: v1\nkind: Namespace\nmetadata: {name: a.b}\n", `metadata.name: "a.b": must not contain dots`},
-}
+}, networkCases...)
 
 func check(t *testing.T, text, namespace string) []validate.Result {
 	t.Helper()
@@ -107,6 +110,7 @@ func TestRefusedSamplesNameTheirField(t *testing.T) {
 	for file, want := range map[string]string{
 		"cluster-network-and-ipv4config.yaml": `^spec\.proxmox.*ipv4Config`,
 		"nodes-subnet-and-vlan.yaml":          `^spec\.proxmox\.network.*vlan`,
+		"vpc-allowsubnets-on-proxmox.yaml":    `^spec\.subnets\[0\]\.allowSubnets: works only on overlay subnets`,
 	} {
 		documents, err := document.Read([]string{filepath.Join(samples, "refused", file)}, nil)
 		require.NoError(t, err)

@@ -24,6 +24,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&Kubernetes{}, &KubernetesList{},
 		&KubernetesNodes{}, &KubernetesNodesList{},
+		&VirtualPrivateCloud{}, &VirtualPrivateCloudList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil

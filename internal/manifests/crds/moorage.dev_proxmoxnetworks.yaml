@@ -27,13 +27,22 @@ spec:
     - jsonPath: .status.conditions[?(@.type=="Ready")].reason
       name: Reason
       type: string
+    - jsonPath: .spec.zone
+      name: Zone
+      type: string
+    - jsonPath: .status.vlan
+      name: VLAN
+      type: integer
+    - jsonPath: .spec.gateway
+      name: Gateway
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
     name: v1alpha1
     schema:
       openAPIV3Schema:
-        description: ProxmoxNetwork is one allocated VLAN. A NIC names it as its network,
+        description: ProxmoxNetwork is one VLAN of a zone. A NIC names it as its network,
           and its AddressPool has the same name.
         properties:
           apiVersion:
@@ -54,30 +63,111 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProxmoxNetworkSpec is one subnet of a VPC, and what Moorage
-              allocated for it.
+            description: ProxmoxNetworkSpec is one subnet of a VPC, or one named network
+              of a zone.
             properties:
-              cidr:
-                description: CIDR is the whole subnet. Its first address is the router's.
+              addresses:
+                description: Addresses may be given to guests. The gateway and the
+                  subnet's network and broadcast addresses never are.
+                items:
+                  description: AddressRange is one address, a range first-last, or
+                    a CIDR.
+                  maxLength: 91
+                  type: string
+                  x-kubernetes-validations:
+                  - message: must be an address, a range such as 192.0.2.10-192.0.2.50,
+                      or a CIDR
+                    rule: isCIDR(self) || self.split('-', 2).all(a, isIP(a))
+                maxItems: 64
+                minItems: 1
+                type: array
+              dnsServers:
+                description: DNSServers default to those of the first network in the
+                  tenant's grant.
+                items:
+                  description: IP is an IPv4 or IPv6 address.
+                  maxLength: 45
+                  type: string
+                  x-kubernetes-validations:
+                  - message: must be an IP address, such as 192.0.2.1
+                    rule: isIP(self)
+                maxItems: 8
+                type: array
+              gateway:
+                description: Gateway is the default route. Without one, guests reach
+                  only the subnet.
+                maxLength: 45
                 type: string
+                x-kubernetes-validations:
+                - message: must be an IP address, such as 192.0.2.1
+                  rule: isIP(self)
+              loadBalancerAddresses:
+                description: LoadBalancerAddresses are for Services of type LoadBalancer.
+                  They lie in the same subnet, apart from the guests'.
+                items:
+                  description: AddressRange is one address, a range first-last, or
+                    a CIDR.
+                  maxLength: 91
+                  type: string
+                  x-kubernetes-validations:
+                  - message: must be an address, a range such as 192.0.2.10-192.0.2.50,
+                      or a CIDR
+                    rule: isCIDR(self) || self.split('-', 2).all(a, isIP(a))
+                maxItems: 16
+                type: array
+              mtu:
+                description: MTU defaults to the zone's.
+                format: int32
+                maximum: 65520
+                minimum: 576
+                type: integer
+              prefix:
+                description: Prefix is the length of the subnet's prefix.
+                format: int32
+                maximum: 128
+                minimum: 1
+                type: integer
               subnet:
                 description: Subnet is the name that the VPC gives it.
+                maxLength: 63
                 type: string
+              vlan:
+                description: VLAN is saved before it is used. Moorage allocates it,
+                  and it counts only once status repeats it.
+                format: int32
+                maximum: 4094
+                minimum: 1
+                type: integer
               vpc:
-                description: VPC names the VirtualPrivateCloud.
+                description: VPC names the VirtualPrivateCloud. A named network has
+                  none.
+                maxLength: 63
                 type: string
               zone:
                 description: Zone names the ProxmoxNetworkZone.
+                maxLength: 63
+                minLength: 1
                 type: string
+                x-kubernetes-validations:
+                - message: zone cannot change
+                  rule: self == oldSelf
             required:
-            - cidr
-            - subnet
-            - vpc
+            - addresses
+            - prefix
             - zone
             type: object
+            x-kubernetes-validations:
+            - message: vpc and subnet go together
+              rule: has(self.vpc) == has(self.subnet)
+            - message: vpc and subnet cannot change
+              rule: has(self.vpc) == has(oldSelf.vpc) && (!has(self.vpc) || !has(self.subnet)
+                || (self.vpc == oldSelf.vpc && self.subnet == oldSelf.subnet))
           status:
             description: ProxmoxNetworkStatus says whether guests can use the network.
             properties:
+              bridge:
+                description: Bridge is the zone's.
+                type: string
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current
@@ -138,10 +228,24 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              mtu:
+                description: MTU is the network's, or else the zone's.
+                format: int32
+                type: integer
+              vlan:
+                description: VLAN is set while the zone confirms that this network
+                  alone has it.
+                format: int32
+                maximum: 4094
+                minimum: 1
+                type: integer
             type: object
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - message: a network's name has at most 63 characters
+          rule: self.metadata.name.size() <= 63
     served: true
     storage: true
     subresources:

@@ -103,13 +103,18 @@ spec:
                 maxItems: 64
                 type: array
               networks:
-                description: Networks are where the tenant's guests may have a NIC.
-                  The first is the default.
+                description: Networks are where the tenant's guests may have a NIC,
+                  besides what zones give it. The first is the default.
                 items:
                   description: |-
                     TenantNetwork is a bridge and VLAN with the addresses that the tenant may use there.
                     Moorage keeps an AddressPool of the same name in the tenant's namespace.
                   properties:
+                    addressFilter:
+                      description: AddressFilter has Proxmox's firewall keep each
+                        guest to the addresses it was given, for a VLAN that tenants
+                        share.
+                      type: boolean
                     addresses:
                       description: Addresses may be given to guests. The gateway and
                         the subnet's network and broadcast addresses never are.
@@ -236,7 +241,6 @@ spec:
                   - prefix
                   type: object
                 maxItems: 32
-                minItems: 1
                 type: array
                 x-kubernetes-validations:
                 - message: each network needs a name of its own
@@ -351,7 +355,6 @@ spec:
                 maxItems: 33
                 type: array
             required:
-            - networks
             - site
             - storages
             - vmids
