@@ -4,35 +4,77 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 )
 
-// GuestGoneReason is a ProxmoxMachine's Ready reason once there is proof that its VM no longer exists.
-const GuestGoneReason = "GuestGone"
+const (
+	// GuestGoneReason is a ProxmoxMachine's Ready reason once there is proof that its VM no longer exists.
+	GuestGoneReason = "GuestGone"
+	// HostLabel holds, on a Node, the Proxmox host that its VM is on.
+	HostLabel = "topology.moorage.dev/host"
+	// AddressInUseFinalizer keeps an address allocated for as long as a VM may have it.
+	AddressInUseFinalizer = "moorage.dev/address-in-use"
+)
 
 // MachineConfig describes a VM. Whatever it leaves out comes from the tenant's grant.
+// +kubebuilder:validation:XValidation:rule="!has(self.sockets) || self.cores % self.sockets == 0",message="cores is the total of virtual CPUs, so sockets must divide it",fieldPath=".sockets"
+// +kubebuilder:validation:XValidation:rule="!has(self.balloonMiB) || self.balloonMiB <= self.memoryMiB",message="balloonMiB must not be above memoryMiB",fieldPath=".balloonMiB"
 type MachineConfig struct {
 	// +optional
 	Image ImageSelector `json:"image,omitzero"`
+	// Cores is the total of virtual CPUs.
 	// +kubebuilder:default=2
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1024
 	// +optional
 	Cores int32 `json:"cores,omitempty"`
+	// Sockets share the cores equally. It defaults to 1.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=16
+	// +optional
+	Sockets int32 `json:"sockets,omitempty"`
+	// NUMA shows each socket as a NUMA node.
+	// +optional
+	NUMA bool `json:"numa,omitempty"`
+	// CPULimit caps the VM at the time of this many host CPUs.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=128
+	// +optional
+	CPULimit int32 `json:"cpuLimit,omitempty"`
 	// +kubebuilder:default=4096
 	// +kubebuilder:validation:Minimum=16
 	// +kubebuilder:validation:Maximum=16777216
 	// +optional
 	MemoryMiB int32 `json:"memoryMiB,omitempty"`
+	// BalloonMiB is the least memory that a host under pressure leaves the VM, and 0 removes the balloon device.
+	// Left out, the VM keeps all of its memory.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	BalloonMiB *int32 `json:"balloonMiB,omitempty"`
 	// CPUType is a Proxmox CPU model.
 	// +kubebuilder:default=x86-64-v2-AES
 	// +kubebuilder:validation:MaxLength=64
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9][a-zA-Z0-9_.-]*$`
 	// +optional
 	CPUType string `json:"cpuType,omitempty"`
+	// Firmware defaults to the template's.
+	// +optional
+	Firmware Firmware `json:"firmware,omitempty"`
+	// Chipset defaults to the template's.
+	// +kubebuilder:validation:Enum=i440fx;q35
+	// +optional
+	Chipset string `json:"chipset,omitempty"`
 	// DiskSize is the least size of the boot disk. A larger image is not shrunk.
 	// +optional
 	DiskSize *resource.Quantity `json:"diskSize,omitempty"`
+	// DiskOptions are the boot disk's.
+	// +optional
+	DiskOptions DiskOptions `json:"diskOptions,omitzero"`
+	// Disks come on top of the boot disk.
+	// +kubebuilder:validation:MaxItems=15
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Disks []Disk `json:"disks,omitempty"`
 	// Storage holds the VM's disks. It defaults to the template's if the tenant has that, or else to the tenant's first.
 	// +optional
 	Storage StorageID `json:"storage,omitempty"`
@@ -43,10 +85,20 @@ type MachineConfig struct {
 	// +kubebuilder:validation:MaxItems=128
 	// +optional
 	Hosts []HostName `json:"hosts,omitempty"`
+	// VMIDs narrows the tenant's range for this machine.
+	// +optional
+	VMIDs *VMIDRange `json:"vmids,omitempty"`
 	// NICs become net0, net1 and so on. Empty means one NIC on the tenant's first network.
 	// +kubebuilder:validation:MaxItems=32
+	// +kubebuilder:validation:XValidation:rule="self.filter(n, has(n.nodeIP) && n.nodeIP).size() <= 1",message="at most one NIC has nodeIP"
 	// +optional
 	NICs []NIC `json:"nics,omitempty"`
+	// VRFs are not for Talos, which does not read them from a seed.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	VRFs []VRF `json:"vrfs,omitempty"`
 	// Devices are passed through from the host.
 	// +kubebuilder:validation:MaxItems=16
 	// +optional
@@ -55,6 +107,31 @@ type MachineConfig struct {
 	// +kubebuilder:validation:MaxItems=8
 	// +optional
 	DNSServers []IP `json:"dnsServers,omitempty"`
+	// +kubebuilder:validation:MaxItems=6
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?$`
+	// +optional
+	SearchDomains []string `json:"searchDomains,omitempty"`
+	// Tags replace the template's on the VM.
+	// +kubebuilder:validation:MaxItems=32
+	// +optional
+	Tags []Tag `json:"tags,omitempty"`
+	// Description goes into the VM's notes, above the stamp.
+	// +kubebuilder:validation:MaxLength=4096
+	// +kubebuilder:validation:XValidation:rule="!self.matches('moorage(-[a-z]+)?/[0-9]')",message="must not hold what looks like one of Moorage's stamps"
+	// +optional
+	Description string `json:"description,omitempty"`
+	// +optional
+	Options VMOptions `json:"options,omitzero"`
+	// StartOnBoot has the host start the VM when it boots. It defaults to true.
+	// +optional
+	StartOnBoot *bool `json:"startOnBoot,omitempty"`
+	// AutoStart has Moorage start the VM whenever it finds it stopped. It defaults to true, and may be changed at any time.
+	// +optional
+	AutoStart *bool `json:"autoStart,omitempty"`
+	// HighAvailability has Proxmox HA restart the VM on another of its hosts. All its disks must be on shared storage.
+	// +optional
+	HighAvailability bool `json:"highAvailability,omitempty"`
 	// InstanceType is the Node's instance-type label. It defaults to the size, such as 2c-4096m.
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$`
@@ -63,7 +140,7 @@ type MachineConfig struct {
 }
 
 // ImageSelector picks one of the images that the tenant may boot. Empty picks the tenant's default.
-// +kubebuilder:validation:XValidation:rule="!(has(self.name) && has(self.tags))",message="set name or tags, not both"
+// +kubebuilder:validation:XValidation:rule="[has(self.name), has(self.tags), has(self.vmid)].filter(x, x).size() <= 1",message="set only one of name, tags and vmid"
 type ImageSelector struct {
 	// Name names a ProxmoxImage.
 	// +kubebuilder:validation:MaxLength=253
@@ -73,12 +150,15 @@ type ImageSelector struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	Tags []Tag `json:"tags,omitempty"`
-}
-
-// Device is one PCI device, such as a GPU.
-type Device struct {
-	// Mapping must be among the tenant's devices.
-	Mapping MappingID `json:"mapping"`
+	// Match says which images the tags select: any that has them all (Subset, the default), one that has no others
+	// (Exact), or the one with the fewest others (Closest).
+	// +kubebuilder:validation:Enum=Subset;Exact;Closest
+	// +optional
+	Match string `json:"match,omitempty"`
+	// VMID names a template, and with it the copies that have the same tags on other hosts.
+	// +kubebuilder:validation:Minimum=100
+	// +optional
+	VMID int32 `json:"vmid,omitempty"`
 }
 
 // Standalone describes a machine of no cluster, such as a gateway.
@@ -93,27 +173,11 @@ type Standalone struct {
 	Group string `json:"group,omitempty"`
 }
 
-// NIC attaches a VM to one of the tenant's networks.
-type NIC struct {
-	// Network names a network of the tenant's grant. It defaults to the first.
-	// +kubebuilder:validation:MaxLength=63
-	// +optional
-	Network string `json:"network,omitempty"`
-	// MTU defaults to the network's.
-	// +kubebuilder:validation:Minimum=576
-	// +kubebuilder:validation:Maximum=65520
-	// +optional
-	MTU int32 `json:"mtu,omitempty"`
-	// AddressPoolRef names the pool, of any IPAM provider, that gives the address. It defaults to the network's own.
-	// The address must lie among the network's.
-	// +optional
-	AddressPoolRef ipamv1.IPPoolReference `json:"addressPoolRef,omitzero"`
-}
-
 // ProxmoxMachineSpec is a VM's description and what Moorage allocated for it.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.id) || (has(self.id) && self.id == oldSelf.id)",message="id cannot change or be removed: it is in the VM's stamp",fieldPath=".id"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || (has(self.providerID) && self.providerID == oldSelf.providerID)",message="providerID cannot change or be removed",fieldPath=".providerID"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.placement) || (has(self.placement) && self.placement.vmid == oldSelf.placement.vmid)",message="the VMID cannot change once the VM exists",fieldPath=".placement"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.placement) || !has(oldSelf.placement.reserved) || (has(self.placement) && has(self.placement.reserved) && self.placement.reserved == oldSelf.placement.reserved)",message="what is reserved cannot change once the VM exists",fieldPath=".placement"
 type ProxmoxMachineSpec struct {
 	MachineConfig `json:",inline"`
 	// Standalone is for a machine that no Cluster API Machine owns.
@@ -147,6 +211,29 @@ type Placement struct {
 	// Template is what the VM is cloned from. It is saved before the clone is asked for.
 	// +optional
 	Template *Template `json:"template,omitempty"`
+	// Reserved is what the machine counts for against its host and its tenant's quota.
+	// +optional
+	Reserved *Reserved `json:"reserved,omitempty"`
+}
+
+// Reserved is what a VM was admitted with. Later edits of the machine change neither the VM nor this.
+type Reserved struct {
+	// +kubebuilder:validation:Minimum=1
+	Cores int32 `json:"cores"`
+	// +kubebuilder:validation:Minimum=1
+	MemoryMiB int32 `json:"memoryMiB"`
+	// DiskMiB is by storage.
+	// +kubebuilder:validation:MaxProperties=16
+	// +kubebuilder:validation:XValidation:rule="self.all(s, self[s] >= 0 && self[s] <= 17179869184)",message="must be between 0 and 16 PiB"
+	// +optional
+	DiskMiB map[string]int64 `json:"diskMiB,omitempty"`
+	// Devices has a mapping once for each device.
+	// +kubebuilder:validation:MaxItems=16
+	// +optional
+	Devices []MappingID `json:"devices,omitempty"`
+	// HighAvailability says that Proxmox's HA configuration may have entries for the VM.
+	// +optional
+	HighAvailability bool `json:"highAvailability,omitempty"`
 }
 
 // ProxmoxMachineStatus follows Cluster API's contract, and holds what the Node's labels are made from.
@@ -154,13 +241,18 @@ type ProxmoxMachineStatus struct {
 	Observed `json:",inline"`
 	// +optional
 	Initialization Initialization `json:"initialization,omitzero"`
-	// Addresses are the host name and the allocated addresses, first NIC first. They are set before the VM starts.
+	// Addresses are the host name and the allocated addresses, the Node's own first. They are set before the VM starts.
 	// +optional
 	Addresses []clusterv1.MachineAddress `json:"addresses,omitempty"`
 	// +optional
 	Region string `json:"region,omitempty"`
+	// Zone is the failure domain, or else the host.
 	// +optional
 	Zone string `json:"zone,omitempty"`
+	// FailureDomain is the one that the VM is in now.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	FailureDomain string `json:"failureDomain,omitempty"`
 	// +optional
 	InstanceType string `json:"instanceType,omitempty"`
 }

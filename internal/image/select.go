@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
@@ -68,26 +70,47 @@ func (c candidate) String() string {
 	return fmt.Sprintf("template %s %v", strings.ReplaceAll(strings.Trim(fmt.Sprint(c.vmids), "[]"), " ", "/"), c.tags)
 }
 
-// Select resolves a machine's choice among what its tenant may boot. images are all ProxmoxImages.
-func Select(ctx context.Context, grant *tenant.Grant, inventory *site.Inventory, images []v1alpha1.ProxmoxImage, selector v1alpha1.ImageSelector) (Source, error) {
-	granted := grant.Tenant.Spec.Images
-	if selector.Name == "" && len(selector.Tags) == 0 {
+// Select resolves a machine's choice among what its tenant may boot.
+func Select(ctx context.Context, reader client.Reader, grant *tenant.Grant, inventory *site.Inventory, machine *v1alpha1.ProxmoxMachineSpec) (Source, error) {
+	var images v1alpha1.ProxmoxImageList
+	if err := reader.List(ctx, &images); err != nil {
+		return Source{}, err
+	}
+	ofGateways, err := gatewayImages(ctx, reader)
+	if err != nil {
+		return Source{}, err
+	}
+	granted, selector := grant.Tenant.Spec.Images, machine.Image
+	if choosesNothing(selector) {
 		if selector.Name = grant.Tenant.Spec.DefaultImage; selector.Name == "" && len(granted) > 0 {
 			selector.Name = granted[0]
 		}
 	}
+	mayBoot := func(name string) bool {
+		switch {
+		case ofGateways[name] && choosesNothing(selector):
+			return false
+		case ofGateways[name] && machine.Standalone != nil && selector.Name == name:
+			return true
+		}
+		return grant.Check(tenant.Use{Image: name}) == nil
+	}
+	if selector.Name != "" && !mayBoot(selector.Name) {
+		return Source{}, grant.Check(tenant.Use{Image: selector.Name})
+	}
 	var candidates []candidate
 	named := map[int]bool{}
-	for i := range images {
-		image := &images[i]
+	for i := range images.Items {
+		image := &images.Items[i]
 		if image.Spec.Site != grant.Site.Object.Name {
 			continue
 		}
+		c := candidate{image: image, tags: normalize(append(ownTags(image), image.Status.Tags...))}
 		for _, t := range slices.Concat(image.Spec.Templates, image.Status.Templates) {
-			named[int(t.VMID)] = true
+			named[int(t.VMID)], c.vmids = true, append(c.vmids, int(t.VMID))
 		}
-		if image.DeletionTimestamp.IsZero() && grant.Check(tenant.Use{Image: image.Name}) == nil {
-			candidates = append(candidates, candidate{image: image, tags: normalize(append(ownTags(image), image.Status.Tags...))})
+		if image.DeletionTimestamp.IsZero() && mayBoot(image.Name) {
+			candidates = append(candidates, c)
 		}
 	}
 	if len(granted) == 0 {
@@ -116,18 +139,44 @@ func Awaited(image *v1alpha1.ProxmoxImage, host string) error {
 	return condition.Waiting("WaitingForImage", "waiting for image %s to reach %s", image.Name, host)
 }
 
-// choose returns the one candidate that has the selector's name, or all of its tags.
+func choosesNothing(selector v1alpha1.ImageSelector) bool {
+	return selector.Name == "" && len(selector.Tags) == 0 && selector.VMID == 0
+}
+
+// gatewayImages names the images that the operator offers for gateways rather than for Nodes.
+func gatewayImages(ctx context.Context, reader client.Reader) (map[string]bool, error) {
+	var zones v1alpha1.ProxmoxNetworkZoneList
+	if err := reader.List(ctx, &zones, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	names := map[string]bool{}
+	for i := range zones.Items {
+		if egress := zones.Items[i].Spec.Egress; egress != nil {
+			names[egress.Image] = true
+		}
+	}
+	return names, nil
+}
+
+// choose returns the one candidate that has the selector's name, its template or its tags.
 func choose(candidates []candidate, selector v1alpha1.ImageSelector) (candidate, error) {
 	wanted := normalize(selector.Tags)
-	matches := slices.DeleteFunc(slices.Clone(candidates), func(c candidate) bool {
-		if selector.Name != "" {
-			return c.image == nil || c.image.Name != selector.Name
-		}
-		return slices.ContainsFunc(wanted, func(tag string) bool { return !slices.Contains(c.tags, tag) })
-	})
 	asked := fmt.Sprintf("the tags %v", wanted)
-	if selector.Name != "" {
-		asked = "the name " + selector.Name
+	misses := func(c candidate) bool {
+		return slices.ContainsFunc(wanted, func(tag string) bool { return !slices.Contains(c.tags, tag) })
+	}
+	switch {
+	case selector.Name != "":
+		asked, misses = "the name "+selector.Name, func(c candidate) bool { return c.image == nil || c.image.Name != selector.Name }
+	case selector.VMID != 0:
+		asked, misses = fmt.Sprintf("the VMID %d", selector.VMID), func(c candidate) bool { return !slices.Contains(c.vmids, int(selector.VMID)) }
+	case selector.Match == "Exact" && len(wanted) > 0:
+		asked, misses = "exactly "+asked, func(c candidate) bool { return !slices.Equal(c.tags, wanted) }
+	}
+	matches := slices.DeleteFunc(slices.Clone(candidates), misses)
+	if selector.Match == "Closest" && len(matches) > 1 {
+		fewest := len(slices.MinFunc(matches, func(a, b candidate) int { return len(a.tags) - len(b.tags) }).tags)
+		matches = slices.DeleteFunc(matches, func(c candidate) bool { return len(c.tags) > fewest })
 	}
 	switch {
 	case len(matches) == 1:

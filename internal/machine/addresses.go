@@ -77,9 +77,12 @@ func (p *pass) ensureClaim(ctx context.Context, index int, pool ipamv1.IPPoolRef
 	claim := &ipamv1.IPAddressClaim{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: key.Namespace, Name: key.Name,
-			Labels: map[string]string{machineLabel: p.machine.Spec.ID, clusterv1.ClusterNameLabel: p.cluster.Name},
+			Labels: map[string]string{machineLabel: p.machine.Spec.ID},
 		},
-		Spec: ipamv1.IPAddressClaimSpec{ClusterName: p.cluster.Name, PoolRef: pool},
+		Spec: ipamv1.IPAddressClaimSpec{PoolRef: pool},
+	}
+	if p.cluster != nil {
+		claim.Labels[clusterv1.ClusterNameLabel], claim.Spec.ClusterName = p.cluster.Name, p.cluster.Name
 	}
 	if err := controllerutil.SetControllerReference(p.machine, claim, p.Client.Scheme()); err != nil {
 		return err

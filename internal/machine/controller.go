@@ -37,7 +37,7 @@ type Reconciler struct {
 type pass struct {
 	*Reconciler
 	before, machine *v1alpha1.ProxmoxMachine
-	// owner and cluster are nil while Cluster API has not claimed the machine, and once it has let go.
+	// owner and cluster are nil for a standalone machine, while Cluster API has not claimed the machine, and once it has let go.
 	owner   *clusterv1.Machine
 	cluster *clusterv1.Cluster
 	grant   *tenant.Grant
@@ -84,6 +84,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 }
 
 func (p *pass) findOwners(ctx context.Context) error {
+	if p.machine.Spec.Standalone != nil {
+		return nil
+	}
 	var err error
 	if p.owner, err = util.GetOwnerMachine(ctx, p.Client, p.machine.ObjectMeta); err != nil || p.owner == nil {
 		return client.IgnoreNotFound(err)

@@ -43,6 +43,12 @@ func reservationOf(siteName string, machine *v1alpha1.ProxmoxMachine, placement 
 
 // groupOf names the machines that should be on different hosts: a pool, or else a cluster's others, such as its control plane.
 func groupOf(machine *v1alpha1.ProxmoxMachine) string {
+	if standalone := machine.Spec.Standalone; standalone != nil {
+		if standalone.Group == "" {
+			return ""
+		}
+		return machine.Namespace + " " + standalone.Group
+	}
 	return machine.Namespace + "/" + machine.Labels[clusterv1.ClusterNameLabel] + "/" + machine.Labels[clusterv1.MachineDeploymentNameLabel]
 }
 

@@ -54,7 +54,7 @@ func (p *pass) provision(ctx context.Context) error {
 }
 
 func (p *pass) gather(ctx context.Context) (o order, err error) {
-	if p.cluster == nil {
+	if p.cluster == nil && p.machine.Spec.Standalone == nil {
 		return o, condition.Waiting("WaitingForMachine", "waiting for a Cluster API Machine of an existing Cluster to own this one").Polled()
 	}
 	if err := condition.Identify(ctx, p.Client, p.machine, &p.machine.Spec.ID); err != nil {
@@ -81,6 +81,9 @@ func (p *pass) gather(ctx context.Context) (o order, err error) {
 }
 
 func (p *pass) infraCluster(ctx context.Context) (*v1alpha1.ProxmoxCluster, error) {
+	if p.machine.Spec.Standalone != nil {
+		return &v1alpha1.ProxmoxCluster{}, nil
+	}
 	ref := p.cluster.Spec.InfrastructureRef
 	if ref.APIGroup != v1alpha1.GroupVersion.Group || ref.Kind != "ProxmoxCluster" {
 		return nil, condition.Blocked("WrongCluster", "the infrastructureRef of Cluster %s must name a ProxmoxCluster of group %s", p.cluster.Name, v1alpha1.GroupVersion.Group)
@@ -94,7 +97,12 @@ func (p *pass) infraCluster(ctx context.Context) (*v1alpha1.ProxmoxCluster, erro
 }
 
 func (p *pass) buildSeed(ctx context.Context, o order) ([]byte, error) {
-	name := p.owner.Spec.Bootstrap.DataSecretName
+	var name *string
+	if standalone := p.machine.Spec.Standalone; standalone != nil {
+		name = &standalone.UserDataSecret
+	} else {
+		name = p.owner.Spec.Bootstrap.DataSecretName
+	}
 	if name == nil {
 		return nil, condition.Waiting("WaitingForBootstrapData", "waiting for the bootstrap provider")
 	}
@@ -108,7 +116,7 @@ func (p *pass) buildSeed(ctx context.Context, o order) ([]byte, error) {
 	}
 	for i, n := range o.nics {
 		seeded := nocloud.NIC{MAC: guest.MAC(p.machine.Spec.ID, i), MTU: int(n.mtu), Addresses: []netip.Prefix{n.address}}
-		if n.gateway.IsValid() {
+		if n.gateway.IsValid() && !p.requestedNICs()[i].NoDefaultRoute {
 			seeded.Gateways = []netip.Addr{n.gateway}
 		}
 		seed.NICs = append(seed.NICs, seeded)
@@ -176,11 +184,7 @@ func (p *pass) ensureClone(ctx context.Context, o order) error {
 
 // ensurePlacement saves a host, a VMID and a template, keeping an earlier choice while it can still work.
 func (p *pass) ensurePlacement(ctx context.Context, o order, inventory *site.Inventory, vmidLost bool) error {
-	var images v1alpha1.ProxmoxImageList
-	if err := p.Client.List(ctx, &images); err != nil {
-		return err
-	}
-	source, err := image.Select(ctx, p.grant, inventory, images.Items, p.machine.Spec.Image)
+	source, err := image.Select(ctx, p.Client, p.grant, inventory, &p.machine.Spec)
 	if err != nil {
 		return err
 	}
@@ -200,7 +204,7 @@ func (p *pass) ensurePlacement(ctx context.Context, o order, inventory *site.Inv
 
 func (p *pass) clone(ctx context.Context, o order, inventory *site.Inventory) error {
 	placement := p.machine.Spec.Placement
-	use := tenant.Use{Hosts: []string{placement.Host}, Storage: placement.Storage, Image: placement.Image, Addresses: map[string][]netip.Addr{}}
+	use := tenant.Use{Hosts: []string{placement.Host}, Storage: placement.Storage, Addresses: map[string][]netip.Addr{}}
 	for _, n := range o.nics {
 		use.Addresses[n.network.Name] = append(use.Addresses[n.network.Name], n.address.Addr())
 	}

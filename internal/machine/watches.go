@@ -3,6 +3,7 @@ package machine
 import (
 	"context"
 
+	corev1 "k8s.io/api/core/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
@@ -41,6 +42,9 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&v1alpha1.ProxmoxTenant{}, r.machines(client.Object.GetName, func(m *v1alpha1.ProxmoxMachine) bool { return condition.Of(m) != nil }),
 			builder.WithPredicates(condition.ReadinessChanged())).
 		Watches(&v1alpha1.ProxmoxImage{}, r.machines(client.Object.GetNamespace, unstarted)).
+		Watches(&v1alpha1.ProxmoxNetwork{}, r.machines(client.Object.GetNamespace, unstarted)).
+		Watches(&v1alpha1.ProxmoxNetworkZone{}, r.machines(client.Object.GetNamespace, unstarted), builder.WithPredicates(specChanged)).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.seededFrom)).
 		WatchesRawSource(r.Sites.Changes(r.affectedBy)).
 		WithOptions(condition.Options(workers)).
 		Complete(r)
@@ -51,6 +55,28 @@ func (r *Reconciler) machines(namespace func(client.Object) string, affected fun
 	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
 		return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxMachineList{}, affected, client.InNamespace(namespace(obj)))
 	})
+}
+
+// seededFrom wakes the machines that wait for a Secret as their user data.
+func (r *Reconciler) seededFrom(ctx context.Context, secret client.Object) []ctrl.Request {
+	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxMachineList{}, func(m *v1alpha1.ProxmoxMachine) bool {
+		if m.Spec.ProviderID != "" {
+			return false
+		}
+		owner, _ := util.GetOwnerMachine(ctx, r.Client, m.ObjectMeta) // An owner's arrival wakes the machine too.
+		return userDataSecret(m, owner) == secret.GetName()
+	}, client.InNamespace(secret.GetNamespace()))
+}
+
+// userDataSecret is empty while the bootstrap provider has named none. owner may be nil.
+func userDataSecret(machine *v1alpha1.ProxmoxMachine, owner *clusterv1.Machine) string {
+	switch {
+	case machine.Spec.Standalone != nil:
+		return machine.Spec.Standalone.UserDataSecret
+	case owner != nil && owner.Spec.Bootstrap.DataSecretName != nil:
+		return *owner.Spec.Bootstrap.DataSecretName
+	}
+	return ""
 }
 
 func (r *Reconciler) affectedBy(ctx context.Context, change site.Change) []ctrl.Request {

@@ -177,7 +177,55 @@ spec:
                   rule: self.all(host, host.matches('^([*]|[a-zA-Z0-9][a-zA-Z0-9.:-]{0,252})$'))
               scheduling:
                 description: SiteScheduling says how guests are placed on the site's
-                  hosts.
+                  hosts. A change moves no guest.
+                properties:
+                  overcommit:
+                    description: Overcommit is how much of a resource may be promised
+                      to guests, whoever made them, in percent of what there is.
+                    properties:
+                      cpuPercent:
+                        description: CPUPercent defaults to no limit.
+                        format: int32
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                      memoryPercent:
+                        description: MemoryPercent defaults to 100.
+                        format: int32
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                      storagePercent:
+                        description: StoragePercent defaults to no limit. A thick
+                          storage never gives more than it has.
+                        format: int32
+                        maximum: 10000
+                        minimum: 1
+                        type: integer
+                    type: object
+                  scores:
+                    description: Scores rank the hosts that fit, each breaking the
+                      ties of those before it. They default to Spread, LeastMemory.
+                    items:
+                      enum:
+                      - Spread
+                      - LeastMemory
+                      - LeastCPU
+                      - Pack
+                      type: string
+                    maxItems: 4
+                    type: array
+                  skipFilters:
+                    description: SkipFilters turns off the accounting of these resources.
+                    items:
+                      enum:
+                      - Memory
+                      - CPU
+                      - Storage
+                      type: string
+                    maxItems: 3
+                    type: array
+                    x-kubernetes-list-type: set
                 type: object
               templates:
                 default: {}
