@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 )
 
 const maxAnswerBytes = 64 << 20
@@ -65,7 +66,9 @@ func (c *Client) call(ctx context.Context, r request, data any) error {
 	var failures []*Error
 	for attempt := range endpoints {
 		index := (first + attempt) % len(endpoints)
+		began := time.Now()
 		sent, err := c.send(ctx, endpoints[index], r, data)
+		c.connection.observeCall(r, began, err)
 		failure, _ := errors.AsType[*Error](err)
 		if ctx.Err() != nil && err != nil {
 			return ctx.Err()

@@ -27,6 +27,7 @@ const (
 
 // Connection is the way to one Proxmox cluster, shared by all its tokens.
 type Connection struct {
+	observer  Observer
 	endpoints []string
 	// preferred indexes the endpoint that answered last.
 	preferred atomic.Int64

@@ -47,7 +47,9 @@ func (c *Client) run(ctx context.Context, r request) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.operation(), err)
 	}
+	ended := c.connection.observeTask(task)
 	exit, err := c.Wait(ctx, task)
+	ended(exit, err)
 	if err != nil || exit == "OK" || strings.HasPrefix(exit, "WARNINGS:") {
 		return err
 	}

@@ -24,6 +24,8 @@ const siteNotFoundReason = "SiteNotFound"
 type Registry struct {
 	// VMIDs is shared by all who make guests for tenants.
 	VMIDs VMIDs
+	// Observer, if set, returns who is told of a site's calls and tasks.
+	Observer func(site string) proxmox.Observer
 
 	reader client.Reader
 
@@ -95,6 +97,9 @@ func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Sit
 		connection, err := proxmox.Connect(wanted.endpoints, wanted.trust)
 		if err != nil {
 			return nil, condition.Blocked("InvalidSite", "%v", err).Polled()
+		}
+		if r.Observer != nil {
+			connection.Observe(r.Observer(object.Name))
 		}
 		current = &link{settings: wanted, connection: connection}
 		r.links[object.Name] = current

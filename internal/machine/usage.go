@@ -1,0 +1,67 @@
+package machine
+
+import (
+	"cmp"
+	"context"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+)
+
+const mebibyte = 1 << 20
+
+// Usage is what a tenant's guests count for against its quota.
+type Usage struct {
+	Guests, Cores, MemoryBytes, DiskBytes int64
+}
+
+// UsageOf sums the machines of a tenant that have been given a host. It makes no call to Proxmox.
+func UsageOf(ctx context.Context, reader client.Reader, tenant string) (Usage, error) {
+	var machines v1alpha1.ProxmoxMachineList
+	if err := reader.List(ctx, &machines, client.InNamespace(tenant), client.UnsafeDisableDeepCopy); err != nil {
+		return Usage{}, err
+	}
+	var usage Usage
+	for i := range machines.Items {
+		if spec := &machines.Items[i].Spec; spec.Placement != nil {
+			usage.add(reservedBy(spec))
+		}
+	}
+	return usage, nil
+}
+
+func (u *Usage) add(r *v1alpha1.Reserved) {
+	u.Guests++
+	u.Cores += int64(r.Cores)
+	u.MemoryBytes += int64(r.MemoryMiB) * mebibyte
+	for _, size := range r.DiskMiB {
+		u.DiskBytes += size * mebibyte
+	}
+}
+
+// reservedBy falls back on the spec for a placement that an earlier release saved.
+func reservedBy(spec *v1alpha1.ProxmoxMachineSpec) *v1alpha1.Reserved {
+	if spec.Placement.Reserved != nil {
+		return spec.Placement.Reserved
+	}
+	return needsOf(&spec.MachineConfig, spec.Placement.Storage, 0)
+}
+
+// needsOf is what a machine takes if its disks default to storage and its image has imageBytes.
+func needsOf(config *v1alpha1.MachineConfig, storage string, imageBytes int64) *v1alpha1.Reserved {
+	needs := &v1alpha1.Reserved{Cores: config.Cores, MemoryMiB: config.MemoryMiB, HighAvailability: config.HighAvailability}
+	if config.DiskSize != nil {
+		imageBytes = max(imageBytes, config.DiskSize.Value())
+	}
+	needs.DiskMiB = map[string]int64{storage: mebibytes(imageBytes)}
+	for _, disk := range config.Disks {
+		needs.DiskMiB[cmp.Or(disk.Storage, storage)] += mebibytes(disk.Size.Value())
+	}
+	for _, device := range config.Devices {
+		needs.Devices = append(needs.Devices, device.Mapping)
+	}
+	return needs
+}
+
+func mebibytes(bytes int64) int64 { return (bytes + mebibyte - 1) / mebibyte }
