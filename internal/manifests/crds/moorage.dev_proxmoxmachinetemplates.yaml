@@ -100,10 +100,36 @@ spec:
                     description: MachineConfig describes a VM. Whatever it leaves
                       out comes from the tenant's grant.
                     properties:
+                      autoStart:
+                        description: AutoStart has Moorage start the VM whenever it
+                          finds it stopped. It defaults to true, and may be changed
+                          at any time.
+                        type: boolean
+                      balloonMiB:
+                        description: |-
+                          BalloonMiB is the least memory that a host under pressure leaves the VM, and 0 removes the balloon device.
+                          Left out, the VM keeps all of its memory.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      chipset:
+                        description: Chipset defaults to the template's.
+                        enum:
+                        - i440fx
+                        - q35
+                        type: string
                       cores:
                         default: 2
+                        description: Cores is the total of virtual CPUs.
                         format: int32
                         maximum: 1024
+                        minimum: 1
+                        type: integer
+                      cpuLimit:
+                        description: CPULimit caps the VM at the time of this many
+                          host CPUs.
+                        format: int32
+                        maximum: 128
                         minimum: 1
                         type: integer
                       cpuType:
@@ -112,6 +138,15 @@ spec:
                         maxLength: 64
                         pattern: ^[a-zA-Z0-9][a-zA-Z0-9_.-]*$
                         type: string
+                      description:
+                        description: Description goes into the VM's notes, above the
+                          stamp.
+                        maxLength: 4096
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must not hold what looks like one of Moorage's
+                            stamps
+                          rule: '!self.matches(''moorage(-[a-z]+)?/[0-9]'')'
                       devices:
                         description: Devices are passed through from the host.
                         items:
@@ -122,11 +157,69 @@ spec:
                               maxLength: 128
                               pattern: ^[a-zA-Z][a-zA-Z0-9_-]+$
                               type: string
+                            pcie:
+                              description: PCIe shows it as a PCI Express device,
+                                which makes the chipset q35.
+                              type: boolean
+                            primaryGPU:
+                              description: PrimaryGPU makes it the VM's display.
+                              type: boolean
                           required:
                           - mapping
                           type: object
                         maxItems: 16
                         type: array
+                      diskOptions:
+                        description: DiskOptions are the boot disk's.
+                        properties:
+                          backup:
+                            description: Backup includes the disk in the VM's backups.
+                            type: boolean
+                          cache:
+                            enum:
+                            - none
+                            - directsync
+                            - writethrough
+                            - writeback
+                            - unsafe
+                            type: string
+                          discard:
+                            description: Discard gives freed blocks back to a thin
+                              storage. An empty disk has it on.
+                            type: boolean
+                          format:
+                            description: Format needs a storage that holds files.
+                              On the boot disk it makes the clone a full one.
+                            enum:
+                            - raw
+                            - qcow2
+                            - vmdk
+                            type: string
+                          ioThread:
+                            description: IOThread gives a virtio disk a thread of
+                              its own.
+                            type: boolean
+                          readIOPS:
+                            format: int32
+                            minimum: 1
+                            type: integer
+                          readMBps:
+                            format: int32
+                            minimum: 1
+                            type: integer
+                          ssd:
+                            description: SSD shows a disk that is not virtio as a
+                              solid-state drive.
+                            type: boolean
+                          writeIOPS:
+                            format: int32
+                            minimum: 1
+                            type: integer
+                          writeMBps:
+                            format: int32
+                            minimum: 1
+                            type: integer
+                        type: object
                       diskSize:
                         anyOf:
                         - type: integer
@@ -135,6 +228,86 @@ spec:
                           A larger image is not shrunk.
                         pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                         x-kubernetes-int-or-string: true
+                      disks:
+                        description: Disks come on top of the boot disk.
+                        items:
+                          description: Disk is an empty disk that lives and dies with
+                            its VM.
+                          properties:
+                            backup:
+                              description: Backup includes the disk in the VM's backups.
+                              type: boolean
+                            cache:
+                              enum:
+                              - none
+                              - directsync
+                              - writethrough
+                              - writeback
+                              - unsafe
+                              type: string
+                            discard:
+                              description: Discard gives freed blocks back to a thin
+                                storage. An empty disk has it on.
+                              type: boolean
+                            format:
+                              description: Format needs a storage that holds files.
+                                On the boot disk it makes the clone a full one.
+                              enum:
+                              - raw
+                              - qcow2
+                              - vmdk
+                              type: string
+                            ioThread:
+                              description: IOThread gives a virtio disk a thread of
+                                its own.
+                              type: boolean
+                            name:
+                              description: Name is the disk's serial number, so the
+                                guest finds it as /dev/disk/by-id/virtio-NAME.
+                              maxLength: 20
+                              pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
+                              type: string
+                            readIOPS:
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            readMBps:
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            size:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: Size is rounded up to whole mebibytes.
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            ssd:
+                              description: SSD shows a disk that is not virtio as
+                                a solid-state drive.
+                              type: boolean
+                            storage:
+                              description: Storage defaults to the machine's.
+                              maxLength: 100
+                              pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]$
+                              type: string
+                            writeIOPS:
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            writeMBps:
+                              format: int32
+                              minimum: 1
+                              type: integer
+                          required:
+                          - name
+                          - size
+                          type: object
+                        maxItems: 15
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
                       dnsServers:
                         description: DNSServers default to the cluster's.
                         items:
@@ -146,9 +319,21 @@ spec:
                             rule: isIP(self)
                         maxItems: 8
                         type: array
+                      firmware:
+                        description: Firmware defaults to the template's.
+                        enum:
+                        - BIOS
+                        - UEFI
+                        - UEFISecureBoot
+                        type: string
                       fullClone:
                         description: FullClone copies the template's disk. Without
                           it the clone is linked wherever the storage allows.
+                        type: boolean
+                      highAvailability:
+                        description: HighAvailability has Proxmox HA restart the VM
+                          on another of its hosts. All its disks must be on shared
+                          storage.
                         type: boolean
                       hosts:
                         description: Hosts narrows the cluster's hosts for this machine.
@@ -163,6 +348,15 @@ spec:
                         description: ImageSelector picks one of the images that the
                           tenant may boot. Empty picks the tenant's default.
                         properties:
+                          match:
+                            description: |-
+                              Match says which images the tags select: any that has them all (Subset, the default), one that has no others
+                              (Exact), or the one with the fewest others (Closest).
+                            enum:
+                            - Subset
+                            - Exact
+                            - Closest
+                            type: string
                           name:
                             description: Name names a ProxmoxImage.
                             maxLength: 253
@@ -177,10 +371,17 @@ spec:
                               type: string
                             maxItems: 32
                             type: array
+                          vmid:
+                            description: VMID names a template, and with it the copies
+                              that have the same tags on other hosts.
+                            format: int32
+                            minimum: 100
+                            type: integer
                         type: object
                         x-kubernetes-validations:
-                        - message: set name or tags, not both
-                          rule: '!(has(self.name) && has(self.tags))'
+                        - message: set only one of name, tags and vmid
+                          rule: '[has(self.name), has(self.tags), has(self.vmid)].filter(x,
+                            x).size() <= 1'
                       instanceType:
                         description: InstanceType is the Node's instance-type label.
                           It defaults to the size, such as 2c-4096m.
@@ -201,7 +402,7 @@ spec:
                           properties:
                             addressPoolRef:
                               description: |-
-                                AddressPoolRef names the pool, of any IPAM provider, that gives the address. It defaults to the network's own.
+                                AddressPoolRef names a pool, of any IPAM provider, that takes the place of the network's own.
                                 The address must lie among the network's.
                               properties:
                                 apiGroup:
@@ -233,6 +434,124 @@ spec:
                               - kind
                               - name
                               type: object
+                            dnsServers:
+                              description: DNSServers are asked besides the machine's.
+                              items:
+                                description: IP is an IPv4 or IPv6 address.
+                                maxLength: 45
+                                type: string
+                                x-kubernetes-validations:
+                                - message: must be an IP address, such as 192.0.2.1
+                                  rule: isIP(self)
+                              maxItems: 8
+                              type: array
+                            extraPoolRefs:
+                              description: ExtraPoolRefs each give one more address,
+                                without a route.
+                              items:
+                                description: IPPoolReference is a reference to an
+                                  IPPool.
+                                properties:
+                                  apiGroup:
+                                    description: |-
+                                      apiGroup of the IPPool.
+                                      apiGroup must be fully qualified domain name.
+                                    maxLength: 253
+                                    minLength: 1
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                  kind:
+                                    description: |-
+                                      kind of the IPPool.
+                                      kind must consist of alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character.
+                                    maxLength: 63
+                                    minLength: 1
+                                    pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                    type: string
+                                  name:
+                                    description: |-
+                                      name of the IPPool.
+                                      name must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character.
+                                    maxLength: 253
+                                    minLength: 1
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                required:
+                                - apiGroup
+                                - kind
+                                - name
+                                type: object
+                              maxItems: 8
+                              type: array
+                            firewall:
+                              description: Firewall passes the NIC's traffic through
+                                Proxmox's firewall.
+                              type: boolean
+                            ipv4:
+                              description: IPv4 defaults to Pool if the network has
+                                IPv4 addresses, and otherwise to None.
+                              enum:
+                              - Pool
+                              - DHCP
+                              - None
+                              type: string
+                            ipv6:
+                              description: IPv6 defaults to Pool if the network has
+                                IPv6 addresses, and otherwise to None.
+                              enum:
+                              - Pool
+                              - DHCP
+                              - None
+                              type: string
+                            ipv6PoolRef:
+                              description: IPv6PoolRef does the same for the second
+                                family of a dual-stack network.
+                              properties:
+                                apiGroup:
+                                  description: |-
+                                    apiGroup of the IPPool.
+                                    apiGroup must be fully qualified domain name.
+                                  maxLength: 253
+                                  minLength: 1
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  type: string
+                                kind:
+                                  description: |-
+                                    kind of the IPPool.
+                                    kind must consist of alphanumeric characters or '-', start with an alphabetic character, and end with an alphanumeric character.
+                                  maxLength: 63
+                                  minLength: 1
+                                  pattern: ^[a-zA-Z]([-a-zA-Z0-9]*[a-zA-Z0-9])?$
+                                  type: string
+                                name:
+                                  description: |-
+                                    name of the IPPool.
+                                    name must consist of lower case alphanumeric characters, '-' or '.', and must start and end with an alphanumeric character.
+                                  maxLength: 253
+                                  minLength: 1
+                                  pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                  type: string
+                              required:
+                              - apiGroup
+                              - kind
+                              - name
+                              type: object
+                            metric:
+                              description: Metric is that of the default routes. It
+                                defaults to 100 plus the NIC's index, and the lowest
+                                wins.
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            model:
+                              description: Model defaults to virtio.
+                              enum:
+                              - virtio
+                              - e1000
+                              - e1000e
+                              - rtl8139
+                              - vmxnet3
+                              type: string
                             mtu:
                               description: MTU defaults to the network's.
                               format: int32
@@ -244,9 +563,179 @@ spec:
                                 grant. It defaults to the first.
                               maxLength: 63
                               type: string
+                            noDefaultRoute:
+                              description: NoDefaultRoute leaves out the route through
+                                the pool's gateway.
+                              type: boolean
+                            nodeIP:
+                              description: NodeIP makes this NIC's addresses the Node's
+                                own. Without it they are the first NIC's.
+                              type: boolean
+                            queues:
+                              description: Queues is the number of a virtio NIC's
+                                packet queues.
+                              format: int32
+                              maximum: 64
+                              minimum: 1
+                              type: integer
+                            rateMBps:
+                              description: RateMBps limits traffic, in megabytes a
+                                second.
+                              format: int32
+                              minimum: 1
+                              type: integer
+                            routes:
+                              items:
+                                description: Route is a static route.
+                                properties:
+                                  metric:
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  table:
+                                    description: Table defaults to the VRF's, or else
+                                      to the main one.
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  to:
+                                    description: Subnet is a CIDR of either family.
+                                    maxLength: 49
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be a CIDR, such as 192.0.2.0/24,
+                                        or 0.0.0.0/0 for everywhere
+                                      rule: isCIDR(self)
+                                  via:
+                                    description: Via is left out for a destination
+                                      on the link.
+                                    maxLength: 45
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be an IP address, such as 192.0.2.1
+                                      rule: isIP(self)
+                                required:
+                                - to
+                                type: object
+                              maxItems: 32
+                              type: array
+                            routingPolicy:
+                              description: RoutingPolicy is not for Talos, which does
+                                not read it from a seed.
+                              items:
+                                description: RoutingRule picks the routing table for
+                                  some traffic.
+                                properties:
+                                  from:
+                                    description: Subnet is a CIDR of either family.
+                                    maxLength: 49
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be a CIDR, such as 192.0.2.0/24,
+                                        or 0.0.0.0/0 for everywhere
+                                      rule: isCIDR(self)
+                                  priority:
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  table:
+                                    description: Table is required on a NIC. In a
+                                      VRF it is the VRF's.
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  to:
+                                    description: Subnet is a CIDR of either family.
+                                    maxLength: 49
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be a CIDR, such as 192.0.2.0/24,
+                                        or 0.0.0.0/0 for everywhere
+                                      rule: isCIDR(self)
+                                type: object
+                                x-kubernetes-validations:
+                                - message: set from, to or both
+                                  rule: has(self.from) || has(self.to)
+                              maxItems: 32
+                              type: array
+                            trunks:
+                              description: Trunks name further networks of the grant,
+                                on the same bridge, whose VLANs reach the guest tagged.
+                              items:
+                                maxLength: 63
+                                minLength: 1
+                                type: string
+                              maxItems: 32
+                              type: array
                           type: object
                         maxItems: 32
                         type: array
+                        x-kubernetes-validations:
+                        - message: at most one NIC has nodeIP
+                          rule: self.filter(n, has(n.nodeIP) && n.nodeIP).size() <=
+                            1
+                      numa:
+                        description: NUMA shows each socket as a NUMA node.
+                        type: boolean
+                      options:
+                        description: VMOptions are Proxmox's lesser options. What
+                          is left out stays as the template has it.
+                        properties:
+                          acpi:
+                            type: boolean
+                          kvm:
+                            description: KVM is hardware virtualisation.
+                            type: boolean
+                          localTime:
+                            description: LocalTime sets the VM's clock to the host's
+                              local time.
+                            type: boolean
+                          memoryShares:
+                            description: MemoryShares weighs the VM against others
+                              when the host balloons them.
+                            format: int32
+                            maximum: 50000
+                            minimum: 0
+                            type: integer
+                          osType:
+                            enum:
+                            - other
+                            - l24
+                            - l26
+                            - solaris
+                            - wxp
+                            - w2k
+                            - w2k3
+                            - w2k8
+                            - wvista
+                            - win7
+                            - win8
+                            - win10
+                            - win11
+                            type: string
+                          tablet:
+                            type: boolean
+                          timeDriftFix:
+                            type: boolean
+                        type: object
+                      searchDomains:
+                        items:
+                          maxLength: 253
+                          pattern: ^[a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?$
+                          type: string
+                        maxItems: 6
+                        type: array
+                      sockets:
+                        description: Sockets share the cores equally. It defaults
+                          to 1.
+                        format: int32
+                        maximum: 16
+                        minimum: 1
+                        type: integer
+                      startOnBoot:
+                        description: StartOnBoot has the host start the VM when it
+                          boots. It defaults to true.
+                        type: boolean
                       storage:
                         description: Storage holds the VM's disks. It defaults to
                           the template's if the tenant has that, or else to the tenant's
@@ -254,7 +743,159 @@ spec:
                         maxLength: 100
                         pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]$
                         type: string
+                      tags:
+                        description: Tags replace the template's on the VM.
+                        items:
+                          description: Tag is a Proxmox tag.
+                          maxLength: 128
+                          pattern: ^[a-zA-Z0-9_][a-zA-Z0-9_+.-]*$
+                          type: string
+                        maxItems: 32
+                        type: array
+                      vmids:
+                        description: VMIDs narrows the tenant's range for this machine.
+                        properties:
+                          first:
+                            format: int32
+                            maximum: 999999999
+                            minimum: 100
+                            type: integer
+                          last:
+                            format: int32
+                            maximum: 999999999
+                            minimum: 100
+                            type: integer
+                        required:
+                        - first
+                        - last
+                        type: object
+                        x-kubernetes-validations:
+                        - message: first must not be above last
+                          rule: self.first <= self.last
+                      vrfs:
+                        description: VRFs are not for Talos, which does not read them
+                          from a seed.
+                        items:
+                          description: VRF gives some of the guest's NICs a routing
+                            table of their own.
+                          properties:
+                            name:
+                              description: Name is the device's in the guest.
+                              maxLength: 15
+                              pattern: ^[a-zA-Z][a-zA-Z0-9_-]*$
+                              type: string
+                            nics:
+                              description: NICs are indexes into the machine's nics,
+                                from 0.
+                              items:
+                                format: int32
+                                maximum: 31
+                                minimum: 0
+                                type: integer
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: set
+                            routes:
+                              items:
+                                description: Route is a static route.
+                                properties:
+                                  metric:
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  table:
+                                    description: Table defaults to the VRF's, or else
+                                      to the main one.
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  to:
+                                    description: Subnet is a CIDR of either family.
+                                    maxLength: 49
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be a CIDR, such as 192.0.2.0/24,
+                                        or 0.0.0.0/0 for everywhere
+                                      rule: isCIDR(self)
+                                  via:
+                                    description: Via is left out for a destination
+                                      on the link.
+                                    maxLength: 45
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be an IP address, such as 192.0.2.1
+                                      rule: isIP(self)
+                                required:
+                                - to
+                                type: object
+                              maxItems: 32
+                              type: array
+                            routingPolicy:
+                              description: RoutingPolicy is not for Talos, which does
+                                not read it from a seed.
+                              items:
+                                description: RoutingRule picks the routing table for
+                                  some traffic.
+                                properties:
+                                  from:
+                                    description: Subnet is a CIDR of either family.
+                                    maxLength: 49
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be a CIDR, such as 192.0.2.0/24,
+                                        or 0.0.0.0/0 for everywhere
+                                      rule: isCIDR(self)
+                                  priority:
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  table:
+                                    description: Table is required on a NIC. In a
+                                      VRF it is the VRF's.
+                                    format: int32
+                                    minimum: 1
+                                    type: integer
+                                  to:
+                                    description: Subnet is a CIDR of either family.
+                                    maxLength: 49
+                                    type: string
+                                    x-kubernetes-validations:
+                                    - message: must be a CIDR, such as 192.0.2.0/24,
+                                        or 0.0.0.0/0 for everywhere
+                                      rule: isCIDR(self)
+                                type: object
+                                x-kubernetes-validations:
+                                - message: set from, to or both
+                                  rule: has(self.from) || has(self.to)
+                              maxItems: 32
+                              type: array
+                            table:
+                              format: int32
+                              minimum: 1
+                              type: integer
+                              x-kubernetes-validations:
+                              - message: tables 253 to 255 are the kernel's own
+                                rule: self < 253 || self > 255
+                          required:
+                          - name
+                          - nics
+                          - table
+                          type: object
+                        maxItems: 8
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
                     type: object
+                    x-kubernetes-validations:
+                    - fieldPath: .sockets
+                      message: cores is the total of virtual CPUs, so sockets must
+                        divide it
+                      rule: '!has(self.sockets) || self.cores % self.sockets == 0'
+                    - fieldPath: .balloonMiB
+                      message: balloonMiB must not be above memoryMiB
+                      rule: '!has(self.balloonMiB) || self.balloonMiB <= self.memoryMiB'
                 type: object
             required:
             - template
