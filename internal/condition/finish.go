@@ -133,6 +133,7 @@ func SaveStatus(ctx context.Context, c client.Client, before, obj Object) error 
 	if err := c.Status().Patch(ctx, saved, client.MergeFrom(base)); err != nil {
 		return err
 	}
+	announce(ctx, before, saved)
 	// If someone else changed the spec meanwhile, obj stays stale, so that Save conflicts.
 	if saved.GetGeneration() == obj.GetGeneration() {
 		field(obj, "ObjectMeta").Set(field(saved, "ObjectMeta"))

@@ -47,8 +47,12 @@ type Options struct {
 	Log logr.Logger
 	// SpoolDir holds images between their download and their upload.
 	SpoolDir string
-	// ControlPlanes hosts the tenants' control planes.
+	// ControlPlanes hosts the tenants' control planes. It is nil on Kubernetes.
 	ControlPlanes Controller
+	// Image names Moorage's own image, where no hosted control plane serves it. A site's moorageImage wins.
+	Image string
+	// MetricsAddress, if set, is where Prometheus metrics are served.
+	MetricsAddress string
 }
 
 // wiring is what the controllers share.
