@@ -16,6 +16,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"moorage.dev/moorage/internal/addon"
+	"moorage.dev/moorage/internal/apps"
 	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/cloud"
 	"moorage.dev/moorage/internal/cluster"
@@ -49,8 +50,8 @@ type Options struct {
 	SpoolDir string
 	// ControlPlanes hosts the tenants' control planes. It is nil on Kubernetes.
 	ControlPlanes Controller
-	// Image names Moorage's own image, where no hosted control plane serves it. A site's moorageImage wins.
-	Image string
+	// Hosting is for the control planes that are made where ControlPlanes is nil.
+	Hosting apps.Hosting
 	// MetricsAddress, if set, is where Prometheus metrics are served.
 	MetricsAddress string
 }
