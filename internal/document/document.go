@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -166,12 +167,15 @@ func (r *reader) add(file string, node *yaml.Node, value any) error {
 	}
 	for _, key := range []string{"apiVersion", "kind"} {
 		if text, _ := content[key].(string); text == "" {
-			return errorAt(node.Line, "the object that starts here has no %s", key)
+			return lacks(node, content, key)
 		}
 	}
 	object := &unstructured.Unstructured{Object: content}
 	if items, isList := content["items"]; isList && strings.HasSuffix(object.GetKind(), "List") {
 		return r.addItems(file, node, items)
+	}
+	if object.GetKind() == "List" {
+		return errorAt(node.Line, "this List has no items; check the spelling and indentation of that key")
 	}
 	if object.GroupVersionKind().Version == "" {
 		return errorAt(node.Line, "apiVersion %q is not of the form group/version", object.GetAPIVersion())
@@ -181,6 +185,19 @@ func (r *reader) add(file string, node *yaml.Node, value any) error {
 	}
 	r.documents = append(r.documents, Document{Object: object, File: file, node: node})
 	return nil
+}
+
+// lacks explains why an object has no text under one of the keys that all objects need.
+func lacks(node *yaml.Node, content map[string]any, key string) error {
+	written := Nearest(key, slices.Collect(maps.Keys(content)))
+	_, line := find(node, written)
+	switch {
+	case written == key:
+		return errorAt(line, "%s must be text, and not empty", key)
+	case written != "":
+		return errorAt(line, "%s: unknown field; did you mean %s?", written, key)
+	}
+	return errorAt(node.Line, "the object that starts here has no %s", key)
 }
 
 func (r *reader) addItems(file string, list *yaml.Node, value any) error {

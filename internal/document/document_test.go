@@ -112,6 +112,9 @@ func TestRefusals(t *testing.T) {
 		{"f", header + "<<: 1\n", "f:3: << takes a mapping"},
 		{"f", header + "# caf\xe9\n", "f:3: this is not UTF-8"},
 		{"f", header + "a: \x1b[0m\n", `f:3: this line holds the control character '\x1b'`},
+		{"f", "kind: Thing\napiversion: v1\n", "f:2: apiversion: unknown field; did you mean apiVersion?"},
+		{"f", "apiVersion: v1\nkind: [Thing]\n", "f:2: kind must be text"},
+		{"f", "apiVersion: v1\nkind: List\nitmes: []\n", "f:1: this List has no items"},
 		{"f", "just words", "f:1: this is not a Kubernetes object"},
 		{"f", clean + "---\napiVersion: v1\n", "f:11: the object that starts here has no kind"},
 		{"f", "apiVersion: a/b/c\nkind: Thing\n", "f:1: apiVersion \"a/b/c\" is not of the form"},
@@ -186,6 +189,22 @@ spec:
 		assert.Equal(t, fmt.Sprintf("f:%d: Thing a", line), d.Describe(field), field)
 	}
 	assert.Equal(t, "Thing a", Document{Object: d.Object}.Describe("spec"))
+}
+
+func TestAMergedFieldIsFoundAtItsAnchor(t *testing.T) {
+	d := parseOne(t, header+"a: &a\n  x: 1\n  z: 1\nb:\n  <<: [*a]\n  z: 2\n")
+	assert.Equal(t, "f:4", d.Position("b.x"))
+	assert.Equal(t, "f:8", d.Position("b.z"))
+}
+
+func TestNearest(t *testing.T) {
+	valid := []string{"minReplicas", "maxReplicas", "mtu", "name", "namespace", "vlan"}
+	for written, want := range map[string]string{
+		"minReplica": "minReplicas", "min_replicas": "minReplicas", "MTU": "mtu", "nmae": "name", "vlanTag": "vlan",
+		"namespaces": "namespace", "colour": "", "x": "", "": "", strings.Repeat("name", 1000): "",
+	} {
+		assert.Equal(t, want, Nearest(written, valid), written)
+	}
 }
 
 // Whatever is read must survive the trip to an API server unchanged, and whatever is refused must have a place.

@@ -57,7 +57,27 @@ func step(node *yaml.Node, path string) (key, value *yaml.Node, rest string) {
 			}
 		}
 	}
+	for _, source := range merged(node) {
+		if key, value, rest := step(unalias(source), path); value != nil {
+			return key, value, rest
+		}
+	}
 	return nil, nil, ""
+}
+
+// merged returns the mappings that a mapping takes fields from with <<.
+func merged(node *yaml.Node) []*yaml.Node {
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Tag != "!!merge" {
+			continue
+		}
+		source := unalias(node.Content[i+1])
+		if source.Kind == yaml.SequenceNode {
+			return source.Content
+		}
+		return []*yaml.Node{source}
+	}
+	return nil
 }
 
 func unalias(node *yaml.Node) *yaml.Node {
