@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"moorage.dev/moorage/internal/gateway/protocol"
+)
+
+// installHAProxy waits for the lock because a new guest runs its own upgrades.
+const installHAProxy = `export DEBIAN_FRONTEND=noninteractive
+apt-get -q update
+apt-get -q -y -o DPkg::Lock::Timeout=120 install --no-install-recommends haproxy`
+
+// haproxy keeps the daemon, which outlasts this program so that an update cuts no connection.
+type haproxy struct {
+	// dir is emptied by a reboot.
+	dir string
+}
+
+func (h haproxy) path(name string) string { return filepath.Join(h.dir, "haproxy."+name) }
+
+// ensure leaves a daemon that already serves these balancers alone.
+func (h haproxy) ensure(ctx context.Context, balancers []protocol.Balancer) error {
+	pid := h.running()
+	if len(balancers) == 0 {
+		if pid == 0 {
+			return nil
+		}
+		return errors.Join(syscall.Kill(pid, syscall.SIGTERM), os.Remove(h.path("pid")))
+	}
+	config := []byte(haproxyConfig(balancers, h.path("sock")))
+	if current, _ := os.ReadFile(h.path("cfg")); pid != 0 && bytes.Equal(current, config) {
+		return nil
+	}
+	if _, err := exec.LookPath("haproxy"); err != nil {
+		if err := run(ctx, 10*time.Minute, "sh", "-ec", installHAProxy); err != nil {
+			return fmt.Errorf("the image lacks haproxy, and apt cannot install it; open a way to Debian's mirrors, or use an image that has it: %w", err)
+		}
+	}
+	if err := os.WriteFile(h.path("next"), config, 0o600); err != nil {
+		return err
+	}
+	args := []string{"-D", "-f", h.path("next"), "-p", h.path("pid")}
+	if pid != 0 {
+		args = append(args, "-x", h.path("sock"), "-sf", strconv.Itoa(pid))
+	}
+	if err := run(ctx, time.Minute, "haproxy", args...); err != nil {
+		return fmt.Errorf("starting haproxy: %w", err)
+	}
+	return os.Rename(h.path("next"), h.path("cfg"))
+}
+
+// running returns the daemon's process id, or 0.
+func (h haproxy) running() int {
+	text, _ := os.ReadFile(h.path("pid"))
+	pid, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+	// The id may have gone to another program. A process that has ended has no command line.
+	if command, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", pid)); !bytes.Contains(command, []byte(h.path("pid"))) {
+		return 0
+	}
+	return pid
+}
+
+// run returns an error with the end of what the program printed.
+func run(ctx context.Context, limit time.Duration, program string, args ...string) error {
+	const shown = 400
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.WaitDelay = time.Second
+	output, err := cmd.CombinedOutput()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", err, strings.Join(strings.Fields(string(output[max(0, len(output)-shown):])), " "))
+}
