@@ -76,11 +76,35 @@ spec:
               egress:
                 description: Egress lets VPCs with subnets here have gateways.
                 properties:
+                  cores:
+                    description: Cores defaults to 1.
+                    format: int32
+                    maximum: 64
+                    minimum: 1
+                    type: integer
                   image:
                     description: Image names the ProxmoxImage of a stock Debian cloud
                       image.
                     maxLength: 253
                     minLength: 1
+                    type: string
+                  managementEndpoint:
+                    description: |-
+                      ManagementEndpoint is the host:port that leads gateways to Moorage's port 16998, such as a Service's. Moorage then
+                      listens on all its addresses. It defaults to that port on the site's controlPlaneAddress.
+                    maxLength: 259
+                    pattern: ^[a-zA-Z0-9]([a-zA-Z0-9.-]*[a-zA-Z0-9])?:[1-9][0-9]{0,4}$
+                    type: string
+                  memoryMiB:
+                    description: MemoryMiB defaults to 768.
+                    format: int32
+                    maximum: 65536
+                    minimum: 512
+                    type: integer
+                  network:
+                    description: Network names the network in each tenant's grant
+                      that its gateways lead to. It defaults to the tenant's first.
+                    maxLength: 63
                     type: string
                 required:
                 - image
