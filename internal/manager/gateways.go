@@ -1,3 +1,9 @@
 package manager
 
-func (w wiring) gateways() []Controller { return nil }
+import "moorage.dev/moorage/internal/gateway"
+
+func (w wiring) gateways() []Controller {
+	return []Controller{
+		&gateway.Reconciler{Client: w.client, APIReader: w.live, SpoolDir: w.SpoolDir},
+	}
+}

@@ -18,7 +18,7 @@ const (
 	tableName = "moorage"
 	// loopback is the index of that interface, and noInterface where the gateway's own packets come from.
 	loopback, noInterface = 1, 0
-	icmpProhibited = 13
+	icmpProhibited        = 13
 	// elementsPerMessage keeps a netlink attribute under its limit of 64 KiB.
 	elementsPerMessage = 512
 )
@@ -168,7 +168,9 @@ func loadPort(register uint32) *expr.Payload {
 	return &expr.Payload{DestRegister: register, Base: expr.PayloadBaseTransportHeader, Offset: 2, Len: 2}
 }
 
-func toPort(port uint16) match { return match{loadPort(1), equals(binary.BigEndian.AppendUint16(nil, port))} }
+func toPort(port uint16) match {
+	return match{loadPort(1), equals(binary.BigEndian.AppendUint16(nil, port))}
+}
 
 func established() match { return inState(expr.CtStateBitESTABLISHED | expr.CtStateBitRELATED) }
 

@@ -19,10 +19,8 @@ import (
 )
 
 const (
-	// routeProtocol marks the VPC's routes among the guest's own.
-	routeProtocol = 177
-	// routeMetric is better than that of the seed's default routes.
-	routeMetric = 50
+	// routeTable has the VPC's routes.
+	routeTable = 177
 	// leaseSeconds is how long floating addresses outlast a program that has hung or ended, if a peer may take them.
 	leaseSeconds = 10
 	// leaseAlone is all but for ever. Unlike for ever, it still tells the address from the seed's.
@@ -70,7 +68,9 @@ func prefixOf(network *net.IPNet) netip.Prefix {
 	return prefix
 }
 
-func device(index int) netlink.Link { return &netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: index}} }
+func device(index int) netlink.Link {
+	return &netlink.Device{LinkAttrs: netlink.LinkAttrs{Index: index}}
+}
 
 // forward turns forwarding on only once the firewall stands.
 func (k *kernel) forward() error {
@@ -94,7 +94,12 @@ func (k *kernel) forward() error {
 
 // route makes the VPC's routes those of the Config.
 func (k *kernel) route() error {
-	present, err := netlink.RouteListFiltered(netlink.FAMILY_V4, &netlink.Route{Protocol: routeProtocol}, netlink.RT_FILTER_PROTOCOL)
+	if len(k.config.Routes) > 0 {
+		if err := consultRouteTable(); err != nil {
+			return fmt.Errorf("adding routing rules: %w", err)
+		}
+	}
+	present, err := netlink.RouteListFiltered(netlink.FAMILY_V4, &netlink.Route{Table: routeTable}, netlink.RT_FILTER_TABLE)
 	if err != nil {
 		return err
 	}
@@ -108,9 +113,26 @@ func (k *kernel) route() error {
 		}
 	}
 	for _, route := range missing {
-		err := netlink.RouteReplace(&netlink.Route{Dst: netipx.PrefixIPNet(route.To), Gw: route.Via.AsSlice(), Protocol: routeProtocol, Priority: routeMetric})
+		err := netlink.RouteReplace(&netlink.Route{Dst: netipx.PrefixIPNet(route.To), Gw: route.Via.AsSlice(), Table: routeTable})
 		if err != nil {
 			return fmt.Errorf("adding the route to %s through %s: %w", route.To, route.Via, err)
+		}
+	}
+	return nil
+}
+
+// consultRouteTable puts the VPC's routes ahead of the default route, for forwarded packets alone: no route that a
+// tenant writes may cut the gateway off from the management plane.
+func consultRouteTable() error {
+	own, attached, vpc := netlink.NewRule(), netlink.NewRule(), netlink.NewRule()
+	own.Table, own.IifName = unix.RT_TABLE_MAIN, "lo"
+	attached.Table, attached.SuppressPrefixlen = unix.RT_TABLE_MAIN, 0
+	vpc.Table = routeTable
+	for i, rule := range []*netlink.Rule{own, attached, vpc} {
+		// systemd-networkd removes foreign rules when it restarts, but not the kernel's.
+		rule.Priority, rule.Family, rule.Protocol = 100+i, netlink.FAMILY_V4, unix.RTPROT_KERNEL
+		if err := netlink.RuleAdd(rule); err != nil && !errors.Is(err, fs.ErrExist) {
+			return err
 		}
 	}
 	return nil
