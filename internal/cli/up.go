@@ -25,6 +25,7 @@ const (
 
 func newUpCommand(a *app) *cobra.Command {
 	var verbose bool
+	var metricsAddress string
 	cmd := &cobra.Command{
 		Use:   "up",
 		Short: "Run Moorage on this machine, until interrupted",
@@ -37,7 +38,7 @@ func newUpCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			moorage, err := a.up(cmd.Context(), embedded.Options{State: dir, Log: a.startLog(dir, verbose)})
+			moorage, err := a.up(cmd.Context(), embedded.Options{State: dir, Log: a.startLog(dir, verbose), MetricsAddress: metricsAddress})
 			if err != nil {
 				return err
 			}
@@ -54,6 +55,7 @@ func newUpCommand(a *app) *cobra.Command {
 		},
 	}
 	addVerboseFlag(cmd, &verbose)
+	cmd.Flags().StringVar(&metricsAddress, "metrics-address", "", "serve Prometheus metrics at this `host:port` (default: nowhere)")
 	return cmd
 }
 

@@ -30,6 +30,8 @@ type Options struct {
 	Progress func(message string)
 	// Simulator, if set, is the URL of a simulator that ends with this process. Nothing is then kept either.
 	Simulator string
+	// MetricsAddress, if set, is where Prometheus metrics are served.
+	MetricsAddress string
 }
 
 // Moorage is a running installation.
@@ -62,7 +64,7 @@ func Start(ctx context.Context, options Options) (*Moorage, error) {
 	background, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	m := &Moorage{options: options, plane: running, stopControllers: cancel, controllersDone: make(chan struct{})}
 	mgr, err := manager.New(background, running.RESTConfig(), manager.Options{
-		Log: options.Log, SpoolDir: dir.Spool(),
+		Log: options.Log, SpoolDir: dir.Spool(), MetricsAddress: options.MetricsAddress,
 		ControlPlanes: options.controlPlanes(),
 	})
 	if err != nil {

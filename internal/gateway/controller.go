@@ -146,7 +146,7 @@ func (p *pass) reconcile(ctx context.Context) error {
 			return err
 		}
 		return obstacle
-	case condition.Paused(vpc) || len(p.members) == 0 && !controllerutil.ContainsFinalizer(vpc, finalizer) && egressReady(vpc) == nil:
+	case p.paused() || len(p.members) == 0 && !controllerutil.ContainsFinalizer(vpc, finalizer) && egressReady(vpc) == nil:
 		return nil
 	}
 	if err := p.saveStatus(ctx, func() { meta.RemoveStatusCondition(&vpc.Status.Conditions, appsv1.EgressReadyCondition) }); err != nil {

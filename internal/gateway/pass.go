@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -38,6 +39,10 @@ type pass struct {
 }
 
 func (p *pass) key() client.ObjectKey { return client.ObjectKeyFromObject(p.vpc) }
+
+func (p *pass) paused() bool {
+	return metav1.HasAnnotation(p.vpc.ObjectMeta, clusterv1.PausedAnnotation)
+}
 
 func (p *pass) ours() []client.ListOption {
 	return []client.ListOption{client.InNamespace(p.vpc.Namespace), client.MatchingLabels{v1alpha1.GatewayLabel: p.vpc.Name}}
@@ -104,7 +109,7 @@ func (p *pass) serve(ctx context.Context) (health, error) {
 	if err := p.publish(ctx, ca); err != nil {
 		return health{}, err
 	}
-	if obstacle == nil && !condition.Paused(p.vpc) && p.vpc.DeletionTimestamp.IsZero() {
+	if obstacle == nil && !p.paused() && p.vpc.DeletionTimestamp.IsZero() {
 		obstacle = p.converge(ctx, pl, ca)
 	}
 	if pl.subnets == nil {
