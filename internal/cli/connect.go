@@ -12,11 +12,13 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/internal/scheme"
 	"moorage.dev/moorage/internal/state"
 )
@@ -31,6 +33,9 @@ type connection struct {
 	client.Client
 	// namespace is for objects that name none: -n, or the kubeconfig's, or "default".
 	namespace string
+	config    *rest.Config
+	// appsGroup is where this API serves the kinds that tenants write.
+	appsGroup string
 }
 
 func (a *app) statePath() (string, error) {
@@ -100,7 +105,8 @@ func (a *app) connect(ctx context.Context) (*connection, error) {
 		return nil, fmt.Errorf("kubeconfig %s: %w", path, err)
 	}
 	config.QPS, config.Timeout, config.WarningHandlerWithContext = -1, requestTimeout, warningRouter{}
-	switch err := probe(ctx, config); {
+	appsGroup, err := probe(ctx, config)
+	switch {
 	case errors.Is(err, syscall.ECONNREFUSED) && a.kubeconfig == "":
 		return nil, a.notRunning()
 	case errors.Is(err, syscall.ECONNREFUSED):
@@ -110,11 +116,11 @@ func (a *app) connect(ctx context.Context) (*connection, error) {
 	case err != nil:
 		return nil, fmt.Errorf("cannot reach the management API with %s: %w", path, err)
 	}
-	c, err := client.New(config, client.Options{Scheme: scheme.New()})
+	c, err := client.New(config, client.Options{Scheme: scheme.WithAppsGroup(appsGroup)})
 	if err != nil {
 		return nil, err
 	}
-	return &connection{Client: c, namespace: cmp.Or(a.namespace, namespace)}, nil
+	return &connection{Client: c, namespace: cmp.Or(a.namespace, namespace), config: config, appsGroup: appsGroup}, nil
 }
 
 // loadKubeconfig avoids client-go's usual loader, which falls back to a pod's own credentials.
@@ -134,12 +140,26 @@ func loadKubeconfig(path string) (*rest.Config, string, error) {
 	return config, namespace, err
 }
 
-func probe(ctx context.Context, config *rest.Config) error {
+// probe returns the group of the apps kinds. Where the alternate one is served, the usual one is Cozystack's.
+func probe(ctx context.Context, config *rest.Config) (appsGroup string, err error) {
 	c, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
-		return err
+		return "", err
 	}
-	return c.RESTClient().Get().AbsPath("/version").Timeout(probeTimeout).Do(ctx).Error()
+	err = c.RESTClient().Get().AbsPath("/apis", appsv1.AlternateGroup, appsv1.GroupVersion.Version).Timeout(probeTimeout).Do(ctx).Error()
+	if apierrors.IsNotFound(err) {
+		return appsv1.GroupVersion.Group, nil
+	}
+	return appsv1.AlternateGroup, err
+}
+
+// served moves an apps kind, of either group, to the one in which this API has it. Any other kind stays as it is.
+func (c *connection) served(kind schema.GroupVersionKind) schema.GroupVersionKind {
+	moved := schema.GroupVersionKind{Group: c.appsGroup, Version: kind.Version, Kind: kind.Kind}
+	if (kind.Group == appsv1.GroupVersion.Group || kind.Group == appsv1.AlternateGroup) && c.Scheme().Recognizes(moved) {
+		return moved
+	}
+	return kind
 }
 
 type warningsKey struct{}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -28,24 +29,55 @@ func newImageCommand(a *app) *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var pushed string
-			err := progress.Step(a.errOut, "Pushing Moorage's image", func(func(string)) error {
-				image, err := selfimage.Build(selfimage.Options{Programs: embedded.ImagePrograms})
-				if err != nil {
-					return err
-				}
+			err := a.withImage("Pushing Moorage's image", func(image *selfimage.Image) (err error) {
 				pushed, err = image.Push(cmd.Context(), args[0])
-				return errors.Join(err, image.Close())
+				return err
 			})
 			if err == nil {
 				printLine(a.out, "%s", pushed)
-				for _, program := range selfimage.Missing(embedded.ImagePrograms) {
-					printLine(a.errOut, "warning: the image has no %s, so some volumes will not mount; install %s and push again", program, csinode.PackageOf(program))
+			}
+			return err
+		},
+	}, &cobra.Command{
+		Use:     "save FILE",
+		Short:   "Write Moorage's image as an OCI archive, and print its digest",
+		Example: "  moorage image save moorage.tar\n  skopeo copy --preserve-digests oci-archive:moorage.tar docker://registry.example.net/moorage:v1",
+		Args:    exactly(1, "name one file"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			var digest string
+			err := a.withImage("Saving Moorage's image", func(image *selfimage.Image) error {
+				file, err := os.Create(args[0])
+				if err != nil {
+					return err
 				}
+				digest = image.Digest
+				return errors.Join(image.Archive(file), file.Close())
+			})
+			if err == nil {
+				printLine(a.out, "%s", digest)
 			}
 			return err
 		},
 	})
 	return cmd
+}
+
+// withImage builds the image from this program, for one use.
+func (a *app) withImage(step string, use func(*selfimage.Image) error) error {
+	err := progress.Step(a.errOut, step, func(func(string)) error {
+		image, err := selfimage.Build(selfimage.Options{Programs: embedded.ImagePrograms})
+		if err != nil {
+			return err
+		}
+		return errors.Join(use(image), image.Close())
+	})
+	if err != nil {
+		return err
+	}
+	for _, program := range selfimage.Missing(embedded.ImagePrograms) {
+		printLine(a.errOut, "warning: the image has no %s, so some volumes will not mount; install %s and try again", program, csinode.PackageOf(program))
+	}
+	return nil
 }
 
 // exactly is cobra.ExactArgs, with a message that says what the arguments are.

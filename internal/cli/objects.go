@@ -57,6 +57,7 @@ func (a *app) targets(c *connection, documents []document.Document) ([]target, e
 	var errs []error
 	for _, d := range documents {
 		t := target{d.Declared(), d}
+		t.SetGroupVersionKind(c.served(t.GroupVersionKind()))
 		switch namespaced, err := c.IsObjectNamespaced(t.Unstructured); {
 		case meta.IsNoMatchError(err):
 			errs = append(errs, fmt.Errorf("%s: the management API does not serve this kind in %s", d.Describe("kind"), t.GetAPIVersion()))

@@ -9,22 +9,26 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
+	"moorage.dev/moorage/internal/access"
 	"moorage.dev/moorage/internal/addon"
 	"moorage.dev/moorage/internal/apps"
 	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/cloud"
 	"moorage.dev/moorage/internal/cluster"
+	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/csi"
 	"moorage.dev/moorage/internal/csinode"
 	"moorage.dev/moorage/internal/image"
 	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/machine"
+	"moorage.dev/moorage/internal/metrics"
 	"moorage.dev/moorage/internal/scheme"
 	"moorage.dev/moorage/internal/selfimage"
 	"moorage.dev/moorage/internal/site"
@@ -65,19 +69,29 @@ type wiring struct {
 	clusters clustercache.ClusterCache
 }
 
+// lateRecorder is part of a manager's context, which is made before the manager can give a recorder.
+type lateRecorder struct{ events.EventRecorder }
+
 // New returns a manager with all controllers, not yet started. They log to, and must not outlive, ctx.
 func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Manager, error) {
-	mgr, err := ctrl.NewManager(restConfig, ctrl.Options{
-		Scheme:  scheme.New(),
-		Logger:  options.Log,
-		Metrics: metricsserver.Options{BindAddress: "0"},
-		// Cluster API's controllers may share the process, and some names with ours.
-		Controller:              config.Controller{SkipNameValidation: new(true), CacheSyncTimeout: cacheSyncTimeout},
-		GracefulShutdownTimeout: new(shutdownTimeout),
-	})
+	return newManager(ctx, restConfig, options, ctrl.Options{})
+}
+
+// newManager completes settings, which say whether and how replicas take turns.
+func newManager(ctx context.Context, restConfig *rest.Config, options Options, settings ctrl.Options) (ctrl.Manager, error) {
+	recorder := &lateRecorder{}
+	settings.Scheme, settings.Logger = scheme.New(), options.Log
+	settings.Cache, settings.NewClient = cacheOptions(), newClient
+	settings.BaseContext = func() context.Context { return condition.WithEvents(context.Background(), recorder) }
+	settings.Metrics = metricsserver.Options{BindAddress: "0"}
+	// Cluster API's controllers may share the process, and some names with ours.
+	settings.Controller = config.Controller{SkipNameValidation: new(true), CacheSyncTimeout: cacheSyncTimeout}
+	settings.GracefulShutdownTimeout = new(shutdownTimeout)
+	mgr, err := ctrl.NewManager(restConfig, settings)
 	if err != nil {
 		return nil, err
 	}
+	recorder.EventRecorder = mgr.GetEventRecorder("moorage")
 	clusters, err := cloud.NewClusterCache(ctrl.LoggerInto(ctx, options.Log), mgr)
 	if err != nil {
 		return nil, err
@@ -89,6 +103,7 @@ func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Ma
 	for _, controller := range slices.Concat(w.networks(), w.gateways(), w.apps(), []Controller{
 		&site.Reconciler{Client: c, Sites: sites},
 		&tenant.Reconciler{Client: c, APIReader: live, Sites: sites},
+		&access.Reconciler{Client: c},
 		&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: options.SpoolDir},
 		&ipam.Reconciler{Client: c, APIReader: live},
 		&cluster.Reconciler{Client: c, APIReader: live, Sites: sites},
@@ -103,5 +118,8 @@ func New(ctx context.Context, restConfig *rest.Config, options Options) (ctrl.Ma
 			return nil, fmt.Errorf("setting up %T: %w", controller, err)
 		}
 	}
-	return mgr, nil
+	if options.MetricsAddress == "" {
+		return mgr, nil
+	}
+	return mgr, metrics.Serve(ctx, mgr, sites, options.MetricsAddress)
 }

@@ -1,0 +1,125 @@
+// Package access gives each tenant a way into the management API: the right to write the apps kinds in its namespace,
+// and to read its own clusters' kubeconfigs.
+package access
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/wait"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+	rbacv1ac "k8s.io/client-go/applyconfigurations/rbac/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
+
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+)
+
+const (
+	// Account names the ServiceAccount behind a tenant's kubeconfigs, and its binding to tenantRole.
+	Account    = "moorage-tenant"
+	tenantRole = "moorage:tenant"
+	// kubeconfigsRole names a Role in each tenant's namespace, and its binding.
+	kubeconfigsRole = "moorage-kubeconfigs"
+
+	fieldOwner = client.FieldOwner("moorage-access")
+	// recheckInterval bounds how long a change made by hand stands.
+	recheckInterval = 10 * time.Minute
+	// namespaceDelay is when to look again for a namespace that is not there.
+	namespaceDelay = 5 * time.Second
+)
+
+// kubeconfigSuffixes follow a Cluster's name in those of the Secrets that its tenant may read.
+var kubeconfigSuffixes = []string{"-admin-kubeconfig", "-oidc-kubeconfig"}
+
+// Reconciler keeps the roles and bindings in each tenant's namespace. They give nothing until Issue makes the account.
+type Reconciler struct {
+	Client client.Client
+}
+
+// SetupWithManager registers the controller.
+func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	ownersChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return isTenants(e.ObjectOld) != isTenants(e.ObjectNew) }}
+	return ctrl.NewControllerManagedBy(mgr).Named("access").
+		For(&v1alpha1.ProxmoxTenant{}, builder.WithPredicates(condition.ReadinessChanged())).
+		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, cluster client.Object) []ctrl.Request {
+			return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: cluster.GetNamespace()}}}
+		}), builder.WithPredicates(ownersChanged)).
+		WithOptions(condition.Options(2)).
+		Complete(r)
+}
+
+// Reconcile brings one tenant's rights in line with its clusters.
+func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	tenant := &v1alpha1.ProxmoxTenant{}
+	if err := r.Client.Get(ctx, req.NamespacedName, tenant); err != nil {
+		return ctrl.Result{}, client.IgnoreNotFound(err)
+	}
+	var clusters clusterv1.ClusterList
+	if err := r.Client.List(ctx, &clusters, client.InNamespace(tenant.Name)); err != nil {
+		return ctrl.Result{}, err
+	}
+	role := rbacv1ac.Role(kubeconfigsRole, tenant.Name).WithOwnerReferences(ownedBy(tenant))
+	// A rule without names would open every Secret, and so there is always one: a name that no Secret can have.
+	role.WithRules(rbacv1ac.PolicyRule().WithAPIGroups("").WithResources("secrets").WithVerbs("get").
+		WithResourceNames(append(kubeconfigs(clusters.Items), "-")...))
+	for _, object := range []runtime.ApplyConfiguration{
+		role, binding(tenant, kubeconfigsRole, "Role", kubeconfigsRole), binding(tenant, Account, "ClusterRole", tenantRole),
+	} {
+		switch err := r.Client.Apply(ctx, object, fieldOwner, client.ForceOwnership); {
+		case apierrors.IsNotFound(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+			return ctrl.Result{RequeueAfter: namespaceDelay}, nil
+		case err != nil:
+			return ctrl.Result{}, err
+		}
+	}
+	return ctrl.Result{RequeueAfter: wait.Jitter(recheckInterval, 1)}, nil
+}
+
+// kubeconfigs leaves out a name that is also that of an operator's own Cluster's kubeconfig.
+func kubeconfigs(clusters []clusterv1.Cluster) []string {
+	var names, others []string
+	for i := range clusters {
+		cluster := &clusters[i]
+		if !isTenants(cluster) {
+			others = append(others, cluster.Name+"-kubeconfig")
+			continue
+		}
+		for _, suffix := range kubeconfigSuffixes {
+			names = append(names, cluster.Name+suffix)
+		}
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(others, name) })
+}
+
+// isTenants goes by the Cluster, since a tenant can give a Kubernetes any name, also one that is taken.
+func isTenants(cluster client.Object) bool {
+	return slices.ContainsFunc(cluster.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
+		return owner.APIVersion == appsv1.GroupVersion.String() && owner.Kind == "Kubernetes"
+	})
+}
+
+func binding(tenant *v1alpha1.ProxmoxTenant, name, roleKind, role string) *rbacv1ac.RoleBindingApplyConfiguration {
+	return rbacv1ac.RoleBinding(name, tenant.Name).WithOwnerReferences(ownedBy(tenant)).
+		WithRoleRef(rbacv1ac.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind(roleKind).WithName(role)).
+		WithSubjects(rbacv1ac.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(tenant.Name).WithName(Account))
+}
+
+func ownedBy(tenant *v1alpha1.ProxmoxTenant) *metav1ac.OwnerReferenceApplyConfiguration {
+	return metav1ac.OwnerReference().WithAPIVersion(v1alpha1.GroupVersion.String()).WithKind("ProxmoxTenant").
+		WithName(tenant.Name).WithUID(tenant.UID)
+}

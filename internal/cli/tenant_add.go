@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/setup"
+)
+
+type tenantAddOptions struct {
+	spec       v1alpha1.ProxmoxTenantSpec
+	network    v1alpha1.TenantNetwork
+	vmids      string
+	quota      map[string]string
+	credential credentialOptions
+	dryRun     bool
+	timeout    time.Duration
+}
+
+func newTenantAddCommand(a *app) *cobra.Command {
+	options := tenantAddOptions{network: v1alpha1.TenantNetwork{Name: "default"}}
+	cmd := &cobra.Command{
+		Use:   "add NAME",
+		Short: "Grant part of a site to a new tenant, and print its kubeconfig",
+		Long: "Grant part of a site to a new tenant, wait until it is Ready, and print a kubeconfig with which it manages its own\n" +
+			"clusters. For more than the flags offer, apply a ProxmoxTenant and run `moorage tenant kubeconfig`.",
+		Example: "  moorage tenant add acme --storage local-lvm --bridge vmbr1 --vlan 120 --addresses 10.0.120.10-10.0.120.99 \\\n" +
+			"    --prefix 24 --gateway 10.0.120.1 --dns 10.0.0.53 --quota cores=64,memory=256Gi > acme.kubeconfig",
+		Args:              exactly(1, "name one tenant"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := errors.Join(options.credential.check(), options.parse()); err != nil {
+				return usageError(cmd, err)
+			}
+			return a.addTenant(cmd.Context(), args[0], options)
+		},
+	}
+	flags, spec, network := cmd.Flags(), &options.spec, &options.network
+	flags.StringVar(&spec.Site, "site", "", "the site's `name` (default: the only one)")
+	flags.StringSliceVar(&spec.Storages, "storage", nil, "`storages` for disks; the first is the default")
+	flags.StringSliceVar(&spec.Hosts, "hosts", nil, "the `hosts` that may run its guests (default: all)")
+	flags.StringVar(&spec.Pool, "pool", "", "a new Proxmox `pool` for the guests (default moorage-NAME)")
+	flags.StringVar(&options.vmids, "vmids", "", "the guests' ids as `first-last` (default: a thousand that no tenant has)")
+	flags.StringVar(&network.Bridge, "bridge", "", "the guests' `bridge` (default: only the networks that zones give it)")
+	flags.Int32Var(&network.VLAN, "vlan", 0, "the guests' VLAN `tag`; a VLAN-aware bridge needs one")
+	flags.StringSliceVar(&network.Addresses, "addresses", nil, "`ranges` that nothing else uses, such as 10.0.120.10-10.0.120.99")
+	flags.Int32Var(&network.Prefix, "prefix", 0, "length in `bits` of their subnet's prefix")
+	flags.StringVar(&network.Gateway, "gateway", "", "their gateway's `address`")
+	flags.StringSliceVar(&network.DNSServers, "dns", nil, "DNS `servers`")
+	flags.StringSliceVar(&network.LoadBalancerAddresses, "load-balancer-addresses", nil, "`ranges` in the same subnet for Services of type LoadBalancer")
+	flags.StringToStringVar(&options.quota, "quota", nil, "`limits` on guests, cores, memory, disk, volumes, subnets and loadBalancers")
+	flags.BoolVar(&options.dryRun, "dry-run", false, "change nothing, and print the ProxmoxTenant")
+	flags.DurationVar(&options.timeout, "timeout", defaultTimeout, "how long to wait for the tenant to be Ready; 0 means forever")
+	options.credential.addFlags(cmd)
+	must(cmd.MarkFlagRequired("storage"))
+	cmd.MarkFlagsRequiredTogether("bridge", "addresses", "prefix")
+	return cmd
+}
+
+// parse completes spec from the flags that are not one of its fields.
+func (o *tenantAddOptions) parse() error {
+	switch n := o.network; {
+	case n.Bridge != "":
+		o.spec.Networks = []v1alpha1.TenantNetwork{n}
+	case n.VLAN != 0 || n.Gateway != "" || len(n.DNSServers)+len(n.LoadBalancerAddresses) > 0:
+		return errors.New("--vlan, --gateway, --dns and --load-balancer-addresses go with --bridge")
+	}
+	if o.vmids != "" {
+		from, to, _ := strings.Cut(o.vmids, "-")
+		first, err1 := strconv.ParseInt(from, 10, 32)
+		last, err2 := strconv.ParseInt(to, 10, 32)
+		if err1 != nil || err2 != nil {
+			return fmt.Errorf("--vmids: %q is not a range such as 11000-11999", o.vmids)
+		}
+		o.spec.VMIDs = v1alpha1.VMIDRange{First: int32(first), Last: int32(last)}
+	}
+	for _, name := range slices.Sorted(maps.Keys(o.quota)) {
+		if err := setQuota(&o.spec, name, o.quota[name]); err != nil {
+			return fmt.Errorf("--quota: %w", err)
+		}
+	}
+	return nil
+}
+
+func setQuota(spec *v1alpha1.ProxmoxTenantSpec, name, text string) error {
+	quota := &spec.Quota
+	counts := map[string]**int32{"guests": &quota.Guests, "cores": &quota.Cores, "subnets": &quota.Subnets, "loadBalancers": &quota.LoadBalancers}
+	sizes := map[string]func(resource.Quantity){
+		"memory":  func(size resource.Quantity) { quota.Memory = &size },
+		"disk":    func(size resource.Quantity) { quota.Disk = &size },
+		"volumes": func(size resource.Quantity) { spec.VolumeQuotas = []v1alpha1.VolumeQuota{{Size: size}} },
+	}
+	switch {
+	case counts[name] != nil:
+		count, err := strconv.ParseUint(text, 10, 31)
+		if err != nil {
+			return fmt.Errorf("%s: %q is not a whole number", name, text)
+		}
+		*counts[name] = new(int32(count))
+	case sizes[name] != nil:
+		size, err := resource.ParseQuantity(text)
+		if err != nil || size.Sign() < 0 {
+			return fmt.Errorf("%s: %q is not a size such as 256Gi", name, text)
+		}
+		sizes[name](size)
+	default:
+		return fmt.Errorf("%q is none of guests, cores, memory, disk, volumes, subnets and loadBalancers", name)
+	}
+	return nil
+}
+
+func (a *app) addTenant(ctx context.Context, name string, options tenantAddOptions) error {
+	c, err := a.connect(ctx)
+	if err != nil {
+		return err
+	}
+	tenant := &v1alpha1.ProxmoxTenant{Spec: options.spec}
+	tenant.Name = name
+	if err := completeTenant(ctx, c, tenant); err != nil {
+		return err
+	}
+	documents, err := documentsOf(tenant)
+	if err != nil {
+		return err
+	}
+	quiet := *a
+	quiet.out = a.errOut // Stdout is for the kubeconfig.
+	if err := quiet.apply(ctx, documents, applyOptions{dryRun: options.dryRun, wait: true, timeout: options.timeout}); err != nil {
+		return err
+	}
+	if options.dryRun {
+		return printManifests(a.out, documents)
+	}
+	return a.printTenantKubeconfig(ctx, name, options.credential)
+}
+
+// completeTenant chooses the site and the VMIDs. It lets a tenant that has never worked be corrected, and no other be replaced.
+func completeTenant(ctx context.Context, c client.Reader, tenant *v1alpha1.ProxmoxTenant) error {
+	site, err := chooseSite(ctx, c, tenant.Spec.Site)
+	if err != nil {
+		return err
+	}
+	tenant.Spec.Site = site.Name
+	var tenants v1alpha1.ProxmoxTenantList
+	if err := c.List(ctx, &tenants); err != nil {
+		return err
+	}
+	taken := []v1alpha1.VMIDRange{site.Spec.Templates.VMIDs}
+	for _, other := range tenants.Items {
+		switch {
+		case other.Name == tenant.Name && other.Status.TokenID != "":
+			return fmt.Errorf("tenant %s exists; change its ProxmoxTenant with `moorage apply`, or run `moorage tenant kubeconfig %[1]s`", tenant.Name)
+		case other.Name != tenant.Name && other.Spec.Site == site.Name:
+			taken = append(taken, other.Spec.VMIDs)
+		}
+	}
+	if tenant.Spec.VMIDs == (v1alpha1.VMIDRange{}) {
+		tenant.Spec.VMIDs = setup.FreeVMIDs(taken)
+	}
+	return nil
+}
+
+func chooseSite(ctx context.Context, c client.Reader, name string) (*v1alpha1.ProxmoxSite, error) {
+	var sites v1alpha1.ProxmoxSiteList
+	if err := c.List(ctx, &sites); err != nil {
+		return nil, err
+	}
+	var names []string
+	for i, site := range sites.Items {
+		if site.Name == name || name == "" && len(sites.Items) == 1 {
+			return &sites.Items[i], nil
+		}
+		names = append(names, site.Name)
+	}
+	if names == nil {
+		return nil, errors.New("there is no site yet; connect a Proxmox cluster with `moorage setup`")
+	}
+	return nil, fmt.Errorf("choose a site with --site: %s", condition.List(names))
+}
