@@ -68,7 +68,7 @@ func (a *app) completeNames(ctx context.Context, kind schema.GroupVersionKind) (
 	defer cancel()
 	var names []string
 	if c, err := a.connect(ctx); err == nil {
-		for _, object := range listNames(ctx, c, kind, a.namespace) {
+		for _, object := range listNames(ctx, c, c.served(kind), a.namespace) {
 			names = append(names, object.Name)
 		}
 	}

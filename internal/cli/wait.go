@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/cli/status"
 	"moorage.dev/moorage/internal/condition"
@@ -111,7 +112,7 @@ func (a *app) waitReady(ctx context.Context, c *connection, targets []target, ti
 // reportsReady knows Moorage's kinds before their first reconcile, and others once they have the condition.
 func reportsReady(kinds *runtime.Scheme, object *unstructured.Unstructured) bool {
 	kind := object.GroupVersionKind()
-	if kind.Group == v1alpha1.GroupVersion.Group || kind.Group == kubernetesKind.Group {
+	if kind.Group == v1alpha1.GroupVersion.Group || kind.Group == kubernetesKind.Group || kind.Group == appsv1.AlternateGroup {
 		typed, _ := kinds.New(kind)
 		_, ok := typed.(condition.Object)
 		return ok
