@@ -49,6 +49,10 @@ func parseYAML(text string) ([]*yaml.Node, error) {
 		} else if err != nil {
 			return nil, explainYAML(text, err)
 		}
+		for _, node := range document.Content {
+			node.HeadComment = strings.TrimSpace(document.HeadComment + "\n\n" + node.HeadComment)
+			node.FootComment = strings.TrimSpace(node.FootComment + "\n\n" + document.FootComment)
+		}
 		nodes = append(nodes, document.Content...)
 	}
 }
