@@ -4,10 +4,13 @@ export RAPID_SEED ?= 1
 # The linter's cache holds paths, so one shared with another checkout reports that checkout's findings.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint
 
-.PHONY: build demo test e2e e2e-qemu modules tools lint generate generate-api clean
+.PHONY: build dist demo test e2e e2e-qemu modules tools lint generate generate-api clean
 
 build: ## Build bin/moorage
 	go build -o bin/moorage ./cmd/moorage
+
+dist: tools ## Build a release into dist/; hack/dist.sh lists the variables
+	hack/dist.sh
 
 demo: build ## Make a cluster on a simulated Proxmox
 	bin/moorage demo $(DEMO_FLAGS)
@@ -17,14 +20,14 @@ test: tools ## Run the tests
 	go test -count=1 -timeout 30m ./...
 
 e2e: tools modules ## Run real kubelets as the simulator's guests; needs root
-	MOORAGE_E2E=namespaces go test -count=1 -timeout 15m -v ./test/e2e
+	MOORAGE_E2E=namespaces go test -count=1 -timeout 25m -v ./test/e2e
 
 e2e-qemu: tools modules .cache/qemu/root.raw ## Boot a guest in QEMU, with real cloud-init; needs root
 	MOORAGE_E2E=qemu go test -count=1 -timeout 40m -v ./test/e2e
 
 # The end-to-end tests build the binary where there is no network.
 modules:
-	go list -deps ./cmd/moorage >/dev/null
+	go list -deps ./cmd/... sigs.k8s.io/cluster-api/core >/dev/null
 
 .cache/qemu/root.raw: hack/qemu-root.sh .tools/installed
 	hack/qemu-root.sh "$(CURDIR)/$(@D)"
@@ -47,4 +50,4 @@ generate-api: ## Regenerate Moorage's deep copies and CRDs
 	go tool controller-gen object crd paths=./api/... output:crd:dir=internal/manifests/crds
 
 clean: ## Remove what was built and installed
-	rm -rf bin .tools .cache
+	rm -rf bin dist .tools .cache

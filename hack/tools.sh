@@ -5,13 +5,13 @@ set -eu
 cd "$(dirname "$0")/.."
 
 dir=$PWD/.tools
-kubernetes=1.34.3 talos=1.12.6 lint=2.12.2
+kubernetes=1.34.3 talos=1.12.6 lint=2.12.2 helm=4.2.0
 rm -rf "$dir"
 
 if command -v micromamba >/dev/null; then
 	micromamba create --yes --prefix "$dir" --override-channels --channel conda-forge \
 		"kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" "kubernetes-client=$kubernetes" \
-		"talosctl=$talos" "golangci-lint=$lint" >/dev/null
+		"talosctl=$talos" "kubernetes-helm=$helm" "golangci-lint=$lint" >/dev/null
 	exit
 fi
 
@@ -42,5 +42,10 @@ done
 release=https://github.com/siderolabs/talos/releases/download/v$talos
 download talosctl "$release/talosctl-$os-$arch" \
 	"$(curl -fsSL "$release/sha256sum.txt" | awk -v name="talosctl-$os-$arch" '$2 == name { print $1 }')"
+
+url=https://get.helm.sh/helm-v$helm-$os-$arch.tar.gz
+download helm.tar.gz "$url" "$(curl -fsSL "$url.sha256sum" | cut -d ' ' -f 1)"
+tar -xzf "$dir/bin/helm.tar.gz" -C "$dir/bin" --strip-components 1 "$os-$arch/helm"
+rm "$dir/bin/helm.tar.gz"
 
 GOBIN=$dir/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint"
