@@ -70,6 +70,9 @@ type VMIDRange struct {
 	Last int32 `json:"last"`
 }
 
+// Contains reports whether an id lies in the range.
+func (r VMIDRange) Contains(vmid int32) bool { return r.First <= vmid && vmid <= r.Last }
+
 // Addressing is a set of addresses within one subnet.
 type Addressing struct {
 	// Addresses may be given to guests. The gateway and the subnet's network and broadcast addresses never are.

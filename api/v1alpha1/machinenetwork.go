@@ -86,6 +86,9 @@ type NIC struct {
 	DNSServers []IP `json:"dnsServers,omitempty"`
 }
 
+// UsesDHCP reports whether the NIC has an address that only the guest knows.
+func (n NIC) UsesDHCP() bool { return n.IPv4 == AddressFromDHCP || n.IPv6 == AddressFromDHCP }
+
 // Routing is what a NIC or a VRF adds to the guest's routing.
 type Routing struct {
 	// +kubebuilder:validation:MaxItems=32

@@ -1,6 +1,8 @@
 package v1alpha1
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -139,6 +141,11 @@ type MachineConfig struct {
 	InstanceType string `json:"instanceType,omitempty"`
 }
 
+// NodeNIC is the index of the NIC whose addresses are the Node's own.
+func (c *MachineConfig) NodeNIC() int {
+	return max(0, slices.IndexFunc(c.NICs, func(nic NIC) bool { return nic.NodeIP }))
+}
+
 // ImageSelector picks one of the images that the tenant may boot. Empty picks the tenant's default.
 // +kubebuilder:validation:XValidation:rule="[has(self.name), has(self.tags), has(self.vmid)].filter(x, x).size() <= 1",message="set only one of name, tags and vmid"
 type ImageSelector struct {
@@ -227,6 +234,11 @@ type Reserved struct {
 	// +kubebuilder:validation:XValidation:rule="self.all(s, self[s] >= 0 && self[s] <= 17179869184)",message="must be between 0 and 16 PiB"
 	// +optional
 	DiskMiB map[string]int64 `json:"diskMiB,omitempty"`
+	// ImageMiB is the size of the template's boot disk, if it was known. DiskMiB includes it.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=17179869184
+	// +optional
+	ImageMiB int64 `json:"imageMiB,omitempty"`
 	// Devices has a mapping once for each device.
 	// +kubebuilder:validation:MaxItems=16
 	// +optional

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/netip"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -20,11 +22,32 @@ import (
 // uninitializedTaint is what a kubelet with an external cloud provider registers with.
 const uninitializedTaint = "node.cloudprovider.kubernetes.io/uninitialized"
 
-// setAddresses reports what was allocated and nothing that the guest says, which may include a virtual address.
+// providedIPAnnotation holds the value of a kubelet's --node-ip.
+const providedIPAnnotation = "alpha.kubernetes.io/provided-node-ip"
+
+// withLeased adds, as the Node's own, the addresses from DHCP that its kubelet names. If it names none, the Node's
+// addresses are the kubelet's business, and there is nothing to set.
+func withLeased(allocated []corev1.NodeAddress, node *corev1.Node) []corev1.NodeAddress {
+	var leased []corev1.NodeAddress
+	for text := range strings.SplitSeq(node.Annotations[providedIPAnnotation], ",") {
+		if address, err := netip.ParseAddr(text); err == nil && !address.IsUnspecified() {
+			leased = append(leased, corev1.NodeAddress{Type: corev1.NodeInternalIP, Address: address.String()})
+		}
+	}
+	if leased == nil {
+		return nil
+	}
+	return slices.Concat(leased, slices.DeleteFunc(allocated, func(a corev1.NodeAddress) bool { return slices.Contains(leased, a) }))
+}
+
+// setAddresses reports what was allocated, and not what the guest has, which may include a virtual address.
 func setAddresses(ctx context.Context, workload client.Client, node *corev1.Node, machine *v1alpha1.ProxmoxMachine) error {
 	var addresses []corev1.NodeAddress
 	for _, address := range machine.Status.Addresses {
 		addresses = append(addresses, corev1.NodeAddress{Type: corev1.NodeAddressType(address.Type), Address: address.Address})
+	}
+	if nics := machine.Spec.NICs; len(nics) > 0 && nics[machine.Spec.NodeNIC()].UsesDHCP() {
+		addresses = withLeased(addresses, node)
 	}
 	if len(addresses) == 0 || slices.Equal(addresses, node.Status.Addresses) {
 		return nil
@@ -58,7 +81,12 @@ func initialise(ctx context.Context, workload client.Client, node *corev1.Node, 
 
 // setLabels returns the labels that it could not set, since one bad value must not keep a Node tainted.
 func setLabels(node *corev1.Node, machine *v1alpha1.ProxmoxMachine) (unfit []string) {
+	var host string
+	if placement := machine.Spec.Placement; placement != nil {
+		host = placement.Host
+	}
 	for label, value := range map[string]string{
+		v1alpha1.HostLabel:             host,
 		corev1.LabelTopologyRegion:     machine.Status.Region,
 		corev1.LabelTopologyZone:       machine.Status.Zone,
 		corev1.LabelInstanceTypeStable: machine.Status.InstanceType,

@@ -11,9 +11,10 @@
 // A PersistentVolume's node affinity can never change, while a detached volume follows its pod to any host that has
 // its storage. So a volume's accessible topology says where its storage is, not where its disk is now: the region
 // alone if every host of the tenant has the storage, shared or not, and otherwise one region and zone for each host
-// that has it. The zones of a request only choose where the disk is first made.
+// that has it. The zones of a request only choose where the disk is first made. Where zones are groups of hosts,
+// v1alpha1.HostLabel stands for the host.
 //
-// Both keys are Node labels that the cloud controller keeps, also when a VM migrates. The node plugin therefore
+// All these keys are Node labels that the cloud controller keeps, also when a VM migrates. The node plugin therefore
 // reports no topology, and the broker passes the selected Node's labels as the preferred and requisite one.
 //
 // # Retain
@@ -49,7 +50,7 @@ const (
 	AttachLimit = 24
 	// RegionKey holds the site's region.
 	RegionKey = corev1.LabelTopologyRegion
-	// ZoneKey holds the name of a Proxmox host.
+	// ZoneKey holds the name of a Proxmox host, or of a failure domain.
 	ZoneKey = corev1.LabelTopologyZone
 )
 

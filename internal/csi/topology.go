@@ -6,22 +6,59 @@ import (
 	"slices"
 
 	spec "github.com/container-storage-interface/spec/lib/go/csi"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/volume"
 )
 
-// zonesOf returns the hosts that topologies name, in order and once each.
-func zonesOf(topologies ...*spec.Topology) []string {
+// zones holds the hosts of a cluster's failure domains, if those are groups of hosts. Any other zone is a host.
+type zones map[string][]string
+
+func (c *Controller) zones(ctx context.Context) (zones, error) {
+	cluster, infra := &clusterv1.Cluster{}, &v1alpha1.ProxmoxCluster{}
+	err := c.service.Client.Get(ctx, c.cluster, cluster)
+	if err == nil {
+		err = c.service.Client.Get(ctx, client.ObjectKey{Namespace: c.cluster.Namespace, Name: cluster.Spec.InfrastructureRef.Name}, infra)
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return nil, asStatus(err)
+	}
+	groups := zones{}
+	for _, group := range infra.Spec.FailureDomains.Groups {
+		groups[group.Name] = group.Hosts
+	}
+	return groups, nil
+}
+
+// hostsOf returns the hosts that topologies name, in order and once each.
+func (z zones) hostsOf(topologies ...*spec.Topology) []string {
 	var hosts []string
 	for _, topology := range topologies {
-		if host := topology.GetSegments()[ZoneKey]; host != "" && !slices.Contains(hosts, host) {
-			hosts = append(hosts, host)
+		segments := topology.GetSegments()
+		named := z[segments[ZoneKey]]
+		if segments[v1alpha1.HostLabel] != "" || named == nil {
+			named = []string{cmp.Or(segments[v1alpha1.HostLabel], segments[ZoneKey])}
+		}
+		for _, host := range named {
+			if host != "" && !slices.Contains(hosts, host) {
+				hosts = append(hosts, host)
+			}
 		}
 	}
 	return hosts
+}
+
+// hostKey is the label that tells one host's Nodes from another's.
+func (z zones) hostKey() string {
+	if len(z) > 0 {
+		return v1alpha1.HostLabel
+	}
+	return ZoneKey
 }
 
 func grantedHosts(grant *tenant.Grant, inventory *site.Inventory) []string {
@@ -42,12 +79,12 @@ func grantedStorage(grant *tenant.Grant, name string, hosts []string) (string, e
 }
 
 // accessible says where a volume can be attached. An offline host counts, since the answer stands for ever.
-func accessible(grant *tenant.Grant, inventory *site.Inventory, storage string) []*spec.Topology {
+func (z zones) accessible(grant *tenant.Grant, inventory *site.Inventory, storage string) []*spec.Topology {
 	hosts, region := grantedHosts(grant, inventory), grant.Site.Region()
 	var topologies []*spec.Topology
 	for _, host := range hosts {
 		if _, has := inventory.Hosts[host].Storages[storage]; has {
-			topologies = append(topologies, &spec.Topology{Segments: map[string]string{RegionKey: region, ZoneKey: host}})
+			topologies = append(topologies, &spec.Topology{Segments: map[string]string{RegionKey: region, z.hostKey(): host}})
 		}
 	}
 	if len(topologies) == len(hosts) {
@@ -56,8 +93,8 @@ func accessible(grant *tenant.Grant, inventory *site.Inventory, storage string) 
 	return topologies
 }
 
-// GetCapacity returns the room on a class's storage within the tenant's quotas: on the host that the topology names,
-// or else on the one with the most. A host without the storage has none.
+// GetCapacity returns the room on a class's storage within the tenant's quotas: on the host with the most, among
+// those that the topology names. A host without the storage has none.
 func (c *Controller) GetCapacity(ctx context.Context, req *spec.GetCapacityRequest) (*spec.GetCapacityResponse, error) {
 	class, err := parseClass(req.GetParameters())
 	if err != nil {
@@ -67,14 +104,18 @@ func (c *Controller) GetCapacity(ctx context.Context, req *spec.GetCapacityReque
 	if err != nil {
 		return nil, err
 	}
-	asked := zonesOf(req.GetAccessibleTopology())
+	zones, err := c.zones(ctx)
+	if err != nil {
+		return nil, err
+	}
+	asked := zones.hostsOf(req.GetAccessibleTopology())
 	storage, err := grantedStorage(grant, class.storage, asked)
 	if err != nil {
 		return nil, err
 	}
 	var free int64
 	for _, host := range grantedHosts(grant, inventory) {
-		if on := inventory.Hosts[host].Storages[storage]; on.Usable() && (asked == nil || asked[0] == host) && unsupported(req.GetVolumeCapabilities()...) == "" {
+		if on := inventory.Hosts[host].Storages[storage]; on.Usable() && (asked == nil || slices.Contains(asked, host)) && unsupported(req.GetVolumeCapabilities()...) == "" {
 			free = max(free, on.FreeBytes)
 		}
 	}

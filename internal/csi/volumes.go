@@ -33,7 +33,11 @@ func (c *Controller) CreateVolume(ctx context.Context, req *spec.CreateVolumeReq
 	if err != nil {
 		return nil, err
 	}
-	hosts := zonesOf(slices.Concat(req.GetAccessibilityRequirements().GetPreferred(), req.GetAccessibilityRequirements().GetRequisite())...)
+	zones, err := c.zones(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hosts := zones.hostsOf(slices.Concat(req.GetAccessibilityRequirements().GetPreferred(), req.GetAccessibilityRequirements().GetRequisite())...)
 	storage, err := grantedStorage(grant, class.storage, hosts)
 	if err != nil {
 		return nil, err
@@ -57,7 +61,7 @@ func (c *Controller) CreateVolume(ctx context.Context, req *spec.CreateVolumeReq
 		return nil, err
 	}
 	return &spec.CreateVolumeResponse{Volume: &spec.Volume{
-		VolumeId: e.GetName(), CapacityBytes: sizeOf(e), ContentSource: req.GetVolumeContentSource(), AccessibleTopology: accessible(grant, inventory, storage),
+		VolumeId: e.GetName(), CapacityBytes: sizeOf(e), ContentSource: req.GetVolumeContentSource(), AccessibleTopology: zones.accessible(grant, inventory, storage),
 	}}, nil
 }
 

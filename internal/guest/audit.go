@@ -12,24 +12,27 @@ type Audit interface {
 	BeforeDestroy(context.Context, proxmox.Config) error
 }
 
-// start starts a VM whose configuration has just been read.
-func (g *Guest) start(ctx context.Context, config proxmox.Config) error {
-	if g.Audit != nil {
-		if err := g.Audit.BeforeStart(ctx, config); err != nil {
+// Start audits a VM and starts it.
+func (g *Guest) Start(ctx context.Context) error {
+	return g.change(ctx, "", func(config proxmox.Config) error {
+		if err := g.startable(ctx, config); err != nil {
 			return err
 		}
-	}
-	return g.API.Start(ctx, g.vm())
+		return g.API.Start(ctx, g.vm())
+	})
 }
 
-// ReadyForStart audits a stopped VM that someone else may start. A locked one may be about to get other drives.
+// ReadyForStart audits a stopped VM that someone else may start.
 func (g *Guest) ReadyForStart(ctx context.Context) error {
-	return g.change(ctx, "", func(config proxmox.Config) error {
-		if err := g.unlocked(config); err != nil || g.Audit == nil {
-			return err
-		}
-		return g.Audit.BeforeStart(ctx, config)
-	})
+	return g.change(ctx, "", func(config proxmox.Config) error { return g.startable(ctx, config) })
+}
+
+// startable audits a configuration that has just been read. A locked VM may be about to get other drives.
+func (g *Guest) startable(ctx context.Context, config proxmox.Config) error {
+	if err := g.unlocked(config); err != nil || g.Audit == nil {
+		return err
+	}
+	return g.Audit.BeforeStart(ctx, config)
 }
 
 // destroyable says why a VM whose configuration has just been read must stay.

@@ -10,6 +10,18 @@ import (
 // Destroy returns nil once the guest is proven gone. Whatever else bears its VMID is left alone.
 func (g *Guest) Destroy(ctx context.Context) error {
 	state, config, err := g.observe(ctx)
+	if err != nil {
+		return err
+	}
+	if g.MayHaveHA {
+		// A VM that has to stay keeps its HA.
+		if state == Ours {
+			err = g.destroyable(ctx, config)
+		}
+		if err == nil {
+			err = g.leaveHA(ctx)
+		}
+	}
 	if err != nil || state != Ours {
 		return err
 	}

@@ -108,7 +108,7 @@ func (d *Drives) Slot(v Volume) (string, error) {
 			case disk == v.Disk:
 				slot = key
 			case proxmox.ParseProperties(config[key])["wwn"] == v.WWN:
-				return "", condition.Blocked("DiskMoved", "%s of VM %d is this volume, but on disk %s and not %s, as after \"move disk\"; stop the VM, and reassign that disk to VM %d as its scsi0",
+				return "", condition.Blocked("DiskMoved", "%s of VM %d is this volume, but on disk %s and not %s, as after \"move disk\"; set its machine's autoStart to false, stop the VM, and reassign that disk to VM %d as its scsi0",
 					key, d.guest.Stamp.VMID, disk, v.Disk, proxmox.DiskOwner(v.Disk)).Polled()
 			}
 		}

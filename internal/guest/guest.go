@@ -27,6 +27,8 @@ type Guest struct {
 	Storage, UploadStorage string
 	// Audit is optional.
 	Audit Audit
+	// MayHaveHA says that EnterHA may have been called, so that Destroy has to undo it.
+	MayHaveHA bool
 }
 
 // State is what bears a guest's VMID.

@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/proxmox"
 )
 
@@ -23,22 +25,24 @@ const (
 
 var (
 	driveKey = regexp.MustCompile(`^(scsi|virtio|sata|ide)\d+$`)
-	nicKey   = regexp.MustCompile(`^net\d+$`)
+	// ownedKey matches the devices of which a VM has only those that its machine names.
+	ownedKey = regexp.MustCompile(`^(net|hostpci)\d+$`)
 )
 
 // Hardware is what a clone is given before its first start.
 type Hardware struct {
-	Cores, MemoryMiB int
-	CPUType          string
-	// DiskBytes is the least size of the boot disk.
-	DiskBytes int64
-	NICs      []NIC
+	*v1alpha1.MachineConfig
+	// Links has an entry for each NIC.
+	Links []Link
 }
 
-// NIC is a virtio interface. A zero VLAN or MTU is left unset.
-type NIC struct {
-	Bridge    string
-	VLAN, MTU int
+// Link is a NIC with what its networks are on the host. A zero VLAN or MTU is left unset.
+type Link struct {
+	v1alpha1.NIC
+	Bridge string
+	VLAN   int32
+	// TrunkVLANs reach the guest tagged.
+	TrunkVLANs []int32
 }
 
 // MAC derives a NIC's address from the guest's identity, so that the seed can name it before the NIC exists.
@@ -48,9 +52,9 @@ func MAC(id string, index int) string {
 	return net.HardwareAddr(sum[:6]).String()
 }
 
-// changes returns what config lacks of the hardware, or nothing if it has it all.
-func (h Hardware) changes(id string, config proxmox.Config) (proxmox.Config, error) {
-	wanted, err := h.config(id)
+// changes returns what config lacks of the hardware, or nothing if it has it all. storage holds new disks.
+func (h Hardware) changes(id, storage string, config proxmox.Config) (proxmox.Config, error) {
+	wanted, err := build(h.devices(id))
 	if err != nil {
 		return nil, err
 	}
@@ -58,54 +62,79 @@ func (h Hardware) changes(id string, config proxmox.Config) (proxmox.Config, err
 	if err != nil {
 		return nil, err
 	}
+	maps.Copy(wanted, h.settings())
 	wanted["boot"] = "order=" + boot
-	maps.DeleteFunc(wanted, func(key, value string) bool { return hasProperties(config[key], value) })
-	if unwanted := h.unwanted(config); unwanted != nil {
+	if unwanted := unwanted(config, wanted); unwanted != nil {
 		wanted["delete"] = strings.Join(unwanted, ",")
 	}
-	return wanted, nil
+	maps.DeleteFunc(wanted, func(key, value string) bool { return hasProperties(config[key], value) })
+	disks, err := h.diskChanges(config, boot, storage)
+	maps.Copy(wanted, disks)
+	return wanted, err
 }
 
-func (h Hardware) config(id string) (proxmox.Config, error) {
-	config := proxmox.Config{
-		"sockets": "1", "cores": strconv.Itoa(h.Cores), "memory": strconv.Itoa(h.MemoryMiB),
-		"scsihw": scsiController, "serial0": "socket", "onboot": "1",
+func (h Hardware) settings() proxmox.Config {
+	sockets, options := max(h.Sockets, 1), h.Options
+	settings := proxmox.Config{
+		"sockets": number(sockets), "cores": number(h.Cores / sockets), "numa": flagIfSet(h.NUMA), "cpulimit": number(h.CPULimit),
+		"memory": number(h.MemoryMiB), "balloon": optionalNumber(h.BalloonMiB), "shares": optionalNumber(options.MemoryShares),
+		"machine": map[string]string{"i440fx": "pc", "q35": "q35"}[h.Chipset],
+		"scsihw":  scsiController, "serial0": "socket", "onboot": cmp.Or(optionalFlag(h.StartOnBoot), "1"),
 		// An image with the agent never finishes booting without its channel, and one without ignores the channel.
-		"agent": "1",
+		"agent":  "1",
+		"ostype": options.OSType, "acpi": optionalFlag(options.ACPI), "kvm": optionalFlag(options.KVM),
+		"localtime": optionalFlag(options.LocalTime), "tablet": optionalFlag(options.Tablet), "tdf": optionalFlag(options.TimeDriftFix),
 	}
-	properties := map[string]*proxmox.PropertyString{
-		"cpu":     new(proxmox.PropertyString).Set("", h.CPUType),
-		"smbios1": new(proxmox.PropertyString).Set("uuid", id),
+	if slices.ContainsFunc(h.Devices, func(d v1alpha1.Device) bool { return d.PCIe }) {
+		settings["machine"] = "q35"
 	}
-	for i, nic := range h.NICs {
-		property := new(proxmox.PropertyString).Set("virtio", MAC(id, i)).Set("bridge", nic.Bridge)
-		if nic.VLAN != 0 {
-			property.Set("tag", strconv.Itoa(nic.VLAN))
-		}
-		if nic.MTU != 0 {
-			property.Set("mtu", strconv.Itoa(nic.MTU))
-		}
-		properties["net"+strconv.Itoa(i)] = property
+	switch h.Firmware {
+	case v1alpha1.FirmwareBIOS:
+		settings["bios"] = "seabios"
+	case v1alpha1.FirmwareUEFI, v1alpha1.FirmwareSecureBoot:
+		settings["bios"] = "ovmf"
 	}
-	for key, property := range properties {
-		var err error
-		if config[key], err = property.Build(); err != nil {
-			return nil, fmt.Errorf("%s: %w", key, err)
-		}
-	}
-	return config, nil
+	// This is how Proxmox stores them.
+	tags := strings.Split(strings.ToLower(strings.Join(h.Tags, ";")), ";")
+	slices.Sort(tags)
+	settings["tags"] = strings.Join(slices.Compact(tags), ";")
+	return withoutEmpty(settings)
 }
 
-// unwanted lists what a hand-made template brings along that would get in the way: NICs beyond ours, Proxmox's own
-// cloud-init drive, which has the seed's label, and settings tied to the template's size.
-func (h Hardware) unwanted(config proxmox.Config) []string {
+func (h Hardware) devices(id string) map[string]proxmox.Properties {
+	devices := map[string]proxmox.Properties{"cpu": {"": h.CPUType}, "smbios1": {"uuid": id}}
+	for i, link := range h.Links {
+		var trunks []string
+		for _, vlan := range link.TrunkVLANs {
+			trunks = append(trunks, number(vlan))
+		}
+		model := cmp.Or(link.Model, "virtio")
+		nic := proxmox.Properties{
+			model: MAC(id, i), "bridge": link.Bridge, "tag": number(link.VLAN), "trunks": strings.Join(trunks, ";"),
+			"rate": number(link.RateMBps), "firewall": flagIfSet(link.Firewall),
+		}
+		// Another model learns its MTU from the seed alone.
+		if model == "virtio" {
+			nic["mtu"], nic["queues"] = number(link.MTU), number(link.Queues)
+		}
+		devices["net"+strconv.Itoa(i)] = withoutEmpty(nic)
+	}
+	for i, device := range h.Devices {
+		devices["hostpci"+strconv.Itoa(i)] = withoutEmpty(proxmox.Properties{
+			"mapping": device.Mapping, "pcie": flagIfSet(device.PCIe), "x-vga": flagIfSet(device.PrimaryGPU),
+		})
+	}
+	return devices
+}
+
+// unwanted lists what a hand-made template brings along that would get in the way: NICs and PCI devices beyond ours,
+// Proxmox's own cloud-init drive, which has the seed's label, and settings tied to the template's size.
+func unwanted(config, wanted proxmox.Config) []string {
 	var keys []string
 	for _, key := range slices.Sorted(maps.Keys(config)) {
-		index, _ := strconv.Atoi(strings.TrimPrefix(key, "net"))
 		switch {
-		case nicKey.MatchString(key) && index >= len(h.NICs),
-			driveKey.MatchString(key) && strings.Contains(config[key], "cloudinit"),
-			key == "vcpus", key == "balloon":
+		case wanted[key] != "":
+		case ownedKey.MatchString(key), driveKey.MatchString(key) && strings.Contains(config[key], "cloudinit"), key == "vcpus", key == "balloon":
 			keys = append(keys, key)
 		}
 	}

@@ -7,13 +7,18 @@ import (
 	"encoding/hex"
 	"io"
 
+	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/proxmox"
 )
 
-// Clone makes the guest, which must be absent, from a template. The same call writes the stamp.
-func (g *Guest) Clone(ctx context.Context, template proxmox.VM, full bool) error {
-	clone := proxmox.Clone{Target: g.vm(), Pool: g.Pool, Name: g.Stamp.Name, Description: g.Stamp.Description()}
-	if full {
+// Clone makes the guest, which must be absent, from a template. The same call writes the stamp. The clone is linked
+// unless the machine or the storage rules that out.
+func (g *Guest) Clone(ctx context.Context, template proxmox.VM, config *v1alpha1.MachineConfig, canLink bool) error {
+	clone := proxmox.Clone{Target: g.vm(), Pool: g.Pool, Name: g.Stamp.Name, Description: g.Stamp.Description(), Format: config.DiskOptions.Format}
+	if config.Description != "" {
+		clone.Description = config.Description + "\n\n" + clone.Description
+	}
+	if !canLink || config.FullClone || clone.Format != "" {
 		clone.FullOn = g.Storage
 	}
 	return g.run(ctx, g.Storage, func() error { return g.API.Clone(ctx, template, clone) })
@@ -33,10 +38,12 @@ func (g *Guest) Boot(ctx context.Context, hardware Hardware, seed []byte) error 
 	if err := g.configure(ctx, config, hardware, seed); err != nil {
 		return err
 	}
-	if err := g.grow(ctx, config, hardware.DiskBytes); err != nil {
-		return err
+	if hardware.DiskSize != nil {
+		if err := g.grow(ctx, config, hardware.DiskSize.Value()); err != nil {
+			return err
+		}
 	}
-	return g.change(ctx, "", func(config proxmox.Config) error { return g.start(ctx, config) })
+	return g.Start(ctx)
 }
 
 // unprotect lifts the protection that a clone inherits from its template. While it stands, no drive can be removed.
@@ -51,7 +58,7 @@ func (g *Guest) unprotect(ctx context.Context, config proxmox.Config) (proxmox.C
 }
 
 func (g *Guest) configure(ctx context.Context, config proxmox.Config, hardware Hardware, seed []byte) error {
-	changes, err := hardware.changes(g.Stamp.ID, config)
+	changes, err := hardware.changes(g.Stamp.ID, g.Storage, config)
 	if err != nil {
 		return err
 	}
@@ -78,7 +85,6 @@ func (g *Guest) configure(ctx context.Context, config proxmox.Config, hardware H
 }
 
 func (g *Guest) grow(ctx context.Context, config proxmox.Config, wantBytes int64) error {
-	const mebibyte = 1 << 20
 	disk, err := BootDisk(config)
 	if err != nil {
 		return err
@@ -88,6 +94,6 @@ func (g *Guest) grow(ctx context.Context, config proxmox.Config, wantBytes int64
 		return nil
 	}
 	return g.change(ctx, g.Storage, func(current proxmox.Config) error {
-		return g.API.Resize(ctx, g.vm(), disk, (wantBytes+mebibyte-1)/mebibyte, current["digest"])
+		return g.API.Resize(ctx, g.vm(), disk, mebibytes(wantBytes), current["digest"])
 	})
 }

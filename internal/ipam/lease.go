@@ -53,6 +53,11 @@ func (l *lease) state() leaseState {
 		return movedAway
 	case condition.Moving(l.claim) || paused || l.cluster != nil && isPaused(l.cluster):
 		return untouchable
+	case deleting(l.claim) && controllerutil.ContainsFinalizer(l.claim, v1alpha1.AddressInUseFinalizer):
+		if l.address == nil || !controllerutil.ContainsFinalizer(l.claim, v1alpha1.Finalizer) {
+			return untouchable // Nothing can be added to an object that is being deleted.
+		}
+		return served
 	case deleting(l.claim):
 		// The contract would also wait for a missing Cluster here, which would leak the address for good.
 		return ending

@@ -1,4 +1,4 @@
-// Package nocloud builds the NoCloud seed from which Talos or cloud-init
+// Package nocloud builds the NoCloud seed from which Talos, cloud-init or Ignition
 // learns a guest's name, addresses and configuration.
 package nocloud
 
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/netip"
 	"regexp"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -20,31 +21,62 @@ type Seed struct {
 	InstanceID string
 	// Hostname is a DNS name. Talos names the Node after its first label.
 	Hostname string
-	// UserData is passed on byte for byte. It may hold secrets.
+	// ProviderID, KubernetesVersion and NodeAddresses are optional, for user data that refers to them.
+	ProviderID, KubernetesVersion string
+	NodeAddresses                 []netip.Addr
+	// UserData may hold secrets. It is passed on byte for byte, unless it is for Ignition.
 	UserData []byte
+	Ignition bool
 	// NICs are in order of preference: the first with a gateway has the best default route.
-	NICs       []NIC
-	DNSServers []netip.Addr
+	NICs          []NIC
+	VRFs          []VRF
+	DNSServers    []netip.Addr
+	SearchDomains []string
 }
 
 type metaData struct {
-	InstanceID    string `yaml:"instance-id"`
-	LocalHostname string `yaml:"local-hostname"`
+	InstanceID        string `yaml:"instance-id"`
+	LocalHostname     string `yaml:"local-hostname"`
+	Hostname          string `yaml:"hostname"`
+	ProviderID        string `yaml:"provider-id,omitempty"`
+	KubernetesVersion string `yaml:"kubernetes-version,omitempty"`
+	LocalIPv4         string `yaml:"local-ipv4,omitempty"`
+	LocalIPv6         string `yaml:"local-ipv6,omitempty"`
+	// NodeIP is the value for the kubelet's flag of that name: one address of each family.
+	NodeIP string `yaml:"node-ip,omitempty"`
+}
+
+func (s Seed) metaData() metaData {
+	meta := metaData{InstanceID: s.InstanceID, LocalHostname: s.Hostname, Hostname: s.Hostname, ProviderID: s.ProviderID, KubernetesVersion: s.KubernetesVersion}
+	for _, address := range s.NodeAddresses {
+		local := &meta.LocalIPv4
+		if address.Is6() {
+			local = &meta.LocalIPv6
+		}
+		if *local == "" {
+			*local = address.String()
+			meta.NodeIP = strings.TrimPrefix(meta.NodeIP+","+*local, ",")
+		}
+	}
+	return meta
 }
 
 var hostnamePattern = regexp.MustCompile(`^(?i)[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?(\.[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?)*$`)
 
+// An InvalidError says that no guest could be told what the seed holds.
+type InvalidError struct{ error }
+
 // Image returns the seed as an ISO9660 file system labelled cidata, ready to
 // be attached as a disk. The user data never touches the local disk.
 func (s Seed) Image() ([]byte, error) {
-	image, err := s.image()
+	files, err := s.files()
 	if err != nil {
-		return nil, fmt.Errorf("seed for %q: %w", s.Hostname, err)
+		return nil, InvalidError{fmt.Errorf("seed for %q: %w", s.Hostname, err)}
 	}
-	return image, nil
+	return writeISO(files)
 }
 
-func (s Seed) image() ([]byte, error) {
+func (s Seed) files() (map[string][]byte, error) {
 	switch {
 	case s.InstanceID == "":
 		return nil, errors.New("the instance id is empty")
@@ -53,14 +85,21 @@ func (s Seed) image() ([]byte, error) {
 	case len(s.UserData) > MaxUserData:
 		return nil, fmt.Errorf("the user data has %d bytes and the limit is 1 MiB; have the guest download large files", len(s.UserData))
 	}
-	meta, err := yaml.Marshal(metaData{InstanceID: s.InstanceID, LocalHostname: s.Hostname})
+	meta, err := yaml.Marshal(s.metaData())
 	if err != nil {
 		return nil, err
 	}
 	network, err := s.networkConfig()
+	if err == nil && s.forTalos() {
+		err = s.checkTalos()
+	}
 	if err != nil {
 		return nil, err
 	}
+	if s.Ignition {
+		return s.ignitionSeed(meta, network)
+	}
 	// Talos ignores meta-data unless network-config is there too, so it always is.
-	return writeISO(map[string][]byte{"meta-data": meta, "network-config": network, "user-data": s.UserData})
+	netplan, err := yaml.Marshal(network)
+	return map[string][]byte{"meta-data": meta, "network-config": netplan, "user-data": s.UserData}, err
 }

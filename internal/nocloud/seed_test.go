@@ -66,7 +66,7 @@ func TestUserDataArrivesUnchanged(t *testing.T) {
 func TestMetaDataStaysText(t *testing.T) {
 	s := seed()
 	s.Hostname = "no"
-	assert.Equal(t, "instance-id: \"1234\"\nlocal-hostname: \"no\"\n", read(t, s, "meta-data"))
+	assert.Equal(t, "instance-id: \"1234\"\nlocal-hostname: \"no\"\nhostname: \"no\"\n", read(t, s, "meta-data"))
 }
 
 func TestNetworkConfig(t *testing.T) {

@@ -64,6 +64,8 @@ type Clone struct {
 	Pool, Name, Description string
 	// FullOn is the storage for a full copy. Empty makes a linked clone.
 	FullOn string
+	// Format is that of a full copy's disks, or empty for the storage's own.
+	Format string
 }
 
 // Clone copies a template.
@@ -74,6 +76,9 @@ func (c *Client) Clone(ctx context.Context, template VM, clone Clone) error {
 	}
 	if clone.FullOn != "" {
 		params.Set("storage", clone.FullOn)
+	}
+	if clone.Format != "" {
+		params.Set("format", clone.Format)
 	}
 	if clone.Target.Host != template.Host {
 		params.Set("target", clone.Target.Host)
@@ -106,9 +111,15 @@ func (c *Client) Start(ctx context.Context, vm VM) error {
 	return err
 }
 
-// Stop cuts a VM's power, also while a shutdown hangs.
+// Stop cuts a VM's power, also while a shutdown hangs. Under HA it only asks for that, and the VM stops a little later.
 func (c *Client) Stop(ctx context.Context, vm VM) error {
-	return c.run(ctx, request{method: http.MethodPost, path: vm.path("status", "stop"), params: url.Values{"overrule-shutdown": {"1"}}})
+	stop := request{method: http.MethodPost, path: vm.path("status", "stop"), params: url.Values{"overrule-shutdown": {"1"}}}
+	err := c.run(ctx, stop)
+	if Is(err, underHA) {
+		stop.params = nil
+		return c.run(ctx, stop)
+	}
+	return err
 }
 
 // Destroy removes a stopped VM with the disks that its configuration names. A disk that merely bears its id stays,

@@ -14,6 +14,8 @@ type Host struct {
 	MemoryBytes int64
 	// Storages lists only those that the guest could use here.
 	Storages map[string]Storage
+	// Devices counts the PCI devices of each resource mapping.
+	Devices map[string]int
 	// Guests lists each guest once, including those placed here that Proxmox does not show yet.
 	Guests []Guest
 	// Unfit, if set, is the caller's own reason why the host will not do, such as "has no bridge vmbr1".
@@ -22,7 +24,11 @@ type Host struct {
 
 // Storage is a storage as one host sees it.
 type Storage struct {
-	FreeBytes int64
+	FreeBytes, CapacityBytes int64
+	// PromisedBytes sums the sizes of its disks, including those that are yet to be made.
+	PromisedBytes int64
+	// Thin says that a disk takes space only as it is written.
+	Thin bool
 }
 
 // Guest is a VM, container or template, whoever made it and whether or not it runs.
@@ -32,15 +38,18 @@ type Guest struct {
 	MemoryBytes int64
 	Template    bool
 	Group       string
+	// Devices has a resource mapping once for each device.
+	Devices []string
 }
 
 // Request is what a new guest needs.
 type Request struct {
 	Cores       int
 	MemoryBytes int64
-	// Storage must have DiskBytes free. Empty asks for none.
-	Storage   string
-	DiskBytes int64
+	// DiskBytes is by storage.
+	DiskBytes map[string]int64
+	// Devices has a resource mapping once for each device.
+	Devices []string
 	// Group, if set, names the guests that this one should not share a host with.
 	Group string
 	// HostLists must all allow the host.
@@ -49,26 +58,9 @@ type Request struct {
 
 // HostList limits placement to some hosts. An empty list allows all.
 type HostList struct {
-	// Owner is "tenant", "cluster" or "machine".
+	// Owner is "tenant", "cluster", "machine" or "failure domain".
 	Owner string
 	Hosts []string
-}
-
-// Place returns the best host for a request, or a *NoFitError. The order of hosts plays no part.
-func Place(hosts []Host, r Request) (string, error) {
-	return standard.place(hosts, r)
-}
-
-// A policy is the plug-ins in use. The first filter to refuse a host gives its reason, and each score only breaks
-// the ties of those before it.
-type policy struct {
-	filters []filter
-	scores  []score
-}
-
-var standard = policy{
-	filters: []filter{online, listed, fit, storageRoom, memoryRoom, enoughCPUs},
-	scores:  []score{spread, leastLoaded},
 }
 
 type candidate struct {
@@ -76,16 +68,18 @@ type candidate struct {
 	costs []float64
 }
 
-func (p policy) place(hosts []Host, r Request) (string, error) {
+// Place returns the best host for a request, or a *NoFitError. The order of hosts plays no part.
+func (p Policy) Place(hosts []Host, r Request) (string, error) {
+	filters, scores := p.filters(), p.scores()
 	var candidates []candidate
 	var rejections []Rejection
 	for _, host := range hosts {
-		if rejection := p.reject(host, r); rejection != nil {
+		if rejection := reject(filters, host, r); rejection != nil {
 			rejection.Host = host.Name
 			rejections = append(rejections, *rejection)
 			continue
 		}
-		candidates = append(candidates, candidate{host.Name, p.costs(host, r)})
+		candidates = append(candidates, candidate{host.Name, costs(scores, host, r)})
 	}
 	if len(candidates) == 0 {
 		slices.SortFunc(rejections, func(a, b Rejection) int { return cmp.Compare(a.Host, b.Host) })
@@ -96,8 +90,8 @@ func (p policy) place(hosts []Host, r Request) (string, error) {
 	}).name, nil
 }
 
-func (p policy) reject(host Host, r Request) *Rejection {
-	for _, check := range p.filters {
+func reject(filters []filter, host Host, r Request) *Rejection {
+	for _, check := range filters {
 		if rejection := check(host, r); rejection != nil {
 			return rejection
 		}
@@ -105,9 +99,9 @@ func (p policy) reject(host Host, r Request) *Rejection {
 	return nil
 }
 
-func (p policy) costs(host Host, r Request) []float64 {
-	costs := make([]float64, len(p.scores))
-	for i, cost := range p.scores {
+func costs(scores []score, host Host, r Request) []float64 {
+	costs := make([]float64, len(scores))
+	for i, cost := range scores {
 		costs[i] = cost(host, r)
 	}
 	return costs
@@ -119,6 +113,16 @@ func (h Host) committedMemory() int64 {
 	for _, guest := range h.Guests {
 		if !guest.Template {
 			total += guest.MemoryBytes
+		}
+	}
+	return total
+}
+
+func (h Host) committedCores() int {
+	var total int
+	for _, guest := range h.Guests {
+		if !guest.Template {
+			total += guest.Cores
 		}
 	}
 	return total

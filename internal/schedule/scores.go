@@ -14,7 +14,15 @@ func spread(h Host, r Request) float64 {
 	return members
 }
 
-// leastLoaded is the share of the host's memory that would be committed, so large hosts take more guests.
-func leastLoaded(h Host, r Request) float64 {
+// leastMemory is the share of the host's memory that would be committed, so large hosts take more guests.
+func leastMemory(h Host, r Request) float64 {
 	return float64(h.committedMemory()+r.MemoryBytes) / float64(max(h.MemoryBytes, 1))
 }
+
+// leastCPU is the number of virtual CPUs that each of the host's would serve.
+func leastCPU(h Host, r Request) float64 {
+	return float64(h.committedCores()+r.Cores) / float64(max(h.CPUs, 1))
+}
+
+// pack fills the fullest host first, which keeps others free for large guests or for being switched off.
+func pack(h Host, r Request) float64 { return -leastMemory(h, r) }

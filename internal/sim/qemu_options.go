@@ -99,15 +99,15 @@ func allOptions() map[string]option {
 	})
 	add(live(needs("VM.Config.CPU")), schema{"cpulimit": number.between(0, 128)})
 	add(needs("VM.Config.Memory"), schema{"memory": text.holding(memoryFormat)})
-	add(live(needs("VM.Config.Memory")), schema{"balloon": integer.atLeast(0)})
+	add(live(needs("VM.Config.Memory")), schema{"balloon": integer.atLeast(0), "shares": integer.between(0, 50000)})
 	add(needs("VM.Config.HWType"), schema{
 		"scsihw":  oneOf("lsi", "lsi53c810", "virtio-scsi-pci", "virtio-scsi-single", "megasas", "pvscsi"),
-		"smbios1": text.holding(smbiosFormat).upTo(512), "tablet": boolean,
+		"smbios1": text.holding(smbiosFormat).upTo(512), "tablet": boolean, "acpi": boolean, "kvm": boolean,
 		"machine": text.holding(machineFormat),
 		"vga":     oneOf("std", "virtio", "qxl", "cirrus", "vmware", "none", "serial0", "serial1", "serial2", "serial3"),
 	})
 	add(needs("VM.Config.Options"), schema{
-		"agent": text.holding(agentFormat), "bios": oneOf("seabios", "ovmf"), "template": boolean,
+		"agent": text.holding(agentFormat), "bios": oneOf("seabios", "ovmf"), "template": boolean, "localtime": boolean, "tdf": boolean,
 		"ostype": oneOf(strings.Fields("other wxp w2k w2k3 w2k8 wvista win7 win8 win10 win11 l24 l26 solaris")...),
 	})
 	add(live(needs("VM.Config.Options")), schema{

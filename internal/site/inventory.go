@@ -30,7 +30,7 @@ type Host struct {
 type Storage struct {
 	Plugin                     string
 	Shared, Active, HoldsDisks bool
-	FreeBytes                  int64
+	FreeBytes, CapacityBytes   int64
 }
 
 // Usable reports whether a VM's disk can be put here now.
@@ -59,6 +59,8 @@ type Guest struct {
 	Container, Template, Running bool
 	Cores                        int
 	MemoryBytes                  int64
+	// BootDiskBytes is 0 until the statistics have it.
+	BootDiskBytes int64
 }
 
 // NewInventory sorts a listing by kind.
@@ -77,13 +79,13 @@ func NewInventory(taken time.Time, resources []proxmox.Resource) *Inventory {
 			inventory.Guests[int(r.VMID)] = Guest{
 				Host: r.Host, Pool: string(r.Pool), Name: string(r.Name), Tags: r.Tags,
 				Container: r.Type == "lxc", Template: r.Template == 1, Running: r.Status == "running",
-				Cores: int(r.CPUs), MemoryBytes: int64(r.Memory),
+				Cores: int(r.CPUs), MemoryBytes: int64(r.Memory), BootDiskBytes: int64(r.Capacity),
 			}
 		case "storage":
 			if host, ok := inventory.Hosts[r.Host]; ok {
 				host.Storages[r.Storage] = Storage{
 					Plugin: r.Plugin, Shared: r.Shared == 1, Active: r.Status == "available",
-					HoldsDisks: slices.Contains(r.Content.List(), "images"), FreeBytes: int64(r.Capacity - r.Used),
+					HoldsDisks: slices.Contains(r.Content.List(), "images"), FreeBytes: int64(r.Capacity - r.Used), CapacityBytes: int64(r.Capacity),
 				}
 			}
 		}

@@ -24,6 +24,8 @@ type Step struct {
 	// Command does the same on a host.
 	Command string
 	Do      func(context.Context) error
+	// optional marks a step that only one feature needs, so that a site from before the feature stays Ready.
+	optional bool
 }
 
 // Take makes the changes in order. One that the token may not make is handed to the operator as a command.
@@ -31,6 +33,9 @@ func Take(ctx context.Context, steps []Step) error {
 	for _, step := range steps {
 		err := step.Do(ctx)
 		if proxmox.Is(err, proxmox.Forbidden) {
+			if step.optional {
+				continue
+			}
 			return condition.Blocked(MissingPrivilegeReason, "cannot %s: %v; run `moorage setup` with an administrator's token, or on a host: %s",
 				step.Summary, err, step.Command).Polled()
 		}
@@ -154,17 +159,19 @@ func roleSteps(ctx context.Context, api *proxmox.Client) ([]Step, error) {
 		return nil, err
 	}
 	var steps []Step
-	for _, role := range []Role{
-		GuestsRole, TemplatesRole, StorageRole, SeedRole, NetworkRole, DeviceRole,
+	optional := []Role{DeviceRole, operatorDevicesRole, operatorHARole}
+	for _, role := range append([]Role{
+		GuestsRole, TemplatesRole, StorageRole, SeedRole, NetworkRole,
 		inventoryRole, operatorUsersRole, operatorPoolsRole, operatorStorageRole, operatorNetworkRole,
-	} {
+	}, optional...) {
 		privileges := strings.Join(role.Privileges, ",")
 		wanted := proxmox.Role{ID: role.Name, Privileges: proxmox.Text(privileges)}
 		switch i := slices.IndexFunc(existing, func(r proxmox.Role) bool { return r.ID == role.Name }); {
 		case i < 0:
 			steps = append(steps, Step{
 				Summary: "create the role " + role.Name, Command: Command("pveum", "role", "add", role.Name, "--privs", privileges),
-				Do: func(ctx context.Context) error { return api.CreateRole(ctx, wanted) },
+				Do:       func(ctx context.Context) error { return api.CreateRole(ctx, wanted) },
+				optional: slices.ContainsFunc(optional, func(r Role) bool { return r.Name == role.Name }),
 			})
 		case slices.ContainsFunc(role.Privileges, func(p string) bool { return !slices.Contains(existing[i].Privileges.List(), p) }):
 			steps = append(steps, Step{

@@ -46,6 +46,8 @@ var (
 	}}
 	// This role replaces one inherited from /, so without SDN.Audit a token that also takes the inventory sees no bridge.
 	operatorNetworkRole = Role{"MoorageOperatorNetwork", []string{"Permissions.Modify", "SDN.Audit"}}
+	operatorDevicesRole = Role{"MoorageOperatorDevices", []string{"Permissions.Modify"}}
+	operatorHARole      = Role{"MoorageOperatorHA", []string{"Sys.Console"}}
 )
 
 // BridgesPath is the ACL path above all Linux bridges.
@@ -60,6 +62,8 @@ type Right struct {
 	Role Role
 	// Exact keeps the right from the paths below.
 	Exact bool
+	// Optional marks a right that only one feature needs, which reports its lack.
+	Optional bool
 }
 
 // OperatorRights are what the operator's token needs.
@@ -73,11 +77,24 @@ func OperatorRights(templates v1alpha1.SiteTemplates) []Right {
 		{Path: "/pool/" + templates.Pool, Role: GuestsRole},
 		{Path: "/storage", Role: operatorStorageRole},
 		{Path: BridgesPath, Role: operatorNetworkRole},
+		{Path: DevicesPath, Role: operatorDevicesRole, Optional: true},
 	}
 }
 
 // InventoryRights are what the read-only token needs.
 func InventoryRights() []Right { return []Right{{Path: "/", Role: inventoryRole}} }
+
+// CheckHA makes sure that the operator's token may write the HA configuration. Setup does not grant that, since the
+// privilege is far wider than HA. It stands on / alone, so that it opens no host's console.
+func (s *Site) CheckHA(ctx context.Context) error {
+	permissions, err := s.Operator.Permissions(ctx)
+	if err != nil || permissions.Has("/", "Sys.Console") {
+		return err
+	}
+	right := Right{Path: "/", Role: operatorHARole, Exact: true}
+	return condition.Blocked(MissingPrivilegeReason, "Proxmox HA needs Sys.Console on / for token %s; to allow that, run on a host: %s",
+		s.Operator.TokenID(), right.command(s.Operator.TokenID())).Polled()
+}
 
 // CheckRights asks Proxmox what a token may do, and names all that is missing.
 func CheckRights(ctx context.Context, api *proxmox.Client, rights []Right) error {
@@ -88,7 +105,7 @@ func CheckRights(ctx context.Context, api *proxmox.Client, rights []Right) error
 	var lacks, commands []string
 	for _, right := range rights {
 		missing := slices.DeleteFunc(slices.Clone(right.Role.Privileges), func(p string) bool { return permissions.Has(right.Path, p) })
-		if len(missing) > 0 {
+		if len(missing) > 0 && !right.Optional {
 			lacks = append(lacks, strings.Join(missing, ", ")+" on "+right.Path)
 			commands = append(commands, right.command(api.TokenID()))
 		}

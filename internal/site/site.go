@@ -26,7 +26,7 @@ const (
 type Site struct {
 	// Object must not be changed.
 	Object *v1alpha1.ProxmoxSite
-	// Operator makes tenants and images. It never acts on a tenant's guest.
+	// Operator makes tenants and images. For a tenant's guest it only writes HA entries.
 	Operator *proxmox.Client
 	// Auditor reads the whole cluster.
 	Auditor *proxmox.Client
@@ -42,6 +42,7 @@ type link struct {
 	inventory  cache[struct{}, *Inventory]
 	bridges    cache[string, []proxmox.Bridge]
 	templates  cache[proxmox.VM, proxmox.Config]
+	mappings   cache[proxmox.VM, []string]
 	volumes    cache[string, []proxmox.Volume]
 	storages   cache[struct{}, []proxmox.Storage]
 	privileges cache[struct{}, struct{}]
@@ -127,6 +128,26 @@ func (s *Site) TemplateConfig(ctx context.Context, vm proxmox.VM) (proxmox.Confi
 	return s.templates.get(ctx, vm, PollInterval, func() (proxmox.Config, error) { return s.Auditor.Config(ctx, vm) })
 }
 
+// Mappings lists the PCI resource mappings of anyone's VM. The answer may be a minute old.
+func (s *Site) Mappings(ctx context.Context, vm proxmox.VM) ([]string, error) {
+	return s.mappings.get(ctx, vm, Recent, func() ([]string, error) {
+		config, err := s.Auditor.Config(ctx, vm)
+		return config.Mappings(), err
+	})
+}
+
+// Volumes lists everyone's disks on a storage as a host sees it. The answer may be a minute old.
+func (s *Site) Volumes(ctx context.Context, inventory *Inventory, host, storage string) ([]proxmox.Volume, error) {
+	read := func() ([]proxmox.Volume, error) { return s.Operator.Volumes(ctx, host, storage) }
+	if inventory.Hosts[host].Storages[storage].Shared {
+		// One host's failure must not stand for the others.
+		if volumes, err := s.volumes.get(ctx, storage, Recent, read); !proxmox.Is(err, proxmox.HostDown) {
+			return volumes, err
+		}
+	}
+	return s.volumes.get(ctx, host+"/"+storage, Recent, read)
+}
+
 // TakenVMIDs returns the ids of all guests, and those that a disk on one of these storages bears. Whoever takes such
 // an id comes to own the disk.
 func (s *Site) TakenVMIDs(ctx context.Context, inventory *Inventory, storages []string) (map[int]bool, error) {
@@ -136,9 +157,7 @@ func (s *Site) TakenVMIDs(ctx context.Context, inventory *Inventory, storages []
 	}
 	for _, storage := range storages {
 		for _, host := range inventory.HostsWith(storage) {
-			volumes, err := s.volumes.get(ctx, host+"/"+storage, Recent, func() ([]proxmox.Volume, error) {
-				return s.Operator.Volumes(ctx, host, storage)
-			})
+			volumes, err := s.Volumes(ctx, inventory, host, storage)
 			if proxmox.Is(err, proxmox.HostDown) {
 				continue
 			}

@@ -20,10 +20,17 @@ type VMIDs struct {
 	mu sync.Mutex
 	// last is ahead of each tenant's status.
 	last map[types.UID]int32
+	// lastWithin holds the same for the ranges that machines narrow their tenant's to.
+	lastWithin map[narrowed]int32
 	// noting marks the tenants whose status is being written.
 	noting map[types.UID]bool
 	// promised holds, by the owner's identity, the ids that the cache does not show yet.
 	promised map[string]promise
+}
+
+type narrowed struct {
+	tenant types.UID
+	vmids  v1alpha1.VMIDRange
 }
 
 type promise struct {
@@ -34,10 +41,16 @@ type promise struct {
 // Next returns a tenant's next VMID that is neither taken, saved in an object, nor promised to another owner.
 // The caller saves it, and calls Forget if that fails and when the owner goes.
 func (a *VMIDs) Next(ctx context.Context, reader client.Reader, t *v1alpha1.ProxmoxTenant, owner string, taken map[int]bool) (int32, error) {
+	return a.NextWithin(ctx, reader, t, t.Spec.VMIDs, owner, taken)
+}
+
+// NextWithin is Next for a part of the tenant's range.
+func (a *VMIDs) NextWithin(ctx context.Context, reader client.Reader, t *v1alpha1.ProxmoxTenant, vmids v1alpha1.VMIDRange, owner string, taken map[int]bool) (int32, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.last == nil {
 		a.last, a.noting, a.promised = map[types.UID]int32{}, map[types.UID]bool{}, map[string]promise{}
+		a.lastWithin = map[narrowed]int32{}
 	}
 	delete(a.promised, owner)
 	saved, err := HolderVMIDs(ctx, reader, client.InNamespace(t.Name))
@@ -62,14 +75,32 @@ func (a *VMIDs) Next(ctx context.Context, reader client.Reader, t *v1alpha1.Prox
 	for _, p := range a.promised {
 		claimed[int(p.vmid)] = claimed[int(p.vmid)] || p.tenant == t.UID
 	}
-	vmids := t.Spec.VMIDs
-	vmid, ok := schedule.NextID(int(vmids.First), int(vmids.Last), int(cmp.Or(a.last[t.UID], t.Status.LastVMID)), func(id int) bool { return taken[id] || claimed[id] })
-	if !ok {
-		return 0, condition.Blocked(VMIDsExhaustedReason, "every VMID in %d-%d is taken by a guest or borne by a disk; widen spec.vmids of ProxmoxTenant %s",
-			vmids.First, vmids.Last, t.Name).Polled()
+	whole, part := vmids == t.Spec.VMIDs, narrowed{t.UID, vmids}
+	last, whose := cmp.Or(a.last[t.UID], t.Status.LastVMID), "ProxmoxTenant "+t.Name
+	if !whole {
+		last, whose = cmp.Or(a.lastWithin[part], highestWithin(vmids, saved)), "the machine's template"
 	}
-	a.last[t.UID], a.promised[owner] = int32(vmid), promise{tenant: t.UID, vmid: int32(vmid)}
+	vmid, ok := schedule.NextID(int(vmids.First), int(vmids.Last), int(last), func(id int) bool { return taken[id] || claimed[id] })
+	if !ok {
+		return 0, condition.Blocked(VMIDsExhaustedReason, "every VMID in %d-%d is taken by a guest or borne by a disk; widen spec.vmids of %s",
+			vmids.First, vmids.Last, whose).Polled()
+	}
+	if whole {
+		a.last[t.UID] = int32(vmid)
+	} else {
+		a.lastWithin[part] = int32(vmid)
+	}
+	a.promised[owner] = promise{tenant: t.UID, vmid: int32(vmid)}
 	return int32(vmid), nil
+}
+
+func highestWithin(vmids v1alpha1.VMIDRange, saved map[string]int32) (highest int32) {
+	for _, vmid := range saved {
+		if vmids.Contains(vmid) {
+			highest = max(highest, vmid)
+		}
+	}
+	return highest
 }
 
 // VMIDsExhaustedReason says that a tenant's range is used up.
