@@ -24,6 +24,11 @@ type Device struct {
 	// PrimaryGPU makes it the VM's display.
 	// +optional
 	PrimaryGPU bool `json:"primaryGPU,omitempty"`
+	// Resource is what the device's plugin offers pods, such as nvidia.com/gpu. An autoscaler needs it to grow a pool from zero.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9.-]*[a-z0-9])?/[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$`
+	// +optional
+	Resource string `json:"resource,omitempty"`
 }
 
 // Disk is an empty disk that lives and dies with its VM.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/netip"
+	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -18,69 +19,55 @@ import (
 	"moorage.dev/moorage/internal/condition"
 )
 
-// machineLabel holds the id of a claim's machine. Unlike an owner reference, it survives a restore.
-const machineLabel = "moorage.dev/machine-id"
+const (
+	// machineLabel holds the id of a claim's machine. Unlike an owner reference, it survives a restore.
+	machineLabel    = "moorage.dev/machine-id"
+	addressPoolKind = "AddressPool"
+)
 
-// nic is one of a machine's NICs, with the grant's defaults filled in.
-type nic struct {
-	network v1alpha1.TenantNetwork
-	mtu     int32
-	pool    ipamv1.IPPoolReference
-	lease
-}
-
-// lease is an allocated address. The gateway may be zero.
+// lease is one address of a NIC: its claim, and then what was allocated. The gateway may be zero.
 type lease struct {
+	claim string
+	pool  ipamv1.IPPoolReference
+	// routed asks for a default route through the gateway.
+	routed  bool
 	address netip.Prefix
 	gateway netip.Addr
 }
 
-func (p *pass) requestedNICs() []v1alpha1.NIC {
-	if len(p.machine.Spec.NICs) == 0 {
-		return make([]v1alpha1.NIC, 1)
-	}
-	return p.machine.Spec.NICs
+func (p *pass) key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: p.machine.Namespace, Name: name}
 }
 
-func (p *pass) claimKey(index int) client.ObjectKey {
-	return client.ObjectKey{Namespace: p.machine.Namespace, Name: fmt.Sprintf("%s-net%d", p.machine.Name, index)}
-}
-
-// claimAddresses returns the NICs once each has its address.
-func (p *pass) claimAddresses(ctx context.Context) ([]nic, error) {
-	var nics []nic
-	for _, requested := range p.requestedNICs() {
-		network, err := p.grant.Network(requested.Network)
-		if err != nil {
-			return nil, err
-		}
-		own := ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: "AddressPool", Name: network.Name}
-		nics = append(nics, nic{network: network, mtu: cmp.Or(requested.MTU, network.MTU), pool: cmp.Or(requested.AddressPoolRef, own)})
-	}
-	for i, n := range nics {
-		if err := p.ensureClaim(ctx, i, n.pool); err != nil {
-			return nil, err
+// claimAddresses returns nil once every lease has its address.
+func (p *pass) claimAddresses(ctx context.Context, nics []nic) error {
+	for _, n := range nics {
+		for _, l := range n.leases {
+			if err := p.ensureClaim(ctx, l); err != nil {
+				return err
+			}
 		}
 	}
-	leases, err := p.readLeases(ctx)
-	for i := range leases {
-		nics[i].lease = leases[i]
-	}
-	return nics, err
+	return p.readLeases(ctx, nics)
 }
 
-func (p *pass) ensureClaim(ctx context.Context, index int, pool ipamv1.IPPoolReference) error {
-	key := p.claimKey(index)
-	if err := p.Client.Get(ctx, key, &ipamv1.IPAddressClaim{}); !apierrors.IsNotFound(err) {
+func (p *pass) ensureClaim(ctx context.Context, l lease) error {
+	claim := &ipamv1.IPAddressClaim{}
+	switch err := p.Client.Get(ctx, p.key(l.claim), claim); {
+	case apierrors.IsNotFound(err):
+	case err != nil || claim.Labels[machineLabel] != p.machine.Spec.ID:
 		return err
+	// While no VM can have the address, a claim that was deleted, or names a pool since corrected, is made afresh.
+	case !p.mayHaveVM() && (claim.Spec.PoolRef != l.pool || !claim.DeletionTimestamp.IsZero()):
+		return cmp.Or[error](p.releaseClaim(ctx, claim), waitingFor(l.claim))
+	default:
+		return nil
 	}
-	claim := &ipamv1.IPAddressClaim{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: key.Namespace, Name: key.Name,
-			Labels: map[string]string{machineLabel: p.machine.Spec.ID},
-		},
-		Spec: ipamv1.IPAddressClaimSpec{PoolRef: pool},
+	claim.ObjectMeta = metav1.ObjectMeta{
+		Namespace: p.machine.Namespace, Name: l.claim,
+		Labels: map[string]string{machineLabel: p.machine.Spec.ID}, Finalizers: []string{v1alpha1.AddressInUseFinalizer},
 	}
+	claim.Spec.PoolRef = l.pool
 	if p.cluster != nil {
 		claim.Labels[clusterv1.ClusterNameLabel], claim.Spec.ClusterName = p.cluster.Name, p.cluster.Name
 	}
@@ -90,45 +77,77 @@ func (p *pass) ensureClaim(ctx context.Context, index int, pool ipamv1.IPPoolRef
 	return client.IgnoreAlreadyExists(p.Client.Create(ctx, claim))
 }
 
-// readLeases returns the address of every NIC, and publishes them in status.
-func (p *pass) readLeases(ctx context.Context) ([]lease, error) {
-	var leases []lease
-	addresses := []clusterv1.MachineAddress{{Type: clusterv1.MachineHostName, Address: p.machine.Name}}
-	for i := range p.requestedNICs() {
-		l, err := p.readLease(ctx, p.claimKey(i))
-		if err != nil {
-			return nil, fmt.Errorf("net%d: %w", i, err)
-		}
-		leases = append(leases, l)
-		addresses = append(addresses, clusterv1.MachineAddress{Type: clusterv1.MachineInternalIP, Address: l.address.Addr().String()})
-	}
-	p.machine.Status.Addresses = addresses
-	return leases, nil
+func waitingFor(claim string) error {
+	return condition.Waiting("WaitingForAddress", "waiting for an address for IPAddressClaim %s", claim).Polled()
 }
 
-func (p *pass) readLease(ctx context.Context, key client.ObjectKey) (lease, error) {
-	waiting := condition.Waiting("WaitingForAddress", "waiting for an address for IPAddressClaim %s", key.Name).Polled()
+// readLeases fills in every lease, and publishes the addresses in status.
+func (p *pass) readLeases(ctx context.Context, nics []nic) error {
+	addresses := []clusterv1.MachineAddress{{Type: clusterv1.MachineHostName, Address: p.machine.Name}}
+	for i, n := range nics {
+		var own []clusterv1.MachineAddress
+		for j := range n.leases {
+			if err := p.readLease(ctx, &n.leases[j]); err != nil {
+				return fmt.Errorf("net%d: %w", i, err)
+			}
+			own = append(own, clusterv1.MachineAddress{Type: clusterv1.MachineInternalIP, Address: n.leases[j].address.Addr().String()})
+		}
+		at := len(addresses)
+		if i == p.machine.Spec.NodeNIC() {
+			at = 1
+		}
+		addresses = slices.Insert(addresses, at, own...)
+	}
+	p.machine.Status.Addresses = addresses
+	return nil
+}
+
+// recallLeases rebuilds the addresses of a restored machine from its claims, whatever has become of the grant.
+func (p *pass) recallLeases(ctx context.Context) error {
+	var nics []nic
+	for i, requested := range p.requestedNICs() {
+		first := p.claimName(i)
+		names := []string{first, first + secondFamilySuffix}
+		for extra := range requested.ExtraPoolRefs {
+			names = append(names, first+fmt.Sprintf(extraSuffix, extra))
+		}
+		var n nic
+		for _, name := range names {
+			err := p.Client.Get(ctx, p.key(name), &ipamv1.IPAddressClaim{})
+			if certain := name == first && mayUsePool(requested.IPv4) && mayUsePool(requested.IPv6); certain || !apierrors.IsNotFound(err) {
+				n.leases = append(n.leases, lease{claim: name})
+			}
+		}
+		nics = append(nics, n)
+	}
+	return p.readLeases(ctx, nics)
+}
+
+func (p *pass) readLease(ctx context.Context, l *lease) error {
 	claim := &ipamv1.IPAddressClaim{}
-	if err := p.Client.Get(ctx, key, claim); err != nil {
-		return lease{}, cmp.Or[error](client.IgnoreNotFound(err), waiting)
+	if err := p.Client.Get(ctx, p.key(l.claim), claim); err != nil {
+		return cmp.Or(client.IgnoreNotFound(err), waitingFor(l.claim))
 	}
 	if claim.Labels[machineLabel] != p.machine.Spec.ID {
-		return lease{}, condition.Blocked("NameTaken", "IPAddressClaim %s is not this machine's; delete it if nothing uses its address", key.Name).Polled()
+		return condition.Blocked("NameTaken", "IPAddressClaim %s is not this machine's; delete it if nothing uses its address", l.claim).Polled()
 	}
 	if claim.Status.AddressRef.Name == "" {
 		if ready := meta.FindStatusCondition(claim.Status.Conditions, v1alpha1.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
-			return lease{}, condition.Blocked("NoAddress", "%s", cmp.Or(ready.Message, ready.Reason))
+			return condition.Blocked("NoAddress", "%s", cmp.Or(ready.Message, ready.Reason))
 		}
-		return lease{}, waiting
+		return waitingFor(l.claim)
 	}
 	address := &ipamv1.IPAddress{}
-	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: claim.Status.AddressRef.Name}, address); err != nil {
-		return lease{}, cmp.Or[error](client.IgnoreNotFound(err), waiting)
+	if err := p.Client.Get(ctx, p.key(claim.Status.AddressRef.Name), address); err != nil {
+		return cmp.Or(client.IgnoreNotFound(err), waitingFor(l.claim))
 	}
-	return parseLease(address)
+	if err := p.holdAddress(ctx, claim, address); err != nil {
+		return err
+	}
+	return l.parse(address)
 }
 
-func parseLease(address *ipamv1.IPAddress) (l lease, err error) {
+func (l *lease) parse(address *ipamv1.IPAddress) (err error) {
 	spec := address.Spec
 	if spec.Prefix != nil {
 		l.address, err = netip.ParsePrefix(fmt.Sprintf("%s/%d", spec.Address, *spec.Prefix))
@@ -137,21 +156,7 @@ func parseLease(address *ipamv1.IPAddress) (l lease, err error) {
 		l.gateway, err = netip.ParseAddr(spec.Gateway)
 	}
 	if err != nil || !l.address.IsValid() {
-		return l, condition.Blocked("NoAddress", "IPAddress %s has no valid address, prefix and gateway; correct its pool", address.Name).Polled()
-	}
-	return l, nil
-}
-
-// releaseAddresses deletes the claims, whose IPAM provider then frees the addresses. The VM must be gone.
-func (p *pass) releaseAddresses(ctx context.Context) error {
-	var claims ipamv1.IPAddressClaimList
-	if err := p.APIReader.List(ctx, &claims, client.InNamespace(p.machine.Namespace), client.MatchingLabels{machineLabel: p.machine.Spec.ID}); err != nil {
-		return err
-	}
-	for i := range claims.Items {
-		if err := p.Client.Delete(ctx, &claims.Items[i]); client.IgnoreNotFound(err) != nil {
-			return err
-		}
+		return condition.Blocked("NoAddress", "IPAddress %s has no valid address, prefix and gateway; correct its pool", address.Name).Polled()
 	}
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
-	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -37,7 +36,7 @@ type Reconciler struct {
 type pass struct {
 	*Reconciler
 	before, machine *v1alpha1.ProxmoxMachine
-	// owner and cluster are nil for a standalone machine, while Cluster API has not claimed the machine, and once it has let go.
+	// owner is nil while Cluster API has not claimed the machine, and once it has let go. A standalone one has neither.
 	owner   *clusterv1.Machine
 	cluster *clusterv1.Cluster
 	grant   *tenant.Grant
@@ -61,12 +60,16 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err := p.findOwners(ctx); err != nil {
 		return ctrl.Result{}, err
 	}
+	paused := condition.SetPaused(p.machine, p.cluster)
 	var outcome error
 	switch {
 	case condition.Moving(p.machine) && !p.machine.DeletionTimestamp.IsZero():
+		if err := p.eachClaim(ctx, p.unhold); err != nil {
+			return ctrl.Result{}, err
+		}
 		return ctrl.Result{}, p.release(ctx)
-	case annotations.HasPaused(p.machine) || p.cluster != nil && annotations.IsPaused(p.cluster, p.machine):
-		return ctrl.Result{}, nil
+	case paused:
+		return ctrl.Result{}, client.IgnoreNotFound(condition.SaveStatus(ctx, r.Client, p.before, p.machine))
 	case !p.machine.DeletionTimestamp.IsZero():
 		if outcome = p.destroy(ctx); outcome == nil {
 			return ctrl.Result{}, p.release(ctx)
@@ -88,10 +91,17 @@ func (p *pass) findOwners(ctx context.Context) error {
 		return nil
 	}
 	var err error
-	if p.owner, err = util.GetOwnerMachine(ctx, p.Client, p.machine.ObjectMeta); err != nil || p.owner == nil {
-		return client.IgnoreNotFound(err)
+	if p.owner, err = util.GetOwnerMachine(ctx, p.Client, p.machine.ObjectMeta); client.IgnoreNotFound(err) != nil {
+		return err
 	}
-	p.cluster, err = util.GetClusterByName(ctx, p.Client, p.machine.Namespace, p.owner.Spec.ClusterName)
+	// A restore drops the owner, and the cluster's pause must hold all the same.
+	name := p.machine.Labels[clusterv1.ClusterNameLabel]
+	if p.owner != nil {
+		name = p.owner.Spec.ClusterName
+	}
+	if name != "" {
+		p.cluster, err = util.GetClusterByName(ctx, p.Client, p.machine.Namespace, name)
+	}
 	return client.IgnoreNotFound(err)
 }
 
@@ -107,7 +117,14 @@ func (p *pass) guest() *guest.Guest {
 	return p.audited(&guest.Guest{
 		Site: p.grant.Site, API: p.grant.API, Stamp: stamp, Pool: p.grant.Tenant.Spec.Pool,
 		Host: placement.Host, Storage: placement.Storage, UploadStorage: p.grant.SeedStorage(),
+		MayHaveHA: placement.Reserved != nil && placement.Reserved.HighAvailability,
 	})
+}
+
+// mayHaveVM relies on the template being saved before the clone is asked for.
+func (p *pass) mayHaveVM() bool {
+	spec := &p.machine.Spec
+	return spec.Placement != nil && (spec.Placement.Template != nil || spec.ProviderID != "")
 }
 
 func (p *pass) save(ctx context.Context, change func()) error {
@@ -117,7 +134,7 @@ func (p *pass) save(ctx context.Context, change func()) error {
 // destroy returns nil once the VM is proven gone and its addresses are given back, in that order.
 func (p *pass) destroy(ctx context.Context) error {
 	spec := p.machine.Spec
-	if spec.Placement != nil && (spec.Placement.Template != nil || spec.ProviderID != "") {
+	if p.mayHaveVM() {
 		if err := p.openGrant(ctx); err != nil {
 			return err
 		}
@@ -131,7 +148,7 @@ func (p *pass) destroy(ctx context.Context) error {
 			return err
 		}
 	}
-	return p.releaseAddresses(ctx)
+	return p.eachClaim(ctx, p.releaseClaim)
 }
 
 func (p *pass) release(ctx context.Context) error {

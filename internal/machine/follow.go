@@ -5,6 +5,9 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/utils/ptr"
+	ctrl "sigs.k8s.io/controller-runtime"
+
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
@@ -55,11 +58,15 @@ func (p *pass) follow(ctx context.Context) error {
 		return err
 	}
 	if len(p.machine.Status.Addresses) == 0 {
-		if _, err := p.readLeases(ctx); err != nil {
+		if err := p.recallLeases(ctx); err != nil {
 			return err
 		}
 	}
-	defer p.publish()
+	var infra *v1alpha1.ProxmoxCluster
+	if p.cluster != nil {
+		infra, _ = p.infraCluster(ctx) // Without it the failure domain stays as it was.
+	}
+	defer p.publish(infra)
 	inventory, err := p.grant.Site.Inventory(ctx)
 	if err == nil && p.agreesWith(inventory) {
 		return nil
@@ -117,12 +124,25 @@ func (p *pass) look(ctx context.Context, inventory *site.Inventory) error {
 		p.lookAgain = site.PollInterval
 	}
 	if !running {
-		if err := g.ReadyForStart(ctx); err != nil {
+		if err := p.restart(ctx, g); err != nil {
 			return err
 		}
-		// The inventory does not show a rollback of a stopped VM.
-		return condition.Blocked("Stopped", "VM %d is stopped; start it with `qm start %[1]d` on %s", g.Stamp.VMID, g.Host).Polled()
+		p.lookAgain = site.PollInterval
 	}
 	p.sightings.note(p.machine)
 	return nil
+}
+
+// restart starts a stopped VM, unless it is meant to be stopped.
+func (p *pass) restart(ctx context.Context, g *guest.Guest) error {
+	leaving := p.owner != nil && !p.owner.DeletionTimestamp.IsZero()
+	if ptr.Deref(p.machine.Spec.AutoStart, true) && !leaving {
+		ctrl.LoggerFrom(ctx).Info("Starting a stopped VM", "vmid", g.Stamp.VMID, "host", g.Host)
+		return g.Start(ctx)
+	}
+	if err := g.ReadyForStart(ctx); err != nil {
+		return err
+	}
+	// The inventory does not show a rollback of a stopped VM.
+	return condition.Blocked("Stopped", "VM %d is stopped; start it with `qm start %[1]d` on %s", g.Stamp.VMID, g.Host).Polled()
 }

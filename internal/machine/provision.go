@@ -5,18 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
 	"moorage.dev/moorage/internal/image"
-	"moorage.dev/moorage/internal/nocloud"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
@@ -42,19 +38,24 @@ func (p *pass) provision(ctx context.Context) error {
 	if err := g.Boot(ctx, p.hardware(o), o.seed); err != nil {
 		return err
 	}
+	if p.machine.Spec.HighAvailability {
+		if err := p.enterHA(ctx, o, g); err != nil {
+			return err
+		}
+	}
 	p.sightings.note(p.machine)
 	err = condition.Record(ctx, p.Client, p.machine, func() {
 		p.machine.Spec.Placement.Host = g.Host
 		p.machine.Spec.ProviderID = providerIDPrefix + p.machine.Spec.ID
 	})
 	if err == nil {
-		p.publish()
+		p.publish(o.infra)
 	}
 	return err
 }
 
 func (p *pass) gather(ctx context.Context) (o order, err error) {
-	if p.cluster == nil && p.machine.Spec.Standalone == nil {
+	if (p.owner == nil || p.cluster == nil) && p.machine.Spec.Standalone == nil {
 		return o, condition.Waiting("WaitingForMachine", "waiting for a Cluster API Machine of an existing Cluster to own this one").Polled()
 	}
 	if err := condition.Identify(ctx, p.Client, p.machine, &p.machine.Spec.ID); err != nil {
@@ -69,11 +70,16 @@ func (p *pass) gather(ctx context.Context) (o order, err error) {
 	if o.infra, err = p.infraCluster(ctx); err != nil {
 		return o, err
 	}
-	use := tenant.Use{Hosts: append(o.infra.Spec.Hosts, p.machine.Spec.Hosts...), Storage: p.machine.Spec.Storage}
-	if err := p.grant.Check(use); err != nil {
+	if err := p.checkRequest(o); err != nil {
 		return o, err
 	}
-	if o.nics, err = p.claimAddresses(ctx); err != nil {
+	if o.nics, err = p.planNICs(); err != nil {
+		return o, err
+	}
+	if err := p.claimAddresses(ctx, o.nics); err != nil {
+		return o, err
+	}
+	if err := p.checkAddresses(o.nics); err != nil {
 		return o, err
 	}
 	o.seed, err = p.buildSeed(ctx, o)
@@ -89,65 +95,17 @@ func (p *pass) infraCluster(ctx context.Context) (*v1alpha1.ProxmoxCluster, erro
 		return nil, condition.Blocked("WrongCluster", "the infrastructureRef of Cluster %s must name a ProxmoxCluster of group %s", p.cluster.Name, v1alpha1.GroupVersion.Group)
 	}
 	infra := &v1alpha1.ProxmoxCluster{}
-	err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.machine.Namespace, Name: ref.Name}, infra)
+	err := p.Client.Get(ctx, p.key(ref.Name), infra)
 	if apierrors.IsNotFound(err) {
 		return nil, condition.Waiting("WaitingForCluster", "waiting for ProxmoxCluster %s", ref.Name)
 	}
 	return infra, err
 }
 
-func (p *pass) buildSeed(ctx context.Context, o order) ([]byte, error) {
-	var name *string
-	if standalone := p.machine.Spec.Standalone; standalone != nil {
-		name = &standalone.UserDataSecret
-	} else {
-		name = p.owner.Spec.Bootstrap.DataSecretName
-	}
-	if name == nil {
-		return nil, condition.Waiting("WaitingForBootstrapData", "waiting for the bootstrap provider")
-	}
-	secret := &corev1.Secret{}
-	if err := p.Client.Get(ctx, client.ObjectKey{Namespace: p.machine.Namespace, Name: *name}, secret); client.IgnoreNotFound(err) != nil {
-		return nil, err
-	}
-	seed := nocloud.Seed{InstanceID: p.machine.Spec.ID, Hostname: p.machine.Name, UserData: secret.Data["value"]}
-	if len(seed.UserData) == 0 {
-		return nil, condition.Waiting("WaitingForBootstrapData", "waiting for Secret %s to have the key value", *name).Polled()
-	}
-	for i, n := range o.nics {
-		seeded := nocloud.NIC{MAC: guest.MAC(p.machine.Spec.ID, i), MTU: int(n.mtu), Addresses: []netip.Prefix{n.address}}
-		if n.gateway.IsValid() && !p.requestedNICs()[i].NoDefaultRoute {
-			seeded.Gateways = []netip.Addr{n.gateway}
-		}
-		seed.NICs = append(seed.NICs, seeded)
-	}
-	for _, text := range firstSet(p.machine.Spec.DNSServers, o.infra.Spec.DNSServers, o.nics[0].network.DNSServers) {
-		server, err := netip.ParseAddr(text)
-		if err != nil {
-			return nil, fmt.Errorf("DNS server: %w", err)
-		}
-		seed.DNSServers = append(seed.DNSServers, server)
-	}
-	return seed.Image()
-}
-
-func firstSet(lists ...[]string) []string {
-	for _, list := range lists {
-		if len(list) > 0 {
-			return list
-		}
-	}
-	return nil
-}
-
 func (p *pass) hardware(o order) guest.Hardware {
-	spec := p.machine.Spec
-	hardware := guest.Hardware{Cores: int(spec.Cores), MemoryMiB: int(spec.MemoryMiB), CPUType: spec.CPUType}
-	if spec.DiskSize != nil {
-		hardware.DiskBytes = spec.DiskSize.Value()
-	}
+	hardware := guest.Hardware{MachineConfig: &p.machine.Spec.MachineConfig}
 	for _, n := range o.nics {
-		hardware.NICs = append(hardware.NICs, guest.NIC{Bridge: n.network.Bridge, VLAN: int(n.network.VLAN), MTU: int(n.mtu)})
+		hardware.Links = append(hardware.Links, n.Link)
 	}
 	return hardware
 }
@@ -155,8 +113,7 @@ func (p *pass) hardware(o order) guest.Hardware {
 // ensureClone returns nil once a VM with the machine's stamp exists.
 func (p *pass) ensureClone(ctx context.Context, o order) error {
 	state := guest.Absent
-	// The template is saved before the clone is asked for, so without one there is no VM.
-	if placement := p.machine.Spec.Placement; placement != nil && placement.Template != nil {
+	if p.mayHaveVM() {
 		g := p.guest()
 		if err := g.Settle(ctx); err != nil {
 			return err
@@ -166,7 +123,7 @@ func (p *pass) ensureClone(ctx context.Context, o order) error {
 			return err
 		}
 		if state == guest.Ours {
-			return nil
+			return p.readmit(ctx)
 		}
 		if err := g.RemoveUploads(ctx); err != nil {
 			return err
@@ -176,39 +133,27 @@ func (p *pass) ensureClone(ctx context.Context, o order) error {
 	if err != nil {
 		return err
 	}
-	if err := p.ensurePlacement(ctx, o, inventory, state == guest.Foreign); err != nil {
-		return err
-	}
-	return p.clone(ctx, o, inventory)
-}
-
-// ensurePlacement saves a host, a VMID and a template, keeping an earlier choice while it can still work.
-func (p *pass) ensurePlacement(ctx context.Context, o order, inventory *site.Inventory, vmidLost bool) error {
-	source, err := image.Select(ctx, p.Client, p.grant, inventory, &p.machine.Spec)
+	r, err := p.request(ctx, o, inventory)
 	if err != nil {
 		return err
 	}
-	if err := p.place(ctx, p.placementRequest(o, inventory, source), vmidLost); err != nil {
+	if r.needs.HighAvailability {
+		if err := p.grant.Site.CheckHA(ctx); err != nil {
+			return err
+		}
+	}
+	if err := p.place(ctx, r, state == guest.Foreign); err != nil {
 		return err
 	}
-	placement := p.machine.Spec.Placement
-	template := image.Reaching(inventory, source.Templates, placement.Host, placement.Storage)
-	if err := p.save(ctx, func() { placement.Template = template }); err != nil {
-		return err
+	if placement := p.machine.Spec.Placement; placement.Template == nil {
+		return image.Awaited(r.source.Image, placement.Host)
 	}
-	if template == nil {
-		return image.Awaited(source.Image, placement.Host)
-	}
-	return nil
+	return p.clone(ctx, inventory)
 }
 
-func (p *pass) clone(ctx context.Context, o order, inventory *site.Inventory) error {
+func (p *pass) clone(ctx context.Context, inventory *site.Inventory) error {
 	placement := p.machine.Spec.Placement
-	use := tenant.Use{Hosts: []string{placement.Host}, Storage: placement.Storage, Addresses: map[string][]netip.Addr{}}
-	for _, n := range o.nics {
-		use.Addresses[n.network.Name] = append(use.Addresses[n.network.Name], n.address.Addr())
-	}
-	if err := p.grant.Check(use); err != nil {
+	if err := p.grant.Check(tenant.Use{Hosts: []string{placement.Host}, Storage: placement.Storage}); err != nil {
 		return err
 	}
 	// A retry keeps showing why the last attempt failed.
@@ -220,8 +165,8 @@ func (p *pass) clone(ctx context.Context, o order, inventory *site.Inventory) er
 		return err
 	}
 	template := placement.Template
-	linked := !p.machine.Spec.FullClone && template.Storage == placement.Storage && inventory.Hosts[placement.Host].Storages[placement.Storage].LinksClones()
-	return explainClone(p.guest().Clone(ctx, proxmox.VM{Host: template.Host, ID: int(template.VMID)}, !linked), placement)
+	canLink := template.Storage == placement.Storage && inventory.Hosts[placement.Host].Storages[placement.Storage].LinksClones()
+	return explainClone(p.guest().Clone(ctx, proxmox.VM{Host: template.Host, ID: int(template.VMID)}, &p.machine.Spec.MachineConfig, canLink), placement)
 }
 
 func explainClone(err error, placement *v1alpha1.Placement) error {
@@ -240,10 +185,14 @@ func explainClone(err error, placement *v1alpha1.Placement) error {
 	return err
 }
 
-// publish fills in the status of a machine whose VM has started.
-func (p *pass) publish() {
-	spec, status := p.machine.Spec, &p.machine.Status
+// publish fills in the status of a machine whose VM has started. infra is nil if it cannot be read.
+func (p *pass) publish(infra *v1alpha1.ProxmoxCluster) {
+	spec, status := &p.machine.Spec, &p.machine.Status
 	status.Initialization.Provisioned = new(true)
-	status.Region, status.Zone = p.grant.Site.Region(), spec.Placement.Host
-	status.InstanceType = cmp.Or(spec.InstanceType, fmt.Sprintf("%dc-%dm", spec.Cores, spec.MemoryMiB))
+	if infra != nil {
+		status.FailureDomain = domainOf(infra.Spec.FailureDomains, spec.Placement.Host)
+	}
+	status.Region, status.Zone = p.grant.Site.Region(), cmp.Or(status.FailureDomain, spec.Placement.Host)
+	size := reservedBy(&spec.MachineConfig, spec.Placement)
+	status.InstanceType = cmp.Or(spec.InstanceType, fmt.Sprintf("%dc-%dm", size.Cores, size.MemoryMiB))
 }

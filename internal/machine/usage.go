@@ -25,7 +25,7 @@ func UsageOf(ctx context.Context, reader client.Reader, tenant string) (Usage, e
 	var usage Usage
 	for i := range machines.Items {
 		if spec := &machines.Items[i].Spec; spec.Placement != nil {
-			usage.add(reservedBy(spec))
+			usage.add(reservedBy(&spec.MachineConfig, spec.Placement))
 		}
 	}
 	return usage, nil
@@ -41,16 +41,16 @@ func (u *Usage) add(r *v1alpha1.Reserved) {
 }
 
 // reservedBy falls back on the spec for a placement that an earlier release saved.
-func reservedBy(spec *v1alpha1.ProxmoxMachineSpec) *v1alpha1.Reserved {
-	if spec.Placement.Reserved != nil {
-		return spec.Placement.Reserved
+func reservedBy(config *v1alpha1.MachineConfig, placement *v1alpha1.Placement) *v1alpha1.Reserved {
+	if placement.Reserved != nil {
+		return placement.Reserved
 	}
-	return needsOf(&spec.MachineConfig, spec.Placement.Storage, 0)
+	return needsOf(config, placement.Storage, 0)
 }
 
 // needsOf is what a machine takes if its disks default to storage and its image has imageBytes.
 func needsOf(config *v1alpha1.MachineConfig, storage string, imageBytes int64) *v1alpha1.Reserved {
-	needs := &v1alpha1.Reserved{Cores: config.Cores, MemoryMiB: config.MemoryMiB, HighAvailability: config.HighAvailability}
+	needs := &v1alpha1.Reserved{Cores: config.Cores, MemoryMiB: config.MemoryMiB, ImageMiB: mebibytes(imageBytes), HighAvailability: config.HighAvailability}
 	if config.DiskSize != nil {
 		imageBytes = max(imageBytes, config.DiskSize.Value())
 	}

@@ -32,13 +32,15 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		},
 	})
 	unstarted := func(m *v1alpha1.ProxmoxMachine) bool { return m.Spec.ProviderID == "" }
+	all := func(*v1alpha1.ProxmoxMachine) bool { return true }
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.ProxmoxMachine{}, builder.WithPredicates(ownChange)).
 		Owns(&ipamv1.IPAddressClaim{}).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(v1alpha1.GroupVersion.WithKind(kind))),
 			builder.WithPredicates(specChanged)).
-		Watches(&clusterv1.Cluster{}, r.machines(client.Object.GetNamespace, func(*v1alpha1.ProxmoxMachine) bool { return true }), builder.WithPredicates(specChanged)).
-		Watches(&v1alpha1.ProxmoxCluster{}, r.machines(client.Object.GetNamespace, unstarted)).
+		Watches(&clusterv1.Cluster{}, r.machines(client.Object.GetNamespace, all), builder.WithPredicates(specChanged)).
+		Watches(&v1alpha1.ProxmoxCluster{}, r.machines(client.Object.GetNamespace, all), builder.WithPredicates(specChanged)).
+		Watches(&v1alpha1.ProxmoxSite{}, r.machines(client.Object.GetNamespace, unstarted), builder.WithPredicates(specChanged)).
 		Watches(&v1alpha1.ProxmoxTenant{}, r.machines(client.Object.GetName, func(m *v1alpha1.ProxmoxMachine) bool { return condition.Of(m) != nil }),
 			builder.WithPredicates(condition.ReadinessChanged())).
 		Watches(&v1alpha1.ProxmoxImage{}, r.machines(client.Object.GetNamespace, unstarted)).

@@ -22,12 +22,12 @@ func host(name string, memoryGiB int64, guests ...schedule.Guest) schedule.Host 
 }
 
 func request(memoryGiB int64) schedule.Request {
-	return schedule.Request{Cores: 2, MemoryBytes: memoryGiB * gib, Storage: "fast", DiskBytes: 20 * gib}
+	return schedule.Request{Cores: 2, MemoryBytes: memoryGiB * gib, DiskBytes: map[string]int64{"fast": 20 * gib}}
 }
 
 func place(t *testing.T, hosts []schedule.Host, r schedule.Request) string {
 	t.Helper()
-	name, err := schedule.Place(hosts, r)
+	name, err := schedule.Policy{}.Place(hosts, r)
 	require.NoError(t, err)
 	return name
 }
@@ -40,7 +40,7 @@ func TestTemplatesHoldNoMemory(t *testing.T) {
 	)}
 	assert.Equal(t, "a", place(t, hosts, request(16)))
 	assert.Equal(t, "a", place(t, hosts, request(24)))
-	_, err := schedule.Place(hosts, request(32))
+	_, err := schedule.Policy{}.Place(hosts, request(32))
 	assert.ErrorContains(t, err, "Host a (24 GiB of 64 GiB left) has no room for 32 GiB of memory")
 }
 
@@ -61,7 +61,7 @@ func TestMachinesInFlightSpreadTheirGroup(t *testing.T) {
 func TestAMachineWaitsUntilRoomAppears(t *testing.T) {
 	hosts := []schedule.Host{host("a", 16, schedule.Guest{MemoryBytes: 6 * gib}, schedule.Guest{MemoryBytes: 6 * gib}), host("b", 64)}
 	hosts[1].Storages = nil
-	_, err := schedule.Place(hosts, request(8))
+	_, err := schedule.Policy{}.Place(hosts, request(8))
 	require.EqualError(t, err, "no host fits. "+
 		"Host a (4 GiB of 16 GiB left) has no room for 8 GiB of memory; remove or shrink a guest, running or not, or ask for less memory. "+
 		"Host b has no usable storage fast; enable it there or choose another storage")
@@ -87,10 +87,10 @@ func TestEachFilterGivesItsReason(t *testing.T) {
 	} {
 		h, r := host("a", 16), request(4)
 		change(&h, &r)
-		_, err := schedule.Place([]schedule.Host{h}, r)
+		_, err := schedule.Policy{}.Place([]schedule.Host{h}, r)
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := schedule.Place(nil, request(4))
+	_, err := schedule.Policy{}.Place(nil, request(4))
 	assert.ErrorContains(t, err, "none is known")
 }
 
@@ -100,7 +100,7 @@ func TestTheMessageStaysShortForManyHosts(t *testing.T) {
 		hosts[i] = host(fmt.Sprintf("%063d", i), int64(i+1))
 	}
 	hosts[99].Online = false
-	_, err := schedule.Place(hosts, request(200))
+	_, err := schedule.Policy{}.Place(hosts, request(200))
 	require.ErrorContains(t, err, "and 87 more has no room for 200 GiB")
 	assert.ErrorContains(t, err, "099 is offline")
 	assert.Less(t, len(err.Error()), 2000)
@@ -108,7 +108,7 @@ func TestTheMessageStaysShortForManyHosts(t *testing.T) {
 	for i := range hosts {
 		hosts[i].Unfit = fmt.Sprintf("is unfit in way %d", i)
 	}
-	_, err = schedule.Place(hosts, request(1))
+	_, err = schedule.Policy{}.Place(hosts, request(1))
 	require.ErrorContains(t, err, "92 more for other reasons")
 	assert.Less(t, len(err.Error()), 2000)
 }
@@ -158,8 +158,8 @@ func TestPlaceFindsTheBestHostOrExplainsEveryOne(t *testing.T) {
 		r.Cores, r.Group = rapid.IntRange(1, 4).Draw(t, "cores"), groups.Draw(t, "group")
 		r.HostLists = []schedule.HostList{{Owner: "tenant", Hosts: rapid.SliceOf(hostNames).Draw(t, "allowed")}}
 
-		name, err := schedule.Place(hosts, r)
-		shuffledName, shuffledErr := schedule.Place(rapid.Permutation(hosts).Draw(t, "shuffled"), r)
+		name, err := schedule.Policy{}.Place(hosts, r)
+		shuffledName, shuffledErr := schedule.Policy{}.Place(rapid.Permutation(hosts).Draw(t, "shuffled"), r)
 		require.Equal(t, name, shuffledName)
 		require.Equal(t, err, shuffledErr)
 
@@ -192,7 +192,7 @@ func BenchmarkPlace(b *testing.B) {
 	r := request(8)
 	r.Group = "workers"
 	for b.Loop() {
-		if _, err := schedule.Place(hosts, r); err != nil {
+		if _, err := (schedule.Policy{}).Place(hosts, r); err != nil {
 			b.Fatal(err)
 		}
 	}

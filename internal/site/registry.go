@@ -18,7 +18,10 @@ import (
 	"moorage.dev/moorage/internal/proxmox"
 )
 
-const siteNotFoundReason = "SiteNotFound"
+const (
+	siteNotFoundReason = "SiteNotFound"
+	handedOverReason   = "HandedOver"
+)
 
 // Registry opens sites, and keeps what they share between reconciles.
 type Registry struct {
@@ -71,15 +74,19 @@ func (r *Registry) OpenReady(ctx context.Context, name string) (*Site, error) {
 }
 
 // OpenForCleanup returns nil if the site does not exist. A site outlives all that uses it, so then nothing was made there.
+// It does the same for a site that was handed over, where nothing is this plane's to remove.
 func (r *Registry) OpenForCleanup(ctx context.Context, name string) (*Site, error) {
 	s, err := r.Open(ctx, name)
-	if err != nil && condition.From(err).Reason == siteNotFoundReason {
+	if err != nil && (condition.From(err).Reason == siteNotFoundReason || condition.From(err).Reason == handedOverReason) {
 		return nil, nil
 	}
 	return s, err
 }
 
 func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Site, error) {
+	if object.HandedOver() {
+		return nil, condition.Blocked(handedOverReason, "ProxmoxSite %s was handed over to another management plane; use that one", object.Name).Polled()
+	}
 	spec := object.Spec
 	wanted := settings{endpoints: spec.Endpoints, trust: proxmox.Trust{CA: spec.TLS.CA, Fingerprints: spec.TLS.Fingerprints, Insecure: spec.TLS.InsecureSkipVerify}}
 	var err error

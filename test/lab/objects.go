@@ -48,11 +48,11 @@ func (l *Lab) Image(storage string) *v1alpha1.ProxmoxImage {
 	return &v1alpha1.ProxmoxImage{ObjectMeta: l.clusterScoped(), Spec: v1alpha1.ProxmoxImageSpec{Site: l.Name, URL: l.imageURL, Storage: storage}}
 }
 
-// Machine returns a machine of the cluster main, not yet created.
+// Machine returns a machine of the cluster main, not yet created. Its VM stays stopped if a test stops it.
 func (l *Lab) Machine(name string) *v1alpha1.ProxmoxMachine {
 	return &v1alpha1.ProxmoxMachine{
 		ObjectMeta: metav1.ObjectMeta{Namespace: l.Name, Name: name, Labels: map[string]string{clusterv1.ClusterNameLabel: "main"}},
-		Spec:       v1alpha1.ProxmoxMachineSpec{MachineConfig: v1alpha1.MachineConfig{DiskSize: new(resource.MustParse("2Gi"))}},
+		Spec:       v1alpha1.ProxmoxMachineSpec{MachineConfig: v1alpha1.MachineConfig{DiskSize: new(resource.MustParse("2Gi")), AutoStart: new(false)}},
 	}
 }
 

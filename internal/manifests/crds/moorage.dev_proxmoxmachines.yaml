@@ -127,6 +127,13 @@ spec:
                     primaryGPU:
                       description: PrimaryGPU makes it the VM's display.
                       type: boolean
+                    resource:
+                      description: Resource is what the device's plugin offers pods,
+                        such as nvidia.com/gpu. An autoscaler needs it to grow a pool
+                        from zero.
+                      maxLength: 253
+                      pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?/[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$
+                      type: string
                   required:
                   - mapping
                   type: object
@@ -723,6 +730,13 @@ spec:
                         description: HighAvailability says that Proxmox's HA configuration
                           may have entries for the VM.
                         type: boolean
+                      imageMiB:
+                        description: ImageMiB is the size of the template's boot disk,
+                          if it was known. DiskMiB includes it.
+                        format: int64
+                        maximum: 17179869184
+                        minimum: 0
+                        type: integer
                       memoryMiB:
                         format: int32
                         minimum: 1

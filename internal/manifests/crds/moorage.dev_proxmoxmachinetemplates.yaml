@@ -164,6 +164,13 @@ spec:
                             primaryGPU:
                               description: PrimaryGPU makes it the VM's display.
                               type: boolean
+                            resource:
+                              description: Resource is what the device's plugin offers
+                                pods, such as nvidia.com/gpu. An autoscaler needs
+                                it to grow a pool from zero.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?/[a-zA-Z0-9]([a-zA-Z0-9_.-]*[a-zA-Z0-9])?$
+                              type: string
                           required:
                           - mapping
                           type: object

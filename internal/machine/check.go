@@ -1,0 +1,60 @@
+package machine
+
+import (
+	"net/netip"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/tenant"
+)
+
+// largestDisk keeps sums of sizes far from overflowing.
+var largestDisk = resource.MustParse("1Pi")
+
+// invalid is for what no grant would make possible.
+func invalid(format string, args ...any) error {
+	return condition.Blocked("InvalidMachine", format, args...)
+}
+
+// checkRequest refuses what the machine or its cluster asks for outside the grant.
+func (p *pass) checkRequest(o order) error {
+	spec, t := &p.machine.Spec, p.grant.Tenant
+	use := tenant.Use{Hosts: slices.Concat(o.infra.Spec.Hosts, spec.Hosts), Storage: spec.Storage}
+	for _, device := range spec.Devices {
+		use.Devices = append(use.Devices, device.Mapping)
+	}
+	if err := p.grant.Check(use); err != nil {
+		return err
+	}
+	for _, disk := range spec.Disks {
+		if disk.Size.Sign() <= 0 || disk.Size.Cmp(largestDisk) > 0 {
+			return invalid("disk %s has the size %s; give one above 0 and up to %s", disk.Name, &disk.Size, &largestDisk)
+		}
+		if err := p.grant.Check(tenant.Use{Storage: disk.Storage}); err != nil {
+			return err
+		}
+	}
+	switch vmids := spec.VMIDs; {
+	case spec.DiskSize != nil && (spec.DiskSize.Sign() < 0 || spec.DiskSize.Cmp(largestDisk) > 0):
+		return invalid("diskSize is %s; give a size up to %s", spec.DiskSize, &largestDisk)
+	case vmids != nil && (!t.Spec.VMIDs.Contains(vmids.First) || !t.Spec.VMIDs.Contains(vmids.Last)):
+		return condition.Blocked("NotGranted", "VMIDs %d-%d are not all granted to tenant %s, which has %d-%d; choose a range within those",
+			vmids.First, vmids.Last, t.Name, t.Spec.VMIDs.First, t.Spec.VMIDs.Last)
+	case spec.HighAvailability && !t.Spec.HighAvailability:
+		return condition.Blocked("NotGranted", "Proxmox HA is not granted to tenant %s; leave highAvailability out, or ask the operator to set it on the ProxmoxTenant", t.Name)
+	}
+	return nil
+}
+
+// checkAddresses holds a pool of the user's own choosing to the grant.
+func (p *pass) checkAddresses(nics []nic) error {
+	use := tenant.Use{Addresses: map[string][]netip.Addr{}}
+	for _, n := range nics {
+		for _, l := range n.leases {
+			use.Addresses[n.network.Name] = append(use.Addresses[n.network.Name], l.address.Addr())
+		}
+	}
+	return p.grant.Check(use)
+}

@@ -1,0 +1,81 @@
+package machine
+
+import (
+	"context"
+
+	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"moorage.dev/moorage/api/v1alpha1"
+)
+
+// holdAddress keeps an address allocated if someone deletes its claim. An AddressPool heeds the claim's finalizer.
+// Another provider deletes the IPAddress regardless, so that is held too.
+func (p *pass) holdAddress(ctx context.Context, claim *ipamv1.IPAddressClaim, address *ipamv1.IPAddress) error {
+	held := []client.Object{claim}
+	if !ownPool(claim) {
+		held = append(held, address)
+	}
+	for _, object := range held {
+		if object.GetDeletionTimestamp().IsZero() {
+			if err := p.changeHold(ctx, object, controllerutil.AddFinalizer); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func ownPool(claim *ipamv1.IPAddressClaim) bool {
+	return claim.Spec.PoolRef.APIGroup == v1alpha1.GroupVersion.Group && claim.Spec.PoolRef.Kind == addressPoolKind
+}
+
+func (p *pass) changeHold(ctx context.Context, object client.Object, change func(client.Object, string) bool) error {
+	before := object.DeepCopyObject().(client.Object)
+	if !change(object, v1alpha1.AddressInUseFinalizer) {
+		return nil
+	}
+	return client.IgnoreNotFound(p.Client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+}
+
+// unhold lets go of the IPAddress first, since the claim is how it is found.
+func (p *pass) unhold(ctx context.Context, claim *ipamv1.IPAddressClaim) error {
+	if !ownPool(claim) {
+		// A provider may have cleared the claim's reference by now.
+		var addresses ipamv1.IPAddressList
+		if err := p.APIReader.List(ctx, &addresses, client.InNamespace(claim.Namespace)); err != nil {
+			return err
+		}
+		for i := range addresses.Items {
+			if address := &addresses.Items[i]; address.Spec.ClaimRef.Name == claim.Name {
+				if err := p.changeHold(ctx, address, controllerutil.RemoveFinalizer); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return p.changeHold(ctx, claim, controllerutil.RemoveFinalizer)
+}
+
+// releaseClaim has the IPAM provider free an address. No VM may have it.
+func (p *pass) releaseClaim(ctx context.Context, claim *ipamv1.IPAddressClaim) error {
+	if err := p.unhold(ctx, claim); err != nil {
+		return err
+	}
+	return client.IgnoreNotFound(p.Client.Delete(ctx, claim, client.Preconditions{UID: &claim.UID}))
+}
+
+// eachClaim reads the API server itself, so that no claim is missed.
+func (p *pass) eachClaim(ctx context.Context, do func(context.Context, *ipamv1.IPAddressClaim) error) error {
+	var claims ipamv1.IPAddressClaimList
+	if err := p.APIReader.List(ctx, &claims, client.InNamespace(p.machine.Namespace), client.MatchingLabels{machineLabel: p.machine.Spec.ID}); err != nil {
+		return err
+	}
+	for i := range claims.Items {
+		if err := do(ctx, &claims.Items[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
