@@ -47,7 +47,7 @@ type Disk struct {
 
 // DiskOptions are Proxmox's options for a disk. What is left out stays as the template or Proxmox has it.
 type DiskOptions struct {
-	// Format needs a storage that holds files. On the boot disk it makes the clone a full one.
+	// Format applies on a storage that holds files, since any other has only raw disks. On the boot disk it makes the clone a full one.
 	// +kubebuilder:validation:Enum=raw;qcow2;vmdk
 	// +optional
 	Format string `json:"format,omitempty"`

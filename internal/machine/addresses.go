@@ -17,6 +17,7 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/tenant"
 )
 
 const (
@@ -63,18 +64,41 @@ func (p *pass) ensureClaim(ctx context.Context, l lease) error {
 	default:
 		return nil
 	}
-	claim.ObjectMeta = metav1.ObjectMeta{
-		Namespace: p.machine.Namespace, Name: l.claim,
-		Labels: map[string]string{machineLabel: p.machine.Spec.ID}, Finalizers: []string{v1alpha1.AddressInUseFinalizer},
-	}
-	claim.Spec.PoolRef = l.pool
+	var cluster string
 	if p.cluster != nil {
-		claim.Labels[clusterv1.ClusterNameLabel], claim.Spec.ClusterName = p.cluster.Name, p.cluster.Name
+		cluster = p.cluster.Name
 	}
+	claim = l.newClaim(p.machine, cluster)
 	if err := controllerutil.SetControllerReference(p.machine, claim, p.Client.Scheme()); err != nil {
 		return err
 	}
 	return client.IgnoreAlreadyExists(p.Client.Create(ctx, claim))
+}
+
+func (l lease) newClaim(machine *v1alpha1.ProxmoxMachine, cluster string) *ipamv1.IPAddressClaim {
+	claim := &ipamv1.IPAddressClaim{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: machine.Namespace, Name: l.claim,
+			Labels: map[string]string{machineLabel: machine.Spec.ID}, Finalizers: []string{v1alpha1.AddressInUseFinalizer},
+		},
+		Spec: ipamv1.IPAddressClaimSpec{ClusterName: cluster, PoolRef: l.pool},
+	}
+	if cluster != "" {
+		claim.Labels[clusterv1.ClusterNameLabel] = cluster
+	}
+	return claim
+}
+
+// Claims returns the IPAddressClaims that a machine would make, without an owner: by NIC, and then IPv4, IPv6 and extras.
+func Claims(machine *v1alpha1.ProxmoxMachine, grant *tenant.Grant, cluster string) ([][]*ipamv1.IPAddressClaim, error) {
+	nics, err := (&pass{machine: machine, grant: grant}).planNICs()
+	claims := make([][]*ipamv1.IPAddressClaim, len(nics))
+	for i, n := range nics {
+		for _, l := range n.leases {
+			claims[i] = append(claims[i], l.newClaim(machine, cluster))
+		}
+	}
+	return claims, err
 }
 
 func waitingFor(claim string) error {

@@ -6,6 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/tenant"
 )
@@ -48,13 +49,20 @@ func (p *pass) checkRequest(o order) error {
 	return nil
 }
 
-// checkAddresses holds a pool of the user's own choosing to the grant.
+// checkAddresses holds a pool of the user's own choosing to what is granted on the NIC's bridge and VLAN.
 func (p *pass) checkAddresses(nics []nic) error {
-	use := tenant.Use{Addresses: map[string][]netip.Addr{}}
 	for _, n := range nics {
 		for _, l := range n.leases {
-			use.Addresses[n.network.Name] = append(use.Addresses[n.network.Name], l.address.Addr())
+			check := func(network v1alpha1.TenantNetwork) error {
+				return p.grant.Check(tenant.Use{Addresses: map[string][]netip.Addr{network.Name: {l.address.Addr()}}})
+			}
+			grants := func(other v1alpha1.TenantNetwork) bool {
+				return other.Bridge == n.Bridge && other.VLAN == n.VLAN && check(other) == nil
+			}
+			if err := check(n.network); err != nil && !slices.ContainsFunc(p.grant.Tenant.Spec.Networks, grants) {
+				return err
+			}
 		}
 	}
-	return p.grant.Check(use)
+	return nil
 }

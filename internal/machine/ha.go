@@ -5,16 +5,13 @@ import (
 	"slices"
 
 	"moorage.dev/moorage/internal/guest"
+	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 )
 
 // enterHA lets Proxmox HA restart the VM on any host that could have been chosen for it. Its own failure domain comes
 // first but does not confine it, since that domain is what may fail.
-func (p *pass) enterHA(ctx context.Context, o order, g *guest.Guest) error {
-	inventory, err := p.grant.Site.Inventory(ctx)
-	if err != nil {
-		return err
-	}
+func (p *pass) enterHA(ctx context.Context, o order, inventory *site.Inventory, g *guest.Guest) error {
 	needs, lists := p.machine.Spec.Placement.Reserved, p.hostLists(o)
 	devices, err := p.devices(ctx, needs)
 	if err != nil {

@@ -1,8 +1,8 @@
 package machine
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"reflect"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -37,7 +37,8 @@ func (p *pass) place(ctx context.Context, r request, vmidLost bool) error {
 	})
 	// What a refused machine goes on holding could keep out another that fits.
 	if saved != nil && err != nil && condition.From(err).Reason == quotaExceededReason {
-		return errors.Join(p.save(ctx, func() { p.machine.Spec.Placement = nil }), err)
+		p.placer.forget(p.machine)
+		return cmp.Or(p.save(ctx, func() { p.machine.Spec.Placement = nil }), err)
 	}
 	if err != nil || saved != nil && saved.VMID == p.machine.Spec.Placement.VMID {
 		return err

@@ -34,12 +34,16 @@ func (p *pass) provision(ctx context.Context) error {
 	if err := p.ensureClone(ctx, o); err != nil {
 		return err
 	}
+	inventory, err := p.grant.Site.Inventory(ctx)
+	if err != nil {
+		return err
+	}
 	g := p.guest()
-	if err := g.Boot(ctx, p.hardware(o), o.seed); err != nil {
+	if err := g.Boot(ctx, p.hardware(o, inventory), o.seed); err != nil {
 		return err
 	}
 	if p.machine.Spec.HighAvailability {
-		if err := p.enterHA(ctx, o, g); err != nil {
+		if err := p.enterHA(ctx, o, inventory, g); err != nil {
 			return err
 		}
 	}
@@ -102,8 +106,18 @@ func (p *pass) infraCluster(ctx context.Context) (*v1alpha1.ProxmoxCluster, erro
 	return infra, err
 }
 
-func (p *pass) hardware(o order) guest.Hardware {
-	hardware := guest.Hardware{MachineConfig: &p.machine.Spec.MachineConfig}
+// hardware leaves out the formats that a storage does not have.
+func (p *pass) hardware(o order, inventory *site.Inventory) guest.Hardware {
+	hardware, placement := guest.Hardware{MachineConfig: p.machine.Spec.MachineConfig.DeepCopy()}, p.machine.Spec.Placement
+	storages := inventory.Hosts[placement.Host].Storages
+	if !storages[placement.Storage].HoldsFiles() {
+		hardware.DiskOptions.Format = ""
+	}
+	for i, disk := range hardware.Disks {
+		if !storages[cmp.Or(disk.Storage, placement.Storage)].HoldsFiles() {
+			hardware.Disks[i].Format = ""
+		}
+	}
 	for _, n := range o.nics {
 		hardware.Links = append(hardware.Links, n.Link)
 	}
@@ -148,10 +162,10 @@ func (p *pass) ensureClone(ctx context.Context, o order) error {
 	if placement := p.machine.Spec.Placement; placement.Template == nil {
 		return image.Awaited(r.source.Image, placement.Host)
 	}
-	return p.clone(ctx, inventory)
+	return p.clone(ctx, o, inventory)
 }
 
-func (p *pass) clone(ctx context.Context, inventory *site.Inventory) error {
+func (p *pass) clone(ctx context.Context, o order, inventory *site.Inventory) error {
 	placement := p.machine.Spec.Placement
 	if err := p.grant.Check(tenant.Use{Hosts: []string{placement.Host}, Storage: placement.Storage}); err != nil {
 		return err
@@ -166,7 +180,7 @@ func (p *pass) clone(ctx context.Context, inventory *site.Inventory) error {
 	}
 	template := placement.Template
 	canLink := template.Storage == placement.Storage && inventory.Hosts[placement.Host].Storages[placement.Storage].LinksClones()
-	return explainClone(p.guest().Clone(ctx, proxmox.VM{Host: template.Host, ID: int(template.VMID)}, &p.machine.Spec.MachineConfig, canLink), placement)
+	return explainClone(p.guest().Clone(ctx, proxmox.VM{Host: template.Host, ID: int(template.VMID)}, p.hardware(o, inventory).MachineConfig, canLink), placement)
 }
 
 func explainClone(err error, placement *v1alpha1.Placement) error {

@@ -53,13 +53,20 @@ func (pl *placer) forget(machine *v1alpha1.ProxmoxMachine) {
 // admit checks the machine's needs against its tenant's quota, has choose place it among the site's other machines,
 // and saves that. No other machine is decided on in between.
 func (p *pass) admit(ctx context.Context, needs *v1alpha1.Reserved, choose func(others []reservation) (*v1alpha1.Placement, error)) error {
+	saved := p.machine.Spec.Placement
 	placement, err := p.decide(ctx, needs, choose)
-	if err == nil {
-		err = p.save(ctx, func() { p.machine.Spec.Placement = placement })
-	}
 	if err != nil {
-		p.placer.forget(p.machine)
-		p.Sites.VMIDs.Forget(p.machine.Spec.ID)
+		return err
+	}
+	if err = p.save(ctx, func() { p.machine.Spec.Placement = placement }); err == nil {
+		return nil
+	}
+	p.Sites.VMIDs.Forget(p.machine.Spec.ID)
+	p.placer.mu.Lock()
+	defer p.placer.mu.Unlock()
+	// The cache may not show the earlier placement yet.
+	if delete(p.placer.decided, p.machine.UID); saved != nil {
+		p.placer.decided[p.machine.UID] = reservationOf(p.machine, saved)
 	}
 	return err
 }
@@ -107,7 +114,6 @@ func (p *pass) otherReservations(ctx context.Context) ([]reservation, error) {
 		onSite[tenants.Items[i].Name] = tenants.Items[i].Spec.Site == p.grant.Tenant.Spec.Site
 	}
 	var others []reservation
-	// Going by the cache's machines also drops the decision for one that went without its finalizer.
 	for i := range machines.Items {
 		m := &machines.Items[i]
 		if !onSite[m.Namespace] || m.UID == p.machine.UID {

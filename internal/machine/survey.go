@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -68,13 +67,9 @@ func (r request) storageUnfit(host string) string {
 	if r.template(host) == nil && !storages[r.source.OnDemandStorage()].Usable() {
 		return "cannot reach the image's template; put a copy there, or keep it on shared storage"
 	}
-	for _, disk := range append([]v1alpha1.Disk{{DiskOptions: r.config.DiskOptions}}, r.config.Disks...) {
-		id := cmp.Or(disk.Storage, r.storage)
-		if r.config.HighAvailability && !storages[id].Shared {
+	for _, id := range slices.Sorted(maps.Keys(r.needs.DiskMiB)) {
+		if r.needs.HighAvailability && !storages[id].Shared {
 			return "does not share storage " + id + ", so HA could not restart the VM elsewhere; choose a shared storage"
-		}
-		if disk.Format != "" && disk.Format != "raw" && !storages[id].HoldsFiles() {
-			return "cannot hold " + disk.Format + " on storage " + id + "; leave the format out"
 		}
 	}
 	return ""

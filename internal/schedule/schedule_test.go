@@ -63,7 +63,7 @@ func TestAMachineWaitsUntilRoomAppears(t *testing.T) {
 	hosts[1].Storages = nil
 	_, err := schedule.Policy{}.Place(hosts, request(8))
 	require.EqualError(t, err, "no host fits. "+
-		"Host a (4 GiB of 16 GiB left) has no room for 8 GiB of memory; remove or shrink a guest, running or not, or ask for less memory. "+
+		"Host a (4 GiB of 16 GiB left) has no room for 8 GiB of memory; remove or shrink a guest, running or not, ask for less memory, or raise the site's overcommit. "+
 		"Host b has no usable storage fast; enable it there or choose another storage")
 
 	hosts[0].Guests = hosts[0].Guests[:1]
@@ -147,7 +147,7 @@ func standing(h schedule.Host, r schedule.Request) (fits bool, members int, memo
 		}
 	}
 	allowed := len(r.HostLists[0].Hosts) == 0 || slices.Contains(r.HostLists[0].Hosts, h.Name)
-	fits = allowed && h.Online && h.Unfit == "" && h.CPUs >= r.Cores && memory <= h.MemoryBytes && h.Storages[r.Storage].FreeBytes >= r.DiskBytes
+	fits = allowed && h.Online && h.Unfit == "" && h.CPUs >= r.Cores && memory <= h.MemoryBytes && h.Storages["fast"].FreeBytes >= r.DiskBytes["fast"]
 	return fits, members, memory
 }
 

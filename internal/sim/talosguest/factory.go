@@ -35,6 +35,7 @@ var imagePath = regexp.MustCompile(`^/image/([0-9a-f]{64})/v?(1\.\d{1,3}\.\d{1,3
 func Factory() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /image/", serveImage)
+	mux.HandleFunc("GET "+DebianImagePath, serveDebian)
 	return mux
 }
 

@@ -29,13 +29,16 @@ type Options struct {
 	Log logr.Logger
 	// Run, if set, plays each guest that has read its seed, until ctx ends. Boots of one VM do not overlap.
 	Run func(ctx context.Context, worker *Worker) error
+	// RunDebian does the same for a guest that boots the simulated Debian image.
+	RunDebian func(ctx context.Context, debian *Debian) error
 }
 
 // Guests is a sim.Hypervisor that boots Talos in each VM that can run it.
 type Guests struct {
-	log     logr.Logger
-	run     func(context.Context, *Worker) error
-	running sync.WaitGroup
+	log       logr.Logger
+	run       func(context.Context, *Worker) error
+	runDebian func(context.Context, *Debian) error
+	running   sync.WaitGroup
 
 	mu     sync.Mutex
 	closed bool
@@ -64,7 +67,7 @@ type state struct {
 
 // New returns a hypervisor with no guests. Close it when done.
 func New(options Options) *Guests {
-	return &Guests{log: options.Log, run: options.Run, boots: map[int]*boot{}, states: map[string]*state{}}
+	return &Guests{log: options.Log, run: options.Run, runDebian: options.RunDebian, boots: map[int]*boot{}, states: map[string]*state{}}
 }
 
 // PowerOn boots a guest in the background, resetting it if it is running.
@@ -90,9 +93,12 @@ func (g *Guests) PowerOn(machine sim.Machine) {
 	g.boots[machine.VMID] = &boot{console: screen, powerOff: cancel}
 
 	g.running.Go(func() {
-		guest, err := bootGuest(machine, disk, screen)
-		machine.Disks = nil // Their content is large, and the guest may run for days.
-		if err == nil {
+		var guest *guest
+		var err error
+		if bootsDebian(machine) {
+			err = playDebian(ctx, machine, disk, screen, g.runDebian)
+		} else if guest, err = bootGuest(machine, disk, screen); err == nil {
+			machine.Disks = nil // Their content is large, and the guest may run for days.
 			err = g.play(ctx, guest, machine)
 		}
 		if err != nil && !errors.Is(err, context.Canceled) {
