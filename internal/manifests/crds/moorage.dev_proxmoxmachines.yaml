@@ -158,8 +158,9 @@ spec:
                       An empty disk has it on.
                     type: boolean
                   format:
-                    description: Format needs a storage that holds files. On the boot
-                      disk it makes the clone a full one.
+                    description: Format applies on a storage that holds files, since
+                      any other has only raw disks. On the boot disk it makes the
+                      clone a full one.
                     enum:
                     - raw
                     - qcow2
@@ -219,8 +220,9 @@ spec:
                         An empty disk has it on.
                       type: boolean
                     format:
-                      description: Format needs a storage that holds files. On the
-                        boot disk it makes the clone a full one.
+                      description: Format applies on a storage that holds files, since
+                        any other has only raw disks. On the boot disk it makes the
+                        clone a full one.
                       enum:
                       - raw
                       - qcow2

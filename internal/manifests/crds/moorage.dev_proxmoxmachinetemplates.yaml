@@ -195,8 +195,9 @@ spec:
                               storage. An empty disk has it on.
                             type: boolean
                           format:
-                            description: Format needs a storage that holds files.
-                              On the boot disk it makes the clone a full one.
+                            description: Format applies on a storage that holds files,
+                              since any other has only raw disks. On the boot disk
+                              it makes the clone a full one.
                             enum:
                             - raw
                             - qcow2
@@ -257,8 +258,9 @@ spec:
                                 storage. An empty disk has it on.
                               type: boolean
                             format:
-                              description: Format needs a storage that holds files.
-                                On the boot disk it makes the clone a full one.
+                              description: Format applies on a storage that holds
+                                files, since any other has only raw disks. On the
+                                boot disk it makes the clone a full one.
                               enum:
                               - raw
                               - qcow2
