@@ -62,6 +62,7 @@ func newSetupCommand(a *app) *cobra.Command {
 	flags.StringVar(&r.Prefix, "prefix", "", "length in `bits` of their subnet's prefix (default: the hosts', in their subnet)")
 	flags.StringVar(&r.Gateway, "gateway", "", "their gateway's `address`, or none (default: the hosts', in their subnet)")
 	flags.StringVar(&r.DNS, "dns", "", "DNS `servers`, separated by commas, or none (default: the hosts')")
+	flags.StringVar(&r.LoadBalancerAddresses, "load-balancer-addresses", "", "further `ranges` in their subnet for Services of type LoadBalancer, or none (default none)")
 	flags.StringVar(&r.Storage, "storage", "", "`storage` for disks (default: the one on most hosts)")
 	flags.StringVar(&r.Pool, "pool", "", "a new Proxmox `pool` for the guests (default moorage-TENANT)")
 	flags.StringVar(&r.VMIDs, "vmids", "", "the guests' ids as `first-last` (default: a free thousand from 10000)")

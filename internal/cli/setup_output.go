@@ -36,6 +36,9 @@ func printPlan(w io.Writer, plan *setup.Plan) {
 		plan.Tenant.Name, tenant.Pool, tenant.VMIDs.First, tenant.VMIDs.Last, tenant.Storages[0])
 	item("its network on %s: %s, prefix %d, gateway %s, DNS %s", link, strings.Join(network.Addresses, ", "), network.Prefix,
 		cmp.Or(network.Gateway, "none"), cmp.Or(strings.Join(network.DNSServers, ", "), "none"))
+	if len(network.LoadBalancerAddresses) > 0 {
+		item("addresses for its load balancers: %s", strings.Join(network.LoadBalancerAddresses, ", "))
+	}
 	item("image %s, as templates among VMIDs %d-%d, from %s", plan.Image.Name, site.Templates.VMIDs.First, site.Templates.VMIDs.Last, cmp.Or(image.URL, "existing ones"))
 	if site.Addons.Skip {
 		item("no add-ons: its clusters skip %s", chartNames())

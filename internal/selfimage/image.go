@@ -64,6 +64,7 @@ func (i *Image) build(options Options) error {
 	}
 	// The first layer outlasts an upgrade of Moorage, so workers pull it once.
 	base := tree{}
+	base.addAuthorities()
 	if err := base.addLibrariesOf(self); err != nil {
 		return err
 	}

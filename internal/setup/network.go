@@ -23,6 +23,7 @@ func (i *interview) network(n *v1alpha1.TenantNetwork, controlPlane string) erro
 		earlier = Request{
 			Bridge: n.Bridge, VLAN: fmt.Sprint(n.VLAN), Addresses: strings.Join(n.Addresses, ","),
 			Prefix: fmt.Sprint(n.Prefix), Gateway: cmp.Or(n.Gateway, none), DNS: cmp.Or(strings.Join(n.DNSServers, ","), none),
+			LoadBalancerAddresses: cmp.Or(strings.Join(n.LoadBalancerAddresses, ","), none),
 		}
 	}
 	r := i.request
@@ -35,10 +36,13 @@ func (i *interview) network(n *v1alpha1.TenantNetwork, controlPlane string) erro
 	if err := i.subnet(n, cmp.Or(r.Prefix, earlier.Prefix), cmp.Or(r.Gateway, earlier.Gateway)); err != nil {
 		return err
 	}
-	return i.dns(n, cmp.Or(r.DNS, earlier.DNS))
+	if err := i.dns(n, cmp.Or(r.DNS, earlier.DNS)); err != nil {
+		return err
+	}
+	return i.loadBalancers(n, cmp.Or(r.LoadBalancerAddresses, earlier.LoadBalancerAddresses), controlPlane)
 }
 
-// none is the answer for no gateway, and for no DNS server.
+// none is the answer for no gateway, no DNS server, or no address for load balancers.
 const none = "none"
 
 func (i *interview) link(n *v1alpha1.TenantNetwork, bridge, vlan string) error {
@@ -75,7 +79,8 @@ func (i *interview) link(n *v1alpha1.TenantNetwork, bridge, vlan string) error {
 	})
 }
 
-func (i *interview) addresses(n *v1alpha1.TenantNetwork, given, controlPlane string) error {
+// inUse says whose each address is that setup knows of.
+func (i *interview) inUse(controlPlane string) map[string]string {
 	inUse := map[string]string{controlPlane: "this machine"}
 	for _, endpoint := range i.request.Endpoints {
 		if u, err := proxmox.ParseEndpoint(endpoint); err == nil {
@@ -89,23 +94,59 @@ func (i *interview) addresses(n *v1alpha1.TenantNetwork, given, controlPlane str
 			}
 		}
 	}
+	return inUse
+}
+
+func (i *interview) addresses(n *v1alpha1.TenantNetwork, given, controlPlane string) error {
 	q := Question{Flag: "addresses", Text: "Addresses that nothing else uses, such as 192.0.2.100-192.0.2.199"}
 	return i.settle(given, q, func(text string) error {
 		n.Addresses = list(text)
-		set, err := ipam.ParseRanges(n.Addresses)
+		_, err := i.vacant(n, text, i.inUse(controlPlane))
+		return err
+	})
+}
+
+func (i *interview) loadBalancers(n *v1alpha1.TenantNetwork, given, controlPlane string) error {
+	inUse := i.inUse(controlPlane)
+	for _, server := range n.DNSServers {
+		inUse[server] = "a DNS server"
+	}
+	q := Question{Flag: "load-balancer-addresses", Text: "Further addresses in that subnet, for Services of type LoadBalancer", Proposal: none}
+	return i.settle(given, q, func(text string) error {
+		if n.LoadBalancerAddresses = nil; text == none {
+			return nil
+		}
+		set, err := i.vacant(n, text, inUse)
 		if err != nil {
 			return err
 		}
-		if len(set.Ranges()) == 0 {
-			return fmt.Errorf("%q holds no address", text)
+		guests, subnet, _ := ipam.Usable(n.Addressing) // Checked when the subnet was settled.
+		if guests.Overlaps(set) {
+			return fmt.Errorf("%s overlaps the guests' addresses; choose others, or narrow --addresses", text)
 		}
-		for text, owner := range inUse {
-			if address, err := netip.ParseAddr(text); err == nil && set.Contains(address) {
-				return fmt.Errorf("%s is the address of %s; leave it out", address, owner)
-			}
+		n.LoadBalancerAddresses = list(text)
+		if _, own, err := ipam.Usable(v1alpha1.Addressing{Addresses: n.LoadBalancerAddresses, Prefix: n.Prefix, Gateway: n.Gateway}); err != nil || own != subnet {
+			return fmt.Errorf("%s is not a choice of usable addresses in the guests' subnet %s", text, subnet)
 		}
-		return i.unshared(n, set)
+		return nil
 	})
+}
+
+// vacant parses ranges, and refuses them if anything else is known to have one of their addresses.
+func (i *interview) vacant(n *v1alpha1.TenantNetwork, ranges string, inUse map[string]string) (*netipx.IPSet, error) {
+	set, err := ipam.ParseRanges(list(ranges))
+	if err != nil {
+		return nil, err
+	}
+	if len(set.Ranges()) == 0 {
+		return nil, fmt.Errorf("%q holds no address", ranges)
+	}
+	for text, owner := range inUse {
+		if address, err := netip.ParseAddr(text); err == nil && set.Contains(address) {
+			return nil, fmt.Errorf("%s is the address of %s; leave it out", address, owner)
+		}
+	}
+	return set, i.unshared(n, set)
 }
 
 // unshared refuses addresses that another tenant has on the same bridge and VLAN.
@@ -115,8 +156,9 @@ func (i *interview) unshared(n *v1alpha1.TenantNetwork, wanted *netipx.IPSet) er
 			continue
 		}
 		for _, theirs := range other.Spec.Networks {
-			if taken, err := ipam.ParseRanges(theirs.Addresses); err == nil && theirs.Bridge == n.Bridge && theirs.VLAN == n.VLAN && taken.Overlaps(wanted) {
-				return fmt.Errorf("tenant %s has %s on this bridge and VLAN; choose other addresses, or another VLAN", other.Name, strings.Join(theirs.Addresses, ", "))
+			ranges := slices.Concat(theirs.Addresses, theirs.LoadBalancerAddresses)
+			if taken, err := ipam.ParseRanges(ranges); err == nil && theirs.Bridge == n.Bridge && theirs.VLAN == n.VLAN && taken.Overlaps(wanted) {
+				return fmt.Errorf("tenant %s has %s on this bridge and VLAN; choose other addresses, or another VLAN", other.Name, strings.Join(ranges, ", "))
 			}
 		}
 	}

@@ -23,6 +23,7 @@ type Request struct {
 
 	// These are as the operator writes them. Lists are separated by commas.
 	Bridge, VLAN, Addresses, Prefix, Gateway, DNS string
+	LoadBalancerAddresses                         string
 	Storage, Pool, VMIDs                          string
 	ControlPlaneAddress, ImageFactory             string
 	Addons, ChartRepository, RegistryMirrors      string

@@ -97,13 +97,14 @@ func TestAWrongAnswerIsAskedForAgain(t *testing.T) {
 	operator := &script{answers: map[string][]string{
 		"bridge": {"vmbr9", "vmbr1"}, "vlan": {"0", "42"}, "addresses": {"198.51.100.10-198.51.100.20, 198.51.100.30"},
 		"prefix": {"/24"}, "gateway": {"203.0.113.1", "198.51.100.1"}, "dns": {"none"},
+		"load-balancer-addresses": {"198.51.100.30-198.51.100.40", "198.51.100.31-198.51.100.40"},
 	}}
 	plan, err := newStock(t).plan(nil, Request{}, operator)
 	require.NoError(t, err)
-	assert.Len(t, operator.rejected, 3)
+	assert.Len(t, operator.rejected, 4)
 	assert.Equal(t, v1alpha1.TenantNetwork{Name: "default", Bridge: "vmbr1", VLAN: 42, Addressing: v1alpha1.Addressing{
 		Addresses: []string{"198.51.100.10-198.51.100.20", "198.51.100.30"}, Prefix: 24, Gateway: "198.51.100.1",
-	}}, plan.Tenant.Spec.Networks[0])
+	}, LoadBalancerAddresses: []string{"198.51.100.31-198.51.100.40"}}, plan.Tenant.Spec.Networks[0])
 }
 
 func TestRefusals(t *testing.T) {
@@ -120,6 +121,9 @@ func TestRefusals(t *testing.T) {
 		"is the address of this machine":         {Addresses: spare, ControlPlaneAddress: "192.0.2.150"},
 		"--addresses: cannot read":               {Addresses: "192.0.2"},
 		"192.0.2.53 is among the guests":         {Addresses: "192.0.2.50-192.0.2.60"},
+		"overlaps the guests' addresses":         {Addresses: spare, LoadBalancerAddresses: "192.0.2.199-192.0.2.210"},
+		"in the guests' subnet 192.0.2.0/24":     {Addresses: spare, LoadBalancerAddresses: "198.51.100.7"},
+		"is the address of a DNS server":         {Addresses: spare, LoadBalancerAddresses: "192.0.2.50-192.0.2.60"},
 		"holds no address":                       {Addresses: ","},
 		"use one of: local-lvm, shared":          {Addresses: spare, Storage: "local"},
 		`--dns: "dns.example.net" is not`:        {Addresses: spare, DNS: "dns.example.net"},

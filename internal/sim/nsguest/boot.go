@@ -12,11 +12,17 @@ import (
 	"slices"
 	"strconv"
 
+	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/sim/fabric"
 	"moorage.dev/moorage/internal/sim/sandbox"
 	"moorage.dev/moorage/internal/sim/talosguest"
 )
 
+const guestPath = "PATH=/usr/sbin:/usr/bin:/sbin:/bin"
+
 var (
+	//go:embed programs.sh
+	programsScript string
 	//go:embed init.sh
 	initScript string
 	//go:embed containerd.toml
@@ -35,19 +41,12 @@ func (g *Guests) run(ctx context.Context, worker *talosguest.Worker) error {
 	if err != nil {
 		return err
 	}
-	network, err := sandbox.NewNetwork()
+	network, disconnect, err := g.connect(worker.Machine.NICs, worker.Links)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = network.Close() }()
-	for i, nic := range worker.Machine.NICs {
-		port, err := g.fabric.PlugVeth(nic, network, linkName(i))
-		if err != nil {
-			return err
-		}
-		defer g.fabric.Unplug(port)
-	}
-	if err := errors.Join(network.Sysctl("ipv4/ip_forward", "1"), network.IP(linkCommands(worker.Links)...)); err != nil {
+	defer disconnect()
+	if err := network.Sysctl("ipv4/ip_forward", "1"); err != nil {
 		return err
 	}
 	if !worker.GetCertificate(ctx, network.Dial) {
@@ -59,11 +58,38 @@ func (g *Guests) run(ctx context.Context, worker *talosguest.Worker) error {
 	}
 	return network.Run(ctx, sandbox.Command{
 		Args: slices.Concat(
-			[]string{"sh", "-ec", initScript, "init", worker.Hostname, strconv.Itoa(worker.Machine.MemoryMiB << 10), devices, g.kubelet},
+			[]string{"sh", "-ec", programsScript + initScript, "init", worker.Hostname, strconv.Itoa(worker.Machine.MemoryMiB << 10), devices, g.kubelet},
 			worker.KubeletArgs,
 		),
-		Dir: dir, Env: []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin"}, Output: worker.Console,
+		Dir: dir, Env: []string{guestPath}, Output: worker.Console,
 	})
+}
+
+// connect gives a guest a network of its own, with its NICs plugged in and set up.
+func (g *Guests) connect(nics []sim.NIC, links []talosguest.Link) (network *sandbox.Network, disconnect func(), err error) {
+	if network, err = sandbox.NewNetwork(); err != nil {
+		return nil, nil, err
+	}
+	var ports []fabric.Port
+	disconnect = func() {
+		for _, port := range ports {
+			g.fabric.Unplug(port)
+		}
+		_ = network.Close()
+	}
+	for i := 0; i < len(nics) && err == nil; i++ {
+		var port fabric.Port
+		port, err = g.fabric.PlugVeth(nics[i], network, linkName(i))
+		ports = append(ports, port)
+	}
+	if err == nil {
+		err = network.IP(linkCommands(links)...)
+	}
+	if err != nil {
+		disconnect()
+		return nil, nil, err
+	}
+	return network, disconnect, nil
 }
 
 func linkName(nic int) string { return "eth" + strconv.Itoa(nic) }
@@ -102,11 +128,7 @@ func install(ctx context.Context, dir string, worker *talosguest.Worker) error {
 	}
 	maps.Copy(files, worker.Files)
 	for name, content := range files {
-		path := filepath.Join(dir, "files", name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-			return err
-		}
-		if err := os.WriteFile(path, []byte(content), 0o644); err != nil {
+		if err := writeFile(filepath.Join(dir, "files", name), content, 0o644); err != nil {
 			return err
 		}
 	}
@@ -122,4 +144,11 @@ func install(ctx context.Context, dir string, worker *talosguest.Worker) error {
 		return fmt.Errorf("formatting the boot disk: %w: %s", err, output)
 	}
 	return os.Mkdir(root, 0o755)
+}
+
+func writeFile(path, content string, mode os.FileMode) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, []byte(content), mode)
 }

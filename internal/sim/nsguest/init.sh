@@ -11,15 +11,7 @@ cp -R ../files/. .
 mkdir -p dev proc sys run tmp var/lib var/log opt/bin opt/cni/bin etc/cni/net.d etc/alternatives
 ln -sfn /run var/run
 
-# The programs are the machine's, and nothing else of the machine's is in sight.
-for dir in usr bin sbin lib lib64 etc/alternatives; do
-	if [ -L "/$dir" ]; then
-		ln -sfn "$(readlink "/$dir")" "$dir"
-	elif [ -d "/$dir" ]; then
-		mkdir -p "$dir"
-		mount --bind -o ro "/$dir" "$dir"
-	fi
-done
+borrow_programs
 touch opt/bin/kubelet
 mount --bind -o ro "$kubelet" opt/bin/kubelet
 ln -sf /usr/lib/cni/* opt/cni/bin/
@@ -76,12 +68,6 @@ umount -l .
 cd /
 mount --make-rshared /
 
-keep_running() {
-	while :; do
-		"$@" || echo "$1 ended with status $?"
-		sleep 1
-	done
-}
 keep_running containerd &
 until [ -S /run/containerd/containerd.sock ]; do sleep 0.1; done
 keep_running /opt/bin/kubelet "$@" &

@@ -1,4 +1,5 @@
 // Package nsguest makes each simulated Talos worker a real kubelet and containerd, in namespaces of its own.
+// A simulated Debian guest runs the services that its seed enables.
 //
 // The programs are this machine's. Everything else comes from the VM's hardware and its seed, as talosguest reads them.
 // A guest shares the kernel, so it is no boundary against a privileged pod.
@@ -72,7 +73,7 @@ func New(ctx context.Context, options Options) (*Guests, error) {
 	if g.fabric, err = fabric.New(options.Topology); err != nil {
 		return nil, errors.Join(err, g.removeDir())
 	}
-	g.Guests = talosguest.New(talosguest.Options{Log: options.Log, Run: g.run})
+	g.Guests = talosguest.New(talosguest.Options{Log: options.Log, Run: g.run, RunDebian: g.runDebian})
 	return g, nil
 }
 

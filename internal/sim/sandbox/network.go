@@ -71,3 +71,9 @@ func (n *Network) Dial(ctx context.Context, address netip.AddrPort) (conn net.Co
 	err = n.do(func() error { conn, err = dialer.DialContext(ctx, "tcp", address.String()); return err })
 	return conn, err
 }
+
+// Listen takes TCP connections in the namespace.
+func (n *Network) Listen(ctx context.Context, address string) (listener net.Listener, err error) {
+	err = n.do(func() error { listener, err = new(net.ListenConfig).Listen(ctx, "tcp", address); return err })
+	return listener, err
+}
