@@ -4,13 +4,16 @@ export RAPID_SEED ?= 1
 # The linter's cache holds paths, so one shared with another checkout reports that checkout's findings.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.cache/lint
 
-.PHONY: build dist demo test e2e e2e-qemu modules tools lint generate generate-api clean
+.PHONY: build dist install-provider demo test e2e e2e-qemu modules tools lint generate generate-api clean
 
 build: ## Build bin/moorage
 	go build -o bin/moorage ./cmd/moorage
 
 dist: tools ## Build a release into dist/; hack/dist.sh lists the variables
 	hack/dist.sh
+
+install-provider: ## Install the Terraform provider where Terraform and OpenTofu look for it
+	GOBIN="$$HOME/.terraform.d/plugins/moorage.dev/moorage/moorage/0.1.0/$$(go env GOOS)_$$(go env GOARCH)" go install ./cmd/terraform-provider-moorage
 
 demo: build ## Make a cluster on a simulated Proxmox
 	bin/moorage demo $(DEMO_FLAGS)
@@ -45,6 +48,7 @@ lint: tools ## Run go vet and golangci-lint
 generate: generate-api ## Regenerate everything that is generated
 	hack/generate-cluster-api.sh
 	hack/generate-snapshot-crds.sh
+	go test ./internal/terraform -run Docs -update
 
 generate-api: ## Regenerate Moorage's deep copies and CRDs
 	go tool controller-gen object crd paths=./api/... output:crd:dir=internal/manifests/crds

@@ -5,13 +5,13 @@ set -eu
 cd "$(dirname "$0")/.."
 
 dir=$PWD/.tools
-kubernetes=1.34.3 talos=1.12.6 lint=2.12.2 helm=4.2.0
+kubernetes=1.34.3 talos=1.12.6 lint=2.12.2 helm=4.2.0 tofu=1.11.5
 rm -rf "$dir"
 
 if command -v micromamba >/dev/null; then
 	micromamba create --yes --prefix "$dir" --override-channels --channel conda-forge \
 		"kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" "kubernetes-client=$kubernetes" \
-		"talosctl=$talos" "kubernetes-helm=$helm" "golangci-lint=$lint" >/dev/null
+		"talosctl=$talos" "kubernetes-helm=$helm" "opentofu=$tofu" "golangci-lint=$lint" >/dev/null
 	exit
 fi
 
@@ -47,5 +47,11 @@ url=https://get.helm.sh/helm-v$helm-$os-$arch.tar.gz
 download helm.tar.gz "$url" "$(curl -fsSL "$url.sha256sum" | cut -d ' ' -f 1)"
 tar -xzf "$dir/bin/helm.tar.gz" -C "$dir/bin" --strip-components 1 "$os-$arch/helm"
 rm "$dir/bin/helm.tar.gz"
+
+release=https://github.com/opentofu/opentofu/releases/download/v$tofu
+archive=tofu_${tofu}_${os}_$arch.tar.gz
+download "$archive" "$release/$archive" "$(curl -fsSL "$release/tofu_${tofu}_SHA256SUMS" | awk -v name="$archive" '$2 == name { print $1 }')"
+tar -xzf "$dir/bin/$archive" -C "$dir/bin" tofu
+rm "$dir/bin/$archive"
 
 GOBIN=$dir/bin go install "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$lint"
