@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/internal/apps"
@@ -60,7 +61,15 @@ func (a *app) clusterKubeconfig(ctx context.Context, options kubeconfigOptions) 
 	if err != nil {
 		return nil, err
 	}
-	kubeconfig, err := readKubeconfig(ctx, c, cluster.Ref)
+	read := func() ([]byte, error) {
+		kubeconfig, err := readKubeconfig(ctx, c, cluster.Ref)
+		// A tenant may read the Secret only once its cluster is being made.
+		if apierrors.IsForbidden(err) && cluster.State != status.Ready {
+			return nil, nil
+		}
+		return kubeconfig, err
+	}
+	kubeconfig, err := read()
 	if err != nil || kubeconfig != nil {
 		return kubeconfig, err
 	}
@@ -72,7 +81,7 @@ func (a *app) clusterKubeconfig(ctx context.Context, options kubeconfigOptions) 
 		return nil, fmt.Errorf("%s has no kubeconfig yet%s; --wait waits for it", cluster.Ref, why)
 	}
 	err = a.follow(ctx, c, options.timeout, func() ([]*status.Node, bool, error) {
-		kubeconfig, err = readKubeconfig(ctx, c, cluster.Ref)
+		kubeconfig, err = read()
 		return []*status.Node{cluster}, kubeconfig != nil, err
 	})
 	return kubeconfig, err

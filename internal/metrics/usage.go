@@ -51,28 +51,17 @@ func UsageOf(ctx context.Context, reader client.Reader, tenant *v1alpha1.Proxmox
 
 func networkUsage(ctx context.Context, reader client.Reader, tenant *v1alpha1.ProxmoxTenant) (subnets, balancers int64, err error) {
 	var networks v1alpha1.ProxmoxNetworkList
-	var claims ipamv1.IPAddressClaimList
-	for _, list := range []client.ObjectList{&networks, &claims} {
-		if err := reader.List(ctx, list, client.InNamespace(tenant.Name), client.UnsafeDisableDeepCopy); err != nil {
-			return 0, 0, err
-		}
+	if err := reader.List(ctx, &networks, client.InNamespace(tenant.Name), client.UnsafeDisableDeepCopy); err != nil {
+		return 0, 0, err
 	}
-	granted := slices.Clone(tenant.Spec.Networks)
 	for i := range networks.Items {
-		network := &networks.Items[i]
-		if network.Spec.VPC != "" && network.Spec.VLAN != 0 {
+		if spec := &networks.Items[i].Spec; spec.VPC != "" && spec.VLAN != 0 {
 			subnets++
 		}
-		asGranted, _ := network.AsGranted()
-		granted = append(granted, asGranted)
 	}
-	for i := range claims.Items {
-		pool := claims.Items[i].Spec.PoolRef
-		if pool.APIGroup == v1alpha1.GroupVersion.Group && slices.ContainsFunc(granted, func(n v1alpha1.TenantNetwork) bool { return n.LoadBalancerPool() == pool.Name }) {
-			balancers++
-		}
-	}
-	return subnets, balancers, nil
+	var claims ipamv1.IPAddressClaimList
+	err = reader.List(ctx, &claims, client.InNamespace(tenant.Name), client.HasLabels{v1alpha1.LoadBalancerLabel}, client.UnsafeDisableDeepCopy)
+	return subnets, int64(len(claims.Items)), err
 }
 
 func volumeUsage(ctx context.Context, reader client.Reader, tenant *v1alpha1.ProxmoxTenant) ([]Usage, error) {
