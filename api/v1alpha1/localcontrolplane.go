@@ -100,6 +100,11 @@ type LocalAPIServer struct {
 	// +kubebuilder:validation:items:Enum=Hostname;InternalIP;ExternalIP;InternalDNS;ExternalDNS
 	// +optional
 	KubeletPreferredAddressTypes []string `json:"kubeletPreferredAddressTypes,omitempty"`
+	// Authentication is an AuthenticationConfiguration with jwt alone, for v1.34 or later. The API server reaches its
+	// issuers through the workers.
+	// +kubebuilder:validation:MaxLength=262144
+	// +optional
+	Authentication string `json:"authentication,omitempty"`
 }
 
 // ControlPlaneInitialization is Cluster API's signal that the API server has answered once.

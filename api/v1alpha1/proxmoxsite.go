@@ -44,6 +44,9 @@ type ProxmoxSiteSpec struct {
 	RegistryMirrors map[string]RegistryMirror `json:"registryMirrors,omitempty"`
 	// +optional
 	Addons SiteAddons `json:"addons,omitzero"`
+	// OIDC is the identity provider of the clusters whose oidc.mode is System.
+	// +optional
+	OIDC SiteOIDC `json:"oidc,omitzero"`
 	// +kubebuilder:default={}
 	// +optional
 	Templates SiteTemplates `json:"templates,omitzero"`
@@ -80,6 +83,17 @@ type SiteAddons struct {
 	// ChartRepository serves all the charts, in place of their public repositories.
 	// +optional
 	ChartRepository ChartRepository `json:"chartRepository,omitempty"`
+}
+
+// SiteOIDC is an issuer that has a client NAMESPACE.CLUSTER for each cluster that uses it. Workers must reach it.
+type SiteOIDC struct {
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:Pattern=`^https://[^\s@?#/][^\s@?#]*$`
+	IssuerURL string `json:"issuerURL"`
+	// CA holds PEM certificates, in place of the public authorities.
+	// +kubebuilder:validation:MaxLength=65536
+	// +optional
+	CA string `json:"ca,omitempty"`
 }
 
 // SiteTLS says whom to trust. Left empty, that is the system's authorities.

@@ -182,7 +182,8 @@ func (r *Reconciler) jobFor(ctx context.Context, addon *v1alpha1.ClusterAddon) (
 	if err != nil {
 		return nil, err
 	}
-	return &job{Owner: addon.Name, Spec: addon.Spec, Server: serverOf(config)}, nil
+	server, err := serverOf(config)
+	return &job{Owner: addon.Name, Spec: addon.Spec, Server: server}, err
 }
 
 // stillConnecting tells a cluster that has not been tried since Moorage started from one that does not answer.

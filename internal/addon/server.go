@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"net/url"
+	"os"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -28,8 +29,13 @@ type server struct {
 	CA, Cert, Key    []byte
 }
 
-func serverOf(c *rest.Config) server {
-	return server{URL: c.Host, Name: c.ServerName, Token: c.BearerToken, CA: c.CAData, Cert: c.CertData, Key: c.KeyData}
+func serverOf(c *rest.Config) (s server, err error) {
+	s = server{URL: c.Host, Name: c.ServerName, Token: c.BearerToken, CA: c.CAData, Cert: c.CertData, Key: c.KeyData}
+	// A cluster that manages itself is reached as its pods reach it.
+	if len(s.CA) == 0 && c.CAFile != "" {
+		s.CA, err = os.ReadFile(c.CAFile)
+	}
+	return s, err
 }
 
 // connection is how Helm gets its clients.

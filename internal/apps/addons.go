@@ -27,7 +27,7 @@ func (r *ClusterReconciler) keepAddons(ctx context.Context, s *clusterState, sit
 	case site.Spec.Addons.Skip:
 		// What is installed stays: one edit of a site must not take the network from all its clusters.
 		return condition.Waiting(skippedReason, "ProxmoxSite %s skips add-ons", site.Name)
-	case !s.controlPlane.Spec.ControlPlaneEndpoint.IsValid():
+	case !s.controlPlane.endpoint.IsValid():
 		return errAddonsWait
 	}
 	var existing v1alpha1.ClusterAddonList
@@ -40,6 +40,8 @@ func (r *ClusterReconciler) keepAddons(ctx context.Context, s *clusterState, sit
 		if enabled, _ := entry.choice(&s.cluster.Spec.Addons); enabled {
 			wanted[addonName(s.cluster.Name, entry.chart.Name)] = true
 			problems = append(problems, r.keepAddon(ctx, s, entry, site.Spec.Addons))
+		} else if entry.stays {
+			wanted[addonName(s.cluster.Name, entry.chart.Name)] = true
 		}
 	}
 	var unwanted []client.Object
@@ -52,7 +54,7 @@ func (r *ClusterReconciler) keepAddons(ctx context.Context, s *clusterState, sit
 }
 
 func (r *ClusterReconciler) keepAddon(ctx context.Context, s *clusterState, entry catalogEntry, site v1alpha1.SiteAddons) error {
-	addon, err := entry.render(s.cluster, &s.controlPlane.Spec, site)
+	addon, err := entry.render(s.cluster, s.controlPlane, site)
 	if err != nil {
 		return err
 	}

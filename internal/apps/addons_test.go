@@ -66,7 +66,7 @@ func testAddons(f *fixture) {
 	f.edit(f.site, `addons: {skip: false, chartRepository: "oci://127.0.0.1:1/charts"}`)
 	f.awaitAddons(shop, waiting, "waiting for ClusterAddon kubernetes-shop.cilium")
 	addons := map[string]*v1alpha1.ClusterAddon{}
-	for _, chart := range Charts() {
+	for _, chart := range Charts()[:3] {
 		addons[chart.Name] = &v1alpha1.ClusterAddon{ObjectMeta: f.meta(addonName(shop.Name, chart.Name))}
 		f.report(addons[chart.Name], nil)
 		assert.Equal(f, f.site.Spec.Addons.ChartRepository, addons[chart.Name].Spec.Chart.Repository)
@@ -102,6 +102,21 @@ securityContext:
 	f.edit(f.site, `addons: {skip: true}`)
 	f.awaitAddons(shop, ready, "Skipped")
 	assert.Equal(f, []string{"ClusterAddon kubernetes-shop.cilium", "ClusterAddon kubernetes-shop.metrics-server"}, made())
+
+	f.Log("The optional ones come when asked for. Gateway API's kinds stay, since the tenant's routes would go with them.")
+	f.edit(f.site, `addons: {skip: false}`)
+	f.edit(shop, `addons: {certManager: {enabled: true}, ingressNginx: {enabled: true}, gatewayAPI: {enabled: true}}`)
+	f.awaitAddons(shop, waiting, "")
+	testkit.Eventually(f.T, func() error {
+		if now := made(); len(now) != 5 {
+			return fmt.Errorf("there are %s", now)
+		}
+		return nil
+	})
+	f.edit(shop, `addons: {certManager: null, ingressNginx: null, gatewayAPI: null}`)
+	f.awaitGone(&v1alpha1.ClusterAddon{ObjectMeta: f.meta("kubernetes-shop.cert-manager")})
+	f.awaitGone(&v1alpha1.ClusterAddon{ObjectMeta: f.meta("kubernetes-shop.ingress-nginx")})
+	assert.Contains(f, made(), "ClusterAddon kubernetes-shop.gateway-api-crds")
 
 	f.delete(shop)
 	f.awaitGone(shop)
@@ -143,7 +158,7 @@ func TestRealCharts(t *testing.T) {
 	for _, entry := range catalog {
 		files := addontest.Files(t, os.DirFS(filepath.Join(folder, entry.chart.Name)))
 		charts = append(charts, addontest.Chart{Name: entry.chart.Name, Version: entry.chart.Version, Files: files})
-		assertChartKnows(t, files, entry.values(&v1alpha1.LocalControlPlaneSpec{}))
+		assertChartKnows(t, files, entry.values(&appsv1.Addons{GatewayAPI: appsv1.Switch{Enabled: true}}, controlPlane{}))
 	}
 	env := planetest.Start(t, planetest.Options{ClusterAPI: true})
 	planes := &controlplane.Reconciler{Dir: t.TempDir(), Finder: planetest.Finder, DieWithParent: true}
@@ -184,7 +199,16 @@ func TestRealCharts(t *testing.T) {
 	require.NoError(t, get("cilium-config", config))
 	assert.Equal(t, "1400", config.Data["mtu"])
 
-	f.edit(shop, `addons: {cilium: {enabled: false}, coredns: {enabled: false}, metricsServer: {enabled: false}}`)
+	t.Log("The optional charts install with no node.")
+	f.edit(shop, `addons: {certManager: {enabled: true}, ingressNginx: {enabled: true}, gatewayAPI: {enabled: true}}`)
+	f.awaitAddons(shop, ready, "AddonsReady: ")
+	ingress, class := &corev1.Service{}, parse(t, `{apiVersion: gateway.networking.k8s.io/v1, kind: GatewayClass}`)
+	require.NoError(t, workload.Get(t.Context(), client.ObjectKey{Namespace: "ingress-nginx", Name: "ingress-nginx-controller"}, ingress))
+	assert.Equal(t, corev1.ServiceTypeLoadBalancer, ingress.Spec.Type)
+	require.NoError(t, workload.Get(t.Context(), client.ObjectKey{Name: "cilium"}, class))
+	require.NoError(t, workload.List(t.Context(), foreignList(parse(t, `{apiVersion: cert-manager.io/v1, kind: Certificate}`).GroupVersionKind())))
+
+	f.edit(shop, `addons: {cilium: {enabled: false}, coredns: {enabled: false}, metricsServer: {enabled: false}, certManager: null, ingressNginx: null}`)
 	f.awaitAddons(shop, ready, "AddonsReady: ")
 	var left workloadv1.DeploymentList
 	require.NoError(t, workload.List(t.Context(), &left))
@@ -197,7 +221,7 @@ func assertChartKnows(t *testing.T, files map[string]string, ours values, path .
 	require.NoError(t, yaml.Unmarshal([]byte(files["values.yaml"]), &defaults))
 	for key, value := range ours {
 		path := append(slices.Clone(path), key)
-		if nested, ok := value.(values); ok {
+		if nested, ok := value.(values); ok && key != "config" { // which cert-manager takes whole
 			assertChartKnows(t, files, nested, path...)
 			continue
 		}

@@ -37,7 +37,7 @@ func apply(ctx context.Context, c client.Client, objects ...client.Object) error
 	}
 	for i, obj := range objects {
 		if err := applyOne(ctx, c, obj, existing[i]); err != nil {
-			return fmt.Errorf("applying %s %s: %w", kindOf(obj), obj.GetName(), err)
+			return err
 		}
 	}
 	return nil
@@ -50,7 +50,7 @@ func ensure(ctx context.Context, c client.Client, obj client.Object) error {
 	case err != nil:
 		return err
 	case existing == nil:
-		return apply(ctx, c, obj)
+		return applyOne(ctx, c, obj, nil)
 	}
 	overwrite(obj, existing)
 	return nil
@@ -87,6 +87,13 @@ func find(ctx context.Context, c client.Reader, obj client.Object) (client.Objec
 }
 
 func applyOne(ctx context.Context, c client.Client, obj, existing client.Object) error {
+	if err := write(ctx, c, obj, existing); err != nil {
+		return fmt.Errorf("applying %s %s: %w", kindOf(obj), obj.GetName(), err)
+	}
+	return nil
+}
+
+func write(ctx context.Context, c client.Client, obj, existing client.Object) error {
 	wanted, err := manifest(c, obj)
 	if err != nil {
 		return err
@@ -108,6 +115,10 @@ func applyOne(ctx context.Context, c client.Client, obj, existing client.Object)
 	if err != nil {
 		return err
 	}
+	if other, ok := obj.(*unstructured.Unstructured); ok {
+		other.Object = wanted.Object
+		return nil
+	}
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(wanted.Object, obj)
 }
 
@@ -116,25 +127,34 @@ func manifest(c client.Client, obj client.Object) (*unstructured.Unstructured, e
 	if err != nil {
 		return nil, err
 	}
-	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj.DeepCopyObject())
 	if err != nil {
 		return nil, err
 	}
 	delete(content, "status")
 	wanted := &unstructured.Unstructured{Object: content}
 	wanted.SetGroupVersionKind(kind)
-	return wanted, unstructured.SetNestedField(content, digest(content), "metadata", "annotations", appliedAnnotation)
+	// An autoscaler's change of replicas is no reason to write.
+	steady := wanted.DeepCopy()
+	steady.SetResourceVersion("")
+	unstructured.RemoveNestedField(steady.Object, "spec", "replicas")
+	return wanted, unstructured.SetNestedField(content, digest(steady.Object), "metadata", "annotations", appliedAnnotation)
 }
 
 // upToDate reports whether wanted is what was last applied, and nobody has changed any of it since.
 func upToDate(wanted *unstructured.Unstructured, existing client.Object) bool {
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(existing)
-	owner := wanted.GetOwnerReferences()[0].UID
-	return err == nil &&
-		equality.Semantic.DeepDerivative(wanted.Object["spec"], content["spec"]) &&
+	for _, part := range []string{"spec", "data", "rules", "subjects"} {
+		if err != nil || wanted.Object[part] != nil && !equality.Semantic.DeepDerivative(wanted.Object[part], content[part]) {
+			return false
+		}
+	}
+	disowned := func(owner metav1.OwnerReference) bool {
+		return !slices.ContainsFunc(existing.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner.UID })
+	}
+	return !slices.ContainsFunc(wanted.GetOwnerReferences(), disowned) &&
 		equality.Semantic.DeepDerivative(wanted.GetLabels(), existing.GetLabels()) &&
-		equality.Semantic.DeepDerivative(wanted.GetAnnotations(), existing.GetAnnotations()) &&
-		slices.ContainsFunc(existing.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner })
+		equality.Semantic.DeepDerivative(wanted.GetAnnotations(), existing.GetAnnotations())
 }
 
 // remove deletes exactly the object that was read, not a successor of the same name.
@@ -147,12 +167,20 @@ func remove(ctx context.Context, c client.Client, obj client.Object) error {
 
 func deleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }
 
-func kindOf(obj client.Object) string { return reflect.TypeOf(obj).Elem().Name() }
+func kindOf(obj client.Object) string {
+	if other, ok := obj.(*unstructured.Unstructured); ok {
+		return other.GetKind()
+	}
+	return reflect.TypeOf(obj).Elem().Name()
+}
 
 func overwrite(obj, with client.Object) {
 	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(with).Elem())
 }
 
 func blank(like client.Object) client.Object {
+	if other, ok := like.(*unstructured.Unstructured); ok {
+		return other.NewEmptyInstance().(client.Object)
+	}
 	return reflect.New(reflect.TypeOf(like).Elem()).Interface().(client.Object)
 }

@@ -93,7 +93,9 @@ func testRefusals(f *fixture) {
 
 	f.apply(clusterKind, "shop", ``)
 	f.apply(poolKind, "shop-virt", `substrate: kubevirt`)
-	f.await(f.pool("shop-virt"), blocked, "no KubeVirt provider is installed")
+	f.await(f.pool("shop-virt"), blocked, "substrate is kubevirt, but that of Kubernetes shop is proxmox")
+	f.apply(poolKind, "shop-with-gpus", `gpus: [{name: nvidia.com/a10}]`)
+	f.await(f.pool("shop-with-gpus"), blocked, `NotGranted: gpus: "nvidia.com/a10" is not granted to this namespace; its devices are: none`)
 	f.apply(poolKind, "shop-md0", `proxmox: {pool: other}`)
 	f.await(f.cluster("shop"), blocked, `KubernetesNodes shop-md0: proxmox.pool "other" is not this namespace's Proxmox pool; set it to acme`)
 }
@@ -152,7 +154,8 @@ func testTakenNames(f *fixture) {
 	f.Log("What pool b of cluster shop-a left behind is not for pool a-b of cluster shop.")
 	other := poolOf(f.T, ``)
 	other.Namespace, other.Name, other.Spec.Cluster = f.namespace, "shop-a-b", "shop-a"
-	leftover := renderDeployment(other, revision{"a", "a", "v1.34.3"})
+	leftover, err := renderDeployment(other, revision{"a", "a", "v1.34.3"}, appsv1.SubstrateProxmox)
+	require.NoError(f, err)
 	leftover.OwnerReferences = nil
 	f.create(leftover)
 	pool.Name = other.Name

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -15,36 +16,43 @@ import (
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/controlplane"
 	"moorage.dev/moorage/internal/kubebin"
 )
 
-var errNoKubeVirt = condition.Blocked("SubstrateUnavailable",
-	"substrate is kubevirt, and no KubeVirt provider is installed; delete this object, and create it with substrate proxmox")
+// sharedSecretInterval is how soon an edit of a tenant's own Secret is seen.
+const sharedSecretInterval = time.Minute
 
-// ClusterReconciler keeps a Cluster, a ProxmoxCluster and a control plane for each Kubernetes.
-// It needs a PoolReconciler beside it.
+// ClusterReconciler keeps a Cluster, its infrastructure and a control plane for each Kubernetes.
+// It needs a PoolReconciler and an AccessReconciler beside it.
 type ClusterReconciler struct {
-	Client client.Client
+	Client  client.Client
+	Hosting *Hosting
 
-	live client.Reader
+	live      client.Reader
+	providers *providers
 }
 
 // clusterState is a Kubernetes and what one reconcile found of it.
 type clusterState struct {
-	cluster  *appsv1.Kubernetes
-	pools    []appsv1.KubernetesNodes
-	machines *fleet
-	// controlPlane is empty until there is one.
-	controlPlane *v1alpha1.LocalControlPlane
+	on           platform
+	cluster      *appsv1.Kubernetes
+	pools        []appsv1.KubernetesNodes
+	machines     *fleet
+	controlPlane controlPlane
+	// made is nil until there is a Cluster.
+	made *clusterv1.Cluster
 	// addons is how the add-ons are doing, which is no part of Ready.
 	addons error
+	// dropped names what is not honoured for a cause that the spec does not show.
+	dropped []string
 }
 
 // SetupWithManager adds the controller to a manager.
-func (r *ClusterReconciler) SetupWithManager(mgr ctrl.Manager) error {
+func (r *ClusterReconciler) SetupWithManager(mgr ctrl.Manager) (err error) {
 	r.live = mgr.GetAPIReader()
-	return watch(ctrl.NewControllerManagedBy(mgr), r.Client, r.concerned).
-		Named("kubernetes").WithOptions(condition.Options(workers)).Complete(r)
+	r.providers, err = start(mgr, "kubernetes", r, r.Hosting != nil, r.concerned)
+	return err
 }
 
 func (r *ClusterReconciler) concerned(ctx context.Context, namespace, cluster, _ string) []ctrl.Request {
@@ -67,12 +75,16 @@ func (r *ClusterReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ct
 	}
 	outcome := r.reconcile(ctx, s)
 	s.machines.count(&cluster.Status)
-	cluster.Status.Version = s.controlPlane.Status.Version
-	reportUnhonoured(cluster, append(unhonoured(cluster, clusterGaps), refusedFlags(s.controlPlane)...))
+	cluster.Status.Version = s.controlPlane.running
+	reportUnhonoured(cluster, slices.Concat(unhonoured(cluster, s.on.gaps(clusterGaps, cluster.Status.Substrate)), refusedFlags(cluster), s.dropped))
 	retry := reportAddons(cluster, s.addons)
 	result, err := finish(ctx, r.Client, before, cluster, outcome)
-	if retry && err == nil && result.IsZero() {
+	switch {
+	case err != nil || !result.IsZero():
+	case retry:
 		result.RequeueAfter = addonRetryDelay
+	case watchesSecret(cluster):
+		result.RequeueAfter = sharedSecretInterval
 	}
 	return result, err
 }
@@ -82,13 +94,19 @@ func (r *ClusterReconciler) read(ctx context.Context, cluster *appsv1.Kubernetes
 	if err != nil {
 		return nil, err
 	}
-	s := &clusterState{cluster: cluster, machines: machines, controlPlane: &v1alpha1.LocalControlPlane{}, addons: errAddonsWait}
-	var planes v1alpha1.LocalControlPlaneList
-	if err := r.Client.List(ctx, &planes, clusterScope(cluster)...); err != nil {
+	s := &clusterState{cluster: cluster, machines: machines, addons: errAddonsWait}
+	if s.on, err = r.providers.platform(r.Hosting); err != nil {
 		return nil, err
 	}
-	if len(planes.Items) > 0 {
-		s.controlPlane = &planes.Items[0]
+	if s.controlPlane, err = s.on.readControlPlane(ctx, r.Client, cluster); err != nil {
+		return nil, err
+	}
+	var made clusterv1.ClusterList
+	if err := r.Client.List(ctx, &made, clusterScope(cluster)...); err != nil {
+		return nil, err
+	}
+	if len(made.Items) > 0 {
+		s.made = &made.Items[0]
 	}
 	var pools appsv1.KubernetesNodesList
 	if err := r.Client.List(ctx, &pools, client.InNamespace(cluster.Namespace)); err != nil {
@@ -107,52 +125,141 @@ func (r *ClusterReconciler) reconcile(ctx context.Context, s *clusterState) erro
 		return err
 	}
 	if s.cluster.Spec.Substrate == appsv1.SubstrateKubeVirt {
-		return errNoKubeVirt
+		if err := s.on.needKubeVirt(); err != nil {
+			return err
+		}
+		return worst(r.convergeOnKubeVirt(ctx, s), s.poolsProblem())
 	}
 	g, err := readGrant(ctx, r.Client, s.cluster.Namespace)
 	if err != nil {
 		return err
 	}
 	// A tenant or site that is not Ready is reported, and holds nothing up here: no step needs Proxmox.
-	return worst(g.problem(), r.converge(ctx, s, g), s.poolsProblem())
+	return worst(g.problem(), r.convergeOnProxmox(ctx, s, g), s.poolsProblem())
 }
 
-// pin adds the finalizer and an absent version. A client that replaces the whole spec gets back the one it dropped.
+// pin adds the finalizer, and an absent version and substrate. A client that replaces the whole spec gets back the ones
+// that it dropped.
 func (r *ClusterReconciler) pin(ctx context.Context, s *clusterState) error {
+	spec, recorded := &s.cluster.Spec, s.cluster.Status.Substrate
+	substrate := s.substrate()
+	s.cluster.Status.Substrate = substrate
+	switch {
+	case spec.Substrate != "" && spec.Substrate != substrate:
+		return condition.Blocked("SubstrateChanged", "substrate is %s, but Cluster %s runs on %s; make another cluster", spec.Substrate, s.made.Name, substrate)
+	case spec.Substrate == "" && substrate != cmp.Or(recorded, appsv1.SubstrateProxmox):
+		// The schema lets only the substrate in status be written into spec.
+		return condition.Waiting("Pending", "choosing the substrate %s", substrate)
+	}
 	return condition.Save(ctx, r.Client, s.cluster, func() {
 		controllerutil.AddFinalizer(s.cluster, v1alpha1.Finalizer)
-		s.cluster.Spec.Version = cmp.Or(s.cluster.Spec.Version, s.controlPlane.Spec.Version, kubebin.DefaultVersion)
+		spec.Version, spec.Substrate = cmp.Or(spec.Version, minorVersion(s.controlPlane.wanted), kubebin.DefaultVersion), substrate
 	})
 }
 
-func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, g *grant) error {
-	if g.site.Spec.ControlPlaneAddress == "" {
+// substrate is the one that the cluster has, or else the one that it is to have.
+func (s *clusterState) substrate() appsv1.Substrate {
+	kubeVirt := s.on.kubeVirt
+	if s.made != nil {
+		kubeVirt = s.made.Spec.InfrastructureRef.Kind == kubeVirtClusterKind.Kind
+	} else if chosen := cmp.Or(s.cluster.Spec.Substrate, s.cluster.Status.Substrate); chosen != "" {
+		return chosen
+	}
+	if kubeVirt {
+		return appsv1.SubstrateKubeVirt
+	}
+	return appsv1.SubstrateProxmox
+}
+
+func (r *ClusterReconciler) convergeOnKubeVirt(ctx context.Context, s *clusterState) error {
+	site := &v1alpha1.ProxmoxSite{}
+	site.Spec.Addons.ChartRepository = r.Hosting.ChartRepository
+	if err := r.converge(ctx, s, site, renderKubeVirtCluster(s.cluster)); err != nil {
+		return err
+	}
+	return worst(s.controlPlane.problem, accessProblem(s.cluster, s.on))
+}
+
+func (r *ClusterReconciler) convergeOnProxmox(ctx context.Context, s *clusterState, g *grant) error {
+	if s.on.local() && g.site.Spec.ControlPlaneAddress == "" {
 		return condition.Blocked("NoControlPlaneAddress",
 			"ProxmoxSite %s has no spec.controlPlaneAddress; ask the operator to set it to the address at which guests reach Moorage", g.site.Name)
 	}
-	if err := checkUpgrade(s.controlPlane.Status.Version, s.cluster.Spec.Version); err != nil {
-		return err
+	if usesOIDC(s.cluster) && s.cluster.Spec.OIDC.Mode == oidcSystem && g.site.Spec.OIDC.IssuerURL == "" {
+		s.dropped = append(s.dropped, "spec.oidc.mode not honoured: ProxmoxSite "+g.site.Name+" has no spec.oidc")
 	}
 	networks, err := g.carvedNetworks(ctx, r.Client, s.cluster, s.pools)
 	if err != nil {
 		return err
 	}
-	infrastructure, controlPlane, cluster := renderProxmoxCluster(s.cluster), renderControlPlane(s.cluster, &g.site.Spec), renderCluster(s.cluster)
-	existing, err := find(ctx, r.Client, cluster)
-	if err == nil && existing != nil {
-		err = paused(existing.(*clusterv1.Cluster))
+	infrastructure := renderProxmoxCluster(s.cluster)
+	if err := r.converge(ctx, s, &g.site, infrastructure); err != nil {
+		return err
 	}
+	reportVolumes(s.cluster, infrastructure)
+	return worst(s.controlPlane.problem, needs(infrastructure), r.carve(ctx, s.cluster, networks), accessProblem(s.cluster, s.on))
+}
+
+// converge applies what a cluster has on either substrate.
+func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, site *v1alpha1.ProxmoxSite, infrastructure client.Object) error {
+	cluster := s.on.renderCluster(s.cluster)
+	if err := s.checkChange(cluster); err != nil {
+		return err
+	}
+	authentication, err := authentication(ctx, r.live, s.cluster, site.Spec.OIDC)
+	if err != nil {
+		return err
+	}
+	hosted, err := s.on.renderHosted(s.cluster, &site.Spec, s.controlPlane, authentication)
 	if err != nil {
 		return err
 	}
 	// The Cluster comes last, because Cluster API adopts whatever has the names that it refers to.
-	if err := apply(ctx, r.Client, infrastructure, controlPlane, cluster); err != nil {
+	if err := apply(ctx, r.Client, slices.Concat([]client.Object{infrastructure}, hosted, []client.Object{cluster})...); err != nil {
 		return err
 	}
-	s.controlPlane = controlPlane
-	reportVolumes(s.cluster, infrastructure)
-	s.addons = r.keepAddons(ctx, s, &g.site)
-	return worst(needs(controlPlane), needs(infrastructure), r.carve(ctx, s.cluster, networks))
+	if s.controlPlane, err = describeControlPlane(hosted[0]); err != nil {
+		return err
+	}
+	s.addons = r.keepAddons(ctx, s, site)
+	return cmp.Or(r.keepTalosSecret(ctx, s), r.keepAutoscaler(ctx, s))
+}
+
+// checkChange says why the cluster must be left as it is.
+func (s *clusterState) checkChange(wanted *clusterv1.Cluster) error {
+	switch {
+	case !s.on.local() && s.on.kamaji.Empty():
+		return errNoControlPlane
+	case s.made == nil:
+	case s.made.Spec.ControlPlaneRef != wanted.Spec.ControlPlaneRef:
+		return condition.Blocked("ControlPlaneChanged", "Cluster %s has a %s, and this Moorage makes a %s, which would start empty; manage it where it was made",
+			s.made.Name, s.made.Spec.ControlPlaneRef.Kind, wanted.Spec.ControlPlaneRef.Kind)
+	case paused(s.made) != nil:
+		return paused(s.made)
+	}
+	return checkUpgrade(s.controlPlane.running, s.cluster.Spec.Version)
+}
+
+// keepTalosSecret makes for Kamaji what a LocalControlPlane makes for itself. Kamaji's pods wait for it.
+func (r *ClusterReconciler) keepTalosSecret(ctx context.Context, s *clusterState) error {
+	if s.on.local() {
+		return nil
+	}
+	secret := &corev1.Secret{ObjectMeta: clusterMeta(s.cluster, s.controlPlane.name+v1alpha1.TalosSecretSuffix), Type: clusterv1.ClusterSecretType}
+	for _, reader := range []client.Reader{r.Client, r.live} {
+		if existing, err := find(ctx, reader, secret); err != nil || existing != nil {
+			return err
+		}
+	}
+	if s.controlPlane.hasServed() {
+		return condition.Blocked("SecretLost", "Secret %s is missing, and a new one would lock the cluster's workers out; restore it from a backup", secret.Name)
+	}
+	var err error
+	if secret.Data, err = controlplane.NewTalosSecret(); err != nil {
+		return err
+	}
+	secret.Immutable = new(true)
+	return ensure(ctx, r.Client, secret)
 }
 
 // carve keeps an AddressPool of the cluster's own on each of the networks, and elsewhere only while a template names it.
@@ -194,7 +301,7 @@ func (s *clusterState) poolsProblem() error {
 	var wanted int32
 	for i := range s.pools {
 		pool := &s.pools[i]
-		wanted += pool.Spec.MinReplicas
+		wanted += max(pool.Spec.MinReplicas, pool.Status.Replicas)
 		if s.seenBy(pool) {
 			problems = append(problems, needs(pool))
 		} else {
@@ -212,12 +319,11 @@ func (s *clusterState) seenBy(pool *appsv1.KubernetesNodes) bool {
 	return pool.Status.ObservedClusterGeneration == s.cluster.Generation
 }
 
-func refusedFlags(controlPlane *v1alpha1.LocalControlPlane) []string {
-	accepted := meta.FindStatusCondition(controlPlane.Status.Conditions, v1alpha1.FlagsAcceptedCondition)
-	if accepted == nil || accepted.Status != metav1.ConditionFalse || accepted.ObservedGeneration != controlPlane.Generation {
-		return nil
+func refusedFlags(cluster *appsv1.Kubernetes) []string {
+	if _, refused := controlplane.AllowedFlags(apiServerOf(cluster)); refused != nil {
+		return []string{"spec.controlPlane.apiServer: " + refused.Error()}
 	}
-	return []string{"spec.controlPlane.apiServer: " + accepted.Message}
+	return nil
 }
 
 // delete leaves the KubernetesNodes, which are the tenant's, and takes all that was made for them.
@@ -233,7 +339,7 @@ func (r *ClusterReconciler) delete(ctx context.Context, s *clusterState) error {
 		if err := worst(problems...); err != nil {
 			return err
 		}
-		if err := teardown(ctx, r.Client, r.live, clusterScope(s.cluster), s.machines); err != nil {
+		if err := s.on.teardown(ctx, r.Client, r.live, clusterScope(s.cluster), s.machines); err != nil {
 			return err
 		}
 	}

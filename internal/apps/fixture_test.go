@@ -31,6 +31,7 @@ import (
 // fixture is one tenant's namespace. The test plays the controllers of its site and its grant.
 type fixture struct {
 	*testing.T
+	on        platform
 	client    client.Client
 	namespace string
 	site      *v1alpha1.ProxmoxSite
@@ -174,7 +175,7 @@ func (f *fixture) awaitGone(obj client.Object) {
 func (f *fixture) made(label, value string, lists ...client.ObjectList) (names []string) {
 	f.Helper()
 	if len(lists) == 0 {
-		lists = slices.Concat(deletionStages()...)
+		lists = slices.Concat(f.on.deletionStages()...)
 	}
 	objects, err := listAll(f.Context(), f.client, scope{client.InNamespace(f.namespace), client.MatchingLabels{label: value}}, lists...)
 	require.NoError(f, err)

@@ -121,16 +121,20 @@ func (f *fleet) problem(deployment *clusterv1.MachineDeployment) error {
 
 // startup returns what stands between a machine and a Ready node with the wanted labels.
 func (f *fleet) startup(machine *clusterv1.Machine, wanted labels.Set) error {
-	vm := f.vms[machine.Spec.InfrastructureRef.Name]
-	if vm == nil {
+	var step v1alpha1.JoinStep
+	if vm := f.vms[machine.Spec.InfrastructureRef.Name]; vm != nil {
+		if err := condition.Needs(kindOf(vm), vm); err != nil {
+			return err
+		}
+		step = vm.JoinStep()
+	} else if machine.Spec.InfrastructureRef.APIGroup != kubeVirtTemplateKind.Group {
 		return pending(machine)
-	}
-	if err := condition.Needs(kindOf(vm), vm); err != nil {
-		return err
+	} else if !meta.IsStatusConditionTrue(machine.Status.Conditions, clusterv1.MachineInfrastructureReadyCondition) {
+		return condition.Waiting("Starting", "machine %s is starting%s", machine.Name, detail(machine.Status.Conditions, clusterv1.MachineInfrastructureReadyCondition))
 	}
 	switch {
 	case !machine.Status.NodeRef.IsDefined():
-		return condition.Waiting("Joining", "machine %s runs, and its node has not joined yet%s", machine.Name, vm.JoinStep().Note())
+		return condition.Waiting("Joining", "machine %s runs, and its node has not joined yet%s", machine.Name, step.Note())
 	case !nodeReady(machine):
 		return condition.Waiting("NodeNotReady", "node %s is not Ready%s", machine.Status.NodeRef.Name, detail(machine.Status.Conditions, clusterv1.MachineNodeReadyCondition))
 	case !wanted.AsSelectorPreValidated().Matches(labels.Set(machine.Labels)):

@@ -3,7 +3,7 @@ package apps
 // Hosting is what the operator of a management cluster decides for the clusters that it hosts.
 // A nil *Hosting stands for moorage up, which has no pods.
 type Hosting struct {
-	// Image is Moorage's own, for the certificate service beside each API server. It defaults to the site's moorageImage.
+	// Image is Moorage's own, for the certificate service beside each API server. A site's moorageImage wins.
 	Image string
 	// AutoscalerImage gets the tag for each cluster's version, unless it has a tag or a digest.
 	AutoscalerImage string

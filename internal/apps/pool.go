@@ -1,6 +1,7 @@
 package apps
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -19,13 +20,16 @@ import (
 
 // PoolReconciler keeps a MachineDeployment, its template and bootstrap data, and a health check for each KubernetesNodes.
 type PoolReconciler struct {
-	Client client.Client
+	Client  client.Client
+	Hosting *Hosting
 
-	live client.Reader
+	live      client.Reader
+	providers *providers
 }
 
 // poolState is a KubernetesNodes and what one reconcile found of it.
 type poolState struct {
+	on       platform
 	pool     *appsv1.KubernetesNodes
 	machines *fleet
 	// cluster is nil if there is none.
@@ -33,10 +37,10 @@ type poolState struct {
 }
 
 // SetupWithManager adds the controller to a manager.
-func (r *PoolReconciler) SetupWithManager(mgr ctrl.Manager) error {
+func (r *PoolReconciler) SetupWithManager(mgr ctrl.Manager) (err error) {
 	r.live = mgr.GetAPIReader()
-	return watch(ctrl.NewControllerManagedBy(mgr), r.Client, r.concerned).
-		Named("kubernetesnodes").WithOptions(condition.Options(workers)).Complete(r)
+	r.providers, err = start(mgr, "kubernetesnodes", r, r.Hosting != nil, r.concerned)
+	return err
 }
 
 func (r *PoolReconciler) concerned(ctx context.Context, namespace, cluster, pool string) []ctrl.Request {
@@ -59,12 +63,15 @@ func (r *PoolReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.
 		return ctrl.Result{}, err
 	}
 	outcome := r.reconcile(ctx, s)
+	if s.cluster != nil {
+		pool.Status.Substrate = cmp.Or(pool.Spec.Substrate, s.cluster.Spec.Substrate, pool.Status.Substrate)
+	}
 	s.machines.count(&pool.Status.Status)
 	pool.Status.ObservedClusterGeneration = 0
 	if s.cluster != nil {
 		pool.Status.ObservedClusterGeneration = s.cluster.Generation
 	}
-	reportUnhonoured(pool, unhonoured(pool, poolGaps))
+	reportUnhonoured(pool, unhonoured(pool, s.on.gaps(poolGaps, pool.Status.Substrate)))
 	return finish(ctx, r.Client, before, pool, outcome)
 }
 
@@ -73,12 +80,16 @@ func (r *PoolReconciler) read(ctx context.Context, pool *appsv1.KubernetesNodes)
 	if err != nil {
 		return nil, err
 	}
+	on, err := r.providers.platform(r.Hosting)
+	if err != nil {
+		return nil, err
+	}
 	cluster := &appsv1.Kubernetes{}
 	err = getFresh(ctx, r.Client, r.live, client.ObjectKey{Namespace: pool.Namespace, Name: pool.Spec.Cluster}, cluster)
 	if err != nil {
 		cluster = nil
 	}
-	return &poolState{pool: pool, machines: machines, cluster: cluster}, client.IgnoreNotFound(err)
+	return &poolState{on: on, pool: pool, machines: machines, cluster: cluster}, client.IgnoreNotFound(err)
 }
 
 func (r *PoolReconciler) reconcile(ctx context.Context, s *poolState) error {
@@ -91,11 +102,14 @@ func (r *PoolReconciler) reconcile(ctx context.Context, s *poolState) error {
 	if err := s.checkCluster(); err != nil {
 		return err
 	}
+	if s.cluster.Spec.Substrate == appsv1.SubstrateKubeVirt {
+		return r.convergeOnKubeVirt(ctx, s)
+	}
 	g, err := readGrant(ctx, r.Client, s.pool.Namespace)
 	if err != nil {
 		return err
 	}
-	return worst(g.problem(), r.converge(ctx, s, g))
+	return worst(g.problem(), r.convergeOnProxmox(ctx, s, g))
 }
 
 // checkCluster only reports a missing cluster. It may be one that a restore has not reached, so the machines stay.
@@ -106,18 +120,32 @@ func (s *poolState) checkCluster() error {
 		return condition.Blocked("ClusterMissing", "Kubernetes %s does not exist in this namespace; create it, or delete this pool", name)
 	case deleting(s.cluster):
 		return condition.Waiting("Deleting", "Kubernetes %s is being deleted, and this pool's machines with it", name)
-	case s.pool.Spec.Substrate == appsv1.SubstrateProxmox && s.cluster.Spec.Substrate == appsv1.SubstrateKubeVirt:
-		return condition.Blocked("SubstrateUnavailable", "substrate is proxmox, but that of Kubernetes %s is kubevirt; create the cluster again with substrate proxmox", name)
-	case s.pool.Spec.Substrate == appsv1.SubstrateKubeVirt || s.cluster.Spec.Substrate == appsv1.SubstrateKubeVirt:
-		return errNoKubeVirt
-	case s.cluster.Spec.Version == "":
+	case s.cluster.Spec.Version == "" || s.cluster.Spec.Substrate == "":
 		return pending(s.cluster)
+	case s.pool.Spec.Substrate != "" && s.pool.Spec.Substrate != s.cluster.Spec.Substrate:
+		return condition.Blocked("SubstrateUnavailable", "substrate is %s, but that of Kubernetes %s is %s; create this pool again without a substrate",
+			s.pool.Spec.Substrate, name, s.cluster.Spec.Substrate)
 	}
 	return nil
 }
 
-func (r *PoolReconciler) converge(ctx context.Context, s *poolState, g *grant) error {
-	if err := g.checkPool(s.pool.Spec.Proxmox.Pool); err != nil {
+func (r *PoolReconciler) convergeOnKubeVirt(ctx context.Context, s *poolState) error {
+	if err := s.on.needKubeVirt(); err != nil {
+		return err
+	}
+	template, err := renderKubeVirtTemplate(s.cluster, s.pool, r.Hosting.ImageFactory)
+	if err != nil {
+		return err
+	}
+	join, err := r.readJoining(ctx, s)
+	if err != nil {
+		return err
+	}
+	return r.converge(ctx, s, template, join)
+}
+
+func (r *PoolReconciler) convergeOnProxmox(ctx context.Context, s *poolState, g *grant) error {
+	if err := cmp.Or(g.checkPool(s.pool.Spec.Proxmox.Pool), g.checkGPUs(s.pool.Spec.GPUs)); err != nil {
 		return err
 	}
 	attached, err := g.attach(ctx, r.Client, s.cluster, s.pool)
@@ -128,27 +156,45 @@ func (r *PoolReconciler) converge(ctx context.Context, s *poolState, g *grant) e
 	if err != nil {
 		return err
 	}
-	join, err := r.readControlPlane(ctx, s.cluster)
+	join, err := r.readJoining(ctx, s)
 	if err := worst(err, r.checkAddresses(ctx, s.cluster, attached)); err != nil {
 		return err
 	}
 	join.siteMirrors = g.site.Spec.RegistryMirrors
+	return r.converge(ctx, s, template, join)
+}
+
+func (r *PoolReconciler) converge(ctx context.Context, s *poolState, template client.Object, join joining) error {
 	bootstrap, err := renderBootstrap(s.cluster, s.pool, join)
 	if err != nil {
-		return worst(err, needs(join.controlPlane))
+		return worst(err, join.controlPlane.problem)
 	}
 	return worst(controlPlaneProblem(s.cluster, join.controlPlane), r.deploy(ctx, s, template, bootstrap))
 }
 
-func (r *PoolReconciler) deploy(ctx context.Context, s *poolState, template *v1alpha1.ProxmoxMachineTemplate, bootstrap *corev1.Secret) error {
+func (r *PoolReconciler) deploy(ctx context.Context, s *poolState, template client.Object, bootstrap *corev1.Secret) error {
 	for _, immutable := range []client.Object{template, bootstrap} {
 		if err := ensure(ctx, r.Client, immutable); err != nil {
 			return err
 		}
 	}
-	current := revision{template: template.Name, bootstrap: bootstrap.Name, version: bootstrap.Annotations[versionAnnotation]}
-	deployment, healthCheck := renderDeployment(s.pool, current), renderHealthCheck(s.pool)
-	if err := apply(ctx, r.Client, deployment, healthCheck); err != nil {
+	current := revision{template: template.GetName(), bootstrap: bootstrap.Name, version: bootstrap.Annotations[versionAnnotation]}
+	deployment, err := renderDeployment(s.pool, current, s.cluster.Spec.Substrate)
+	if err != nil {
+		return err
+	}
+	existing, err := find(ctx, r.Client, deployment)
+	if err != nil {
+		return err
+	}
+	if existing != nil {
+		keepScale(deployment, existing.(*clusterv1.MachineDeployment), &s.pool.Spec, !s.on.local())
+	}
+	healthCheck := renderHealthCheck(s.pool)
+	if err := applyOne(ctx, r.Client, deployment, existing); err != nil {
+		return err
+	}
+	if err := apply(ctx, r.Client, healthCheck); err != nil {
 		return err
 	}
 	s.pool.Status.Version = current.version
@@ -156,29 +202,39 @@ func (r *PoolReconciler) deploy(ctx context.Context, s *poolState, template *v1a
 	switch {
 	case problem != nil:
 		problem = worst(problem, remediationProblem(s.pool, s.machines, healthCheck))
-	case s.pool.Spec.MinReplicas == 0:
+	case *deployment.Spec.Replicas == 0:
 		problem = condition.Waiting(noMachinesReason, "the pool has no machines; raise minReplicas")
 	}
-	return worst(r.prune(ctx, s.pool, deployment), problem)
+	return worst(r.prune(ctx, s, deployment), problem)
 }
 
-// readControlPlane succeeds once the control plane has served, whether or not it does just now.
-func (r *PoolReconciler) readControlPlane(ctx context.Context, cluster *appsv1.Kubernetes) (joining, error) {
-	capiCluster, controlPlane := renderCluster(cluster), &v1alpha1.LocalControlPlane{ObjectMeta: clusterMeta(cluster, ClusterName(cluster.Name))}
-	if err := worst(load(ctx, r.Client, controlPlane), load(ctx, r.Client, capiCluster), paused(capiCluster)); err != nil {
+// readJoining succeeds once the control plane has served, whether or not it does just now.
+func (r *PoolReconciler) readJoining(ctx context.Context, s *poolState) (joining, error) {
+	plane, err := s.on.readControlPlane(ctx, r.Client, s.cluster)
+	if err != nil {
 		return joining{}, err
 	}
-	if !controlPlane.Spec.ControlPlaneEndpoint.IsValid() || controlPlane.Status.Version == "" {
-		return joining{}, worst(needs(controlPlane), pending(controlPlane))
+	capiCluster := s.on.renderCluster(s.cluster)
+	err = worst(load(ctx, r.Client, capiCluster), paused(capiCluster))
+	if !plane.hasServed() {
+		return joining{}, worst(blocking(plane.problem), err, plane.problem, pending(capiCluster))
+	}
+	if err != nil {
+		return joining{}, err
 	}
 	var ca, talosSecret corev1.Secret
 	read := func(suffix string, into *corev1.Secret) error {
-		return getFresh(ctx, r.Client, r.live, client.ObjectKey{Namespace: cluster.Namespace, Name: controlPlane.Name + suffix}, into)
+		key := client.ObjectKey{Namespace: s.cluster.Namespace, Name: plane.name + suffix}
+		err := getFresh(ctx, r.Client, r.live, key, into)
+		if apierrors.IsNotFound(err) && plane.problem != nil {
+			return plane.problem
+		}
+		return err
 	}
 	if err := worst(read("-ca", &ca), read(v1alpha1.TalosSecretSuffix, &talosSecret)); err != nil {
-		return joining{}, worst(needs(controlPlane), err)
+		return joining{}, worst(plane.problem, err)
 	}
-	return joining{controlPlane: controlPlane, kubernetesCA: ca.Data[corev1.TLSCertKey], talosSecret: talosSecret.Data}, nil
+	return joining{controlPlane: plane, kubernetesCA: ca.Data[corev1.TLSCertKey], talosSecret: talosSecret.Data}, nil
 }
 
 // checkAddresses holds machines back until the cluster's own addresses have been accepted.
@@ -200,11 +256,11 @@ func (r *PoolReconciler) checkAddresses(ctx context.Context, cluster *appsv1.Kub
 	return nil
 }
 
-func controlPlaneProblem(cluster *appsv1.Kubernetes, controlPlane *v1alpha1.LocalControlPlane) error {
-	if minor(controlPlane.Status.Version) != minor(cluster.Spec.Version) {
-		return worst(blocking(needs(controlPlane)), awaitUpgrade(cluster.Spec.Version))
+func controlPlaneProblem(cluster *appsv1.Kubernetes, plane controlPlane) error {
+	if minor(plane.running) != minor(cluster.Spec.Version) {
+		return worst(blocking(plane.problem), awaitUpgrade(cluster.Spec.Version))
 	}
-	return needs(controlPlane)
+	return plane.problem
 }
 
 func remediationProblem(pool *appsv1.KubernetesNodes, machines *fleet, check *clusterv1.MachineHealthCheck) error {
@@ -223,12 +279,13 @@ func remediationProblem(pool *appsv1.KubernetesNodes, machines *fleet, check *cl
 }
 
 // prune removes the templates and bootstrap Secrets that nothing uses any more.
-func (r *PoolReconciler) prune(ctx context.Context, pool *appsv1.KubernetesNodes, deployment *clusterv1.MachineDeployment) error {
+func (r *PoolReconciler) prune(ctx context.Context, s *poolState, deployment *clusterv1.MachineDeployment) error {
+	pool := s.pool
 	// Until Cluster API has seen the deployment as it is, it may still make a MachineSet of the revision before.
 	if deployment.Status.ObservedGeneration != deployment.Generation {
 		return nil
 	}
-	unused, err := listAll(ctx, r.Client, poolScope(pool), &v1alpha1.ProxmoxMachineTemplateList{}, &corev1.SecretList{})
+	unused, err := listAll(ctx, r.Client, poolScope(pool), append(s.on.templateLists(), &corev1.SecretList{})...)
 	if err != nil {
 		return err
 	}
@@ -250,7 +307,7 @@ func (r *PoolReconciler) prune(ctx context.Context, pool *appsv1.KubernetesNodes
 
 func (r *PoolReconciler) delete(ctx context.Context, s *poolState) error {
 	if !condition.Moving(s.pool) {
-		if err := teardown(ctx, r.Client, r.live, poolScope(s.pool), s.machines); err != nil {
+		if err := s.on.teardown(ctx, r.Client, r.live, poolScope(s.pool), s.machines); err != nil {
 			return err
 		}
 	}

@@ -26,7 +26,9 @@ type catalogEntry struct {
 	namespace string
 	// choice reads the tenant's part.
 	choice func(*appsv1.Addons) (enabled bool, override *runtime.RawExtension)
-	values func(*v1alpha1.LocalControlPlaneSpec) values
+	values func(*appsv1.Addons, controlPlane) values
+	// stays is set where removing the release would take the tenant's own objects with it.
+	stays bool
 }
 
 // catalog holds the add-ons. A new one needs an entry here, a row in docs/addons.md, and its fields out of clusterGaps.
@@ -49,7 +51,31 @@ var catalog = []catalogEntry{
 		namespace: metav1.NamespaceSystem,
 		choice:    func(a *appsv1.Addons) (bool, *runtime.RawExtension) { return unlessOff(a.MetricsServer) },
 		// Kubelets have certificates from the cluster's authority, so the chart's checks of them stay on.
-		values: func(*v1alpha1.LocalControlPlaneSpec) values { return values{"tolerations": criticalTolerations} },
+		values: func(*appsv1.Addons, controlPlane) values { return values{"tolerations": criticalTolerations} },
+	},
+	{
+		chart:     v1alpha1.Chart{Repository: "https://charts.jetstack.io", Name: "cert-manager", Version: "v1.20.2"},
+		namespace: "cert-manager",
+		choice: func(a *appsv1.Addons) (bool, *runtime.RawExtension) {
+			return a.CertManager.Enabled, a.CertManager.ValuesOverride
+		},
+		values: certManagerValues,
+	},
+	{
+		chart:     v1alpha1.Chart{Repository: "https://kubernetes.github.io/ingress-nginx", Name: "ingress-nginx", Version: "4.15.1"},
+		namespace: "ingress-nginx",
+		choice: func(a *appsv1.Addons) (bool, *runtime.RawExtension) {
+			return a.IngressNginx.Enabled, a.IngressNginx.ValuesOverride
+		},
+		values: ingressValues,
+	},
+	{
+		// Gateway API publishes no chart. The version is the one that Cilium's supports.
+		chart:     v1alpha1.Chart{Repository: "https://wiremind.github.io/wiremind-helm-charts", Name: "gateway-api-crds", Version: "1.4.1"},
+		namespace: metav1.NamespaceSystem,
+		choice:    func(a *appsv1.Addons) (bool, *runtime.RawExtension) { return a.GatewayAPI.Enabled, nil },
+		values:    func(*appsv1.Addons, controlPlane) values { return values{} },
+		stays:     true,
 	},
 }
 
@@ -73,14 +99,14 @@ var criticalTolerations = []values{
 }
 
 // ciliumValues keeps the chart's tolerations: the agent's are total, and the operator's cover a node without a network.
-func ciliumValues(controlPlane *v1alpha1.LocalControlPlaneSpec) values {
-	return values{
+func ciliumValues(addons *appsv1.Addons, plane controlPlane) values {
+	all := values{
 		// The controller manager gives each Node its part of the Cluster's pod range.
 		"ipam": values{"mode": "kubernetes"},
 		// There is neither kube-proxy nor KubePrism, so Cilium dials the API server itself.
 		"kubeProxyReplacement": true,
-		"k8sServiceHost":       controlPlane.Address,
-		"k8sServicePort":       controlPlane.Port,
+		"k8sServiceHost":       plane.address,
+		"k8sServicePort":       plane.endpoint.Port,
 		// Talos has mounted the cgroups, and grants no pod SYS_MODULE.
 		"cgroup": values{"autoMount": values{"enabled": false}, "hostRoot": "/sys/fs/cgroup"},
 		"securityContext": values{"capabilities": values{
@@ -96,9 +122,33 @@ func ciliumValues(controlPlane *v1alpha1.LocalControlPlaneSpec) values {
 		"envoy":             values{"rollOutPods": true},
 		"operator":          values{"rollOutPods": true, "replicas": 1},
 	}
+	if addons.GatewayAPI.Enabled {
+		// Cilium looks for the kinds only as it starts. With the class, Helm fails and is retried until they exist.
+		all["gatewayAPI"] = values{"enabled": true, "enableAlpn": true, "gatewayClass": values{"create": "true"}}
+	}
+	return all
 }
 
-func coreDNSValues(*v1alpha1.LocalControlPlaneSpec) values {
+// Neither of the next two may have a hook: it would wait for a node, and the cluster may have none.
+
+func certManagerValues(addons *appsv1.Addons, _ controlPlane) values {
+	all := values{"crds": values{"enabled": true}, "startupapicheck": values{"enabled": false}}
+	if addons.GatewayAPI.Enabled {
+		all["config"] = values{"apiVersion": "controller.config.cert-manager.io/v1alpha1", "kind": "ControllerConfiguration", "enableGatewayAPI": true}
+	}
+	return all
+}
+
+func ingressValues(*appsv1.Addons, controlPlane) values {
+	return values{"controller": values{
+		"kind":                 "DaemonSet",
+		"service":              values{"type": "LoadBalancer"},
+		"ingressClassResource": values{"default": true},
+		"admissionWebhooks":    values{"enabled": false},
+	}}
+}
+
+func coreDNSValues(*appsv1.Addons, controlPlane) values {
 	return values{
 		"service": values{"name": "kube-dns", "clusterIP": talos.ClusterDNS(netip.MustParsePrefix(serviceRange)).String()},
 		// Network policies commonly allow DNS by this label.
@@ -115,8 +165,8 @@ func coreDNSValues(*v1alpha1.LocalControlPlaneSpec) values {
 	}
 }
 
-func (e catalogEntry) render(cluster *appsv1.Kubernetes, controlPlane *v1alpha1.LocalControlPlaneSpec, site v1alpha1.SiteAddons) (*v1alpha1.ClusterAddon, error) {
-	merged := e.values(controlPlane)
+func (e catalogEntry) render(cluster *appsv1.Kubernetes, plane controlPlane, site v1alpha1.SiteAddons) (*v1alpha1.ClusterAddon, error) {
+	merged := e.values(&cluster.Spec.Addons, plane)
 	if _, override := e.choice(&cluster.Spec.Addons); override != nil {
 		var own values
 		if err := utiljson.Unmarshal(override.Raw, &own); err != nil {

@@ -24,7 +24,7 @@ const (
 
 // joining is what a worker needs of its control plane and its site.
 type joining struct {
-	controlPlane *v1alpha1.LocalControlPlane
+	controlPlane controlPlane
 	kubernetesCA []byte
 	talosSecret  map[string][]byte
 	siteMirrors  map[string]v1alpha1.RegistryMirror
@@ -45,6 +45,7 @@ type nodeChoices struct {
 	KernelModules   []appsv1.KernelModule            `json:"kernelModules,omitempty"`
 	Sysctls         map[string]appsv1.SysctlValue    `json:"sysctls,omitempty"`
 	RegistryMirrors map[string]appsv1.RegistryMirror `json:"registryMirrors,omitempty"`
+	NoCloudProvider bool                             `json:"noCloudProvider,omitempty"`
 }
 
 // nodeLabels splits a pool's labels by how they reach a Node. NodeRestriction keeps a kubelet from setting roles, and
@@ -66,7 +67,7 @@ func nodeLabels(spec *appsv1.KubernetesNodesSpec) (fromMachine, fromKubelet map[
 
 func renderBootstrap(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, join joining) (*corev1.Secret, error) {
 	spec, controlPlane := &pool.Spec, join.controlPlane
-	version, err := kubeletVersion(spec.Version, cluster.Spec.Version, controlPlane.Status.Version)
+	version, err := kubeletVersion(spec.Version, cluster.Spec.Version, controlPlane.running)
 	if err != nil {
 		return nil, err
 	}
@@ -78,9 +79,9 @@ func renderBootstrap(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, j
 		return nil, err
 	}
 	choices := nodeChoices{
-		ClusterID:       controlPlane.Spec.ID,
-		Endpoint:        fmt.Sprintf("%s:%d", controlPlane.Spec.ControlPlaneEndpoint.Host, controlPlane.Spec.ControlPlaneEndpoint.Port),
-		Address:         controlPlane.Spec.Address,
+		ClusterID:       controlPlane.id,
+		Endpoint:        fmt.Sprintf("%s:%d", controlPlane.endpoint.Host, controlPlane.endpoint.Port),
+		Address:         controlPlane.address,
 		Minor:           minor(version),
 		Kubelet:         spec.Kubelet,
 		Taints:          spec.Taints,
@@ -89,8 +90,11 @@ func renderBootstrap(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, j
 	}
 	choices.InstanceType, choices.Size = sizeChoice(spec, machine)
 	_, choices.Labels = nodeLabels(spec)
-	if spec.KernelModules != nil {
-		choices.KernelModules = *spec.KernelModules
+	choices.KernelModules = kernelModules(spec)
+	choices.NoCloudProvider = cluster.Spec.Substrate == appsv1.SubstrateKubeVirt
+	// Kamaji's has no identity but its keys.
+	if choices.ClusterID == "" {
+		choices.ClusterID = digest([][]byte{join.kubernetesCA, join.talosSecret[v1alpha1.TalosClusterIDKey]})
 	}
 	// Like the site's address, its mirrors are part of the name: a worker with the old ones may be unable to start.
 	for host, mirror := range join.siteMirrors {
@@ -122,15 +126,16 @@ func workerConfig(choices nodeChoices, machine size, version string, join joinin
 	if err != nil {
 		return nil, fmt.Errorf("the control plane's address: %w", err)
 	}
-	endpoint := join.controlPlane.Spec.ControlPlaneEndpoint
+	endpoint := join.controlPlane.endpoint
 	worker := talos.Worker{
-		ClusterName:       join.controlPlane.Name,
+		ClusterName:       join.controlPlane.name,
 		ClusterID:         string(join.talosSecret[v1alpha1.TalosClusterIDKey]),
 		ClusterSecret:     string(join.talosSecret[v1alpha1.TalosClusterSecretKey]),
 		EndpointHost:      endpoint.Host,
 		EndpointPort:      int(endpoint.Port),
 		EndpointAddress:   address,
-		RegistryPort:      v1alpha1.RegistryPort,
+		RegistryPort:      join.controlPlane.registryPort,
+		NoCloudProvider:   choices.NoCloudProvider,
 		KubernetesCA:      join.kubernetesCA,
 		TalosCA:           join.talosSecret[v1alpha1.TalosCACertKey],
 		MachineToken:      string(join.talosSecret[v1alpha1.TalosTokenKey]),

@@ -3,7 +3,9 @@ package apps
 import (
 	"cmp"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
@@ -15,8 +17,15 @@ const (
 	serviceRange = "10.95.0.0/16"
 )
 
-func renderCluster(cluster *appsv1.Kubernetes) *clusterv1.Cluster {
+func (p platform) renderCluster(cluster *appsv1.Kubernetes) *clusterv1.Cluster {
 	name := ClusterName(cluster.Name)
+	controlPlane, infrastructure := reference("LocalControlPlane", name), reference("ProxmoxCluster", name)
+	if !p.local() {
+		controlPlane = foreignReference(kamajiKind, name)
+	}
+	if cluster.Spec.Substrate == appsv1.SubstrateKubeVirt {
+		infrastructure = foreignReference(kubeVirtClusterKind.GroupKind(), name)
+	}
 	return &clusterv1.Cluster{
 		ObjectMeta: clusterMeta(cluster, name),
 		Spec: clusterv1.ClusterSpec{
@@ -24,14 +33,18 @@ func renderCluster(cluster *appsv1.Kubernetes) *clusterv1.Cluster {
 				Pods:     clusterv1.NetworkRanges{CIDRBlocks: []string{podRange}},
 				Services: clusterv1.NetworkRanges{CIDRBlocks: []string{serviceRange}},
 			},
-			ControlPlaneRef:   reference("LocalControlPlane", name),
-			InfrastructureRef: reference("ProxmoxCluster", name),
+			ControlPlaneRef:   controlPlane,
+			InfrastructureRef: infrastructure,
 		},
 	}
 }
 
 func reference(kind, name string) clusterv1.ContractVersionedObjectReference {
 	return clusterv1.ContractVersionedObjectReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: kind, Name: name}
+}
+
+func foreignReference(kind schema.GroupKind, name string) clusterv1.ContractVersionedObjectReference {
+	return clusterv1.ContractVersionedObjectReference{APIGroup: kind.Group, Kind: kind.Kind, Name: name}
 }
 
 func renderProxmoxCluster(cluster *appsv1.Kubernetes) *v1alpha1.ProxmoxCluster {
@@ -43,17 +56,34 @@ func renderProxmoxCluster(cluster *appsv1.Kubernetes) *v1alpha1.ProxmoxCluster {
 	return infrastructure
 }
 
-func renderControlPlane(cluster *appsv1.Kubernetes, site *v1alpha1.ProxmoxSiteSpec) *v1alpha1.LocalControlPlane {
+// renderHosted returns the cluster's control plane, and then whatever that refers to.
+func (p platform) renderHosted(cluster *appsv1.Kubernetes, site *v1alpha1.ProxmoxSiteSpec, current controlPlane, authentication string) ([]client.Object, error) {
+	if p.local() {
+		plane := renderControlPlane(cluster, site)
+		plane.Spec.APIServer.Authentication = authentication
+		return []client.Object{plane}, nil
+	}
+	plane, err := p.renderKamaji(cluster, site, current.wanted, authentication != "")
+	if authentication == "" {
+		return []client.Object{plane}, err
+	}
+	return []client.Object{plane, renderAuthenticationSecret(cluster, authentication)}, err
+}
+
+func apiServerOf(cluster *appsv1.Kubernetes) v1alpha1.LocalAPIServer {
 	spec := cluster.Spec.ControlPlane
-	server := v1alpha1.LocalAPIServer{
+	return v1alpha1.LocalAPIServer{
 		ExtraArgs:                    spec.APIServer.ExtraArgs,
 		AdmissionControllers:         spec.APIServer.AdmissionControllers,
 		KubeletPreferredAddressTypes: spec.Kubelet.PreferredAddressTypes,
 	}
+}
+
+func renderControlPlane(cluster *appsv1.Kubernetes, site *v1alpha1.ProxmoxSiteSpec) *v1alpha1.LocalControlPlane {
 	return &v1alpha1.LocalControlPlane{
 		ObjectMeta: clusterMeta(cluster, ClusterName(cluster.Name)),
 		Spec: v1alpha1.LocalControlPlaneSpec{
-			Version: cluster.Spec.Version, Host: cluster.Spec.Host, APIServer: server,
+			Version: cluster.Spec.Version, Host: cluster.Spec.Host, APIServer: apiServerOf(cluster),
 			Address: site.ControlPlaneAddress, Image: site.MoorageImage,
 		},
 	}

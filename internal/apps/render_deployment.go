@@ -28,12 +28,22 @@ func revisionOf(machine *clusterv1.MachineSpec) revision {
 
 func (r revision) uses(name string) bool { return name == r.template || name == r.bootstrap }
 
-func renderDeployment(pool *appsv1.KubernetesNodes, current revision) *clusterv1.MachineDeployment {
+func renderDeployment(pool *appsv1.KubernetesNodes, current revision, substrate appsv1.Substrate) (*clusterv1.MachineDeployment, error) {
+	metadata, template := poolMeta(pool, DeploymentName(pool.Name)), reference("ProxmoxMachineTemplate", current.template)
+	if substrate == appsv1.SubstrateKubeVirt {
+		template = foreignReference(kubeVirtTemplateKind.GroupKind(), current.template)
+	}
+	var err error
+	if metadata.Annotations, err = scaleAnnotations(&pool.Spec, substrate); err != nil {
+		return nil, err
+	}
+	// There may be no spare GPU for a successor.
+	maxUnavailable := ptr.Deref(pool.Spec.MaxUnavailable, int32(min(len(pool.Spec.GPUs), 1)))
 	labels, _ := nodeLabels(&pool.Spec)
 	maps.Copy(labels, poolLabels(pool))
 	maps.Copy(labels, machineSelector(pool).MatchLabels)
 	return &clusterv1.MachineDeployment{
-		ObjectMeta: poolMeta(pool, DeploymentName(pool.Name)),
+		ObjectMeta: metadata,
 		Spec: clusterv1.MachineDeploymentSpec{
 			ClusterName: ClusterName(pool.Spec.Cluster),
 			Replicas:    new(pool.Spec.MinReplicas),
@@ -42,7 +52,7 @@ func renderDeployment(pool *appsv1.KubernetesNodes, current revision) *clusterv1
 				Type: clusterv1.RollingUpdateMachineDeploymentStrategyType,
 				RollingUpdate: clusterv1.MachineDeploymentRolloutStrategyRollingUpdate{
 					MaxSurge:       new(intstr.FromString(maxSurge)),
-					MaxUnavailable: new(intstr.FromInt32(ptr.Deref(pool.Spec.MaxUnavailable, 0))),
+					MaxUnavailable: new(intstr.FromInt32(maxUnavailable)),
 				},
 			}},
 			Template: clusterv1.MachineTemplateSpec{
@@ -51,11 +61,11 @@ func renderDeployment(pool *appsv1.KubernetesNodes, current revision) *clusterv1
 					ClusterName:       ClusterName(pool.Spec.Cluster),
 					Version:           current.version,
 					Bootstrap:         clusterv1.Bootstrap{DataSecretName: &current.bootstrap},
-					InfrastructureRef: reference("ProxmoxMachineTemplate", current.template),
+					InfrastructureRef: template,
 				},
 			},
 		},
-	}
+	}, nil
 }
 
 func renderHealthCheck(pool *appsv1.KubernetesNodes) *clusterv1.MachineHealthCheck {

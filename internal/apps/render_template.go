@@ -14,17 +14,18 @@ import (
 // machineChoices is what the tenant chose about a pool's VMs. Its digest names the template, so a change to it replaces
 // every machine: it holds no default of ours, and a new field must be left out while empty.
 type machineChoices struct {
-	InstanceType string         `json:"instanceType,omitempty"`
-	Size         size           `json:"size,omitzero"`
-	DiskSize     string         `json:"diskSize,omitempty"`
-	Image        imageChoice    `json:"image,omitzero"`
-	Storage      string         `json:"storage,omitempty"`
-	FullClone    bool           `json:"fullClone,omitempty"`
-	DNSServers   []string       `json:"dnsServers,omitempty"`
-	Network      string         `json:"network,omitempty"`
-	OwnAddresses bool           `json:"ownAddresses,omitempty"`
-	MTU          int32          `json:"mtu,omitempty"`
-	FurtherNICs  []v1alpha1.NIC `json:"furtherNICs,omitempty"`
+	InstanceType string            `json:"instanceType,omitempty"`
+	Size         size              `json:"size,omitzero"`
+	DiskSize     string            `json:"diskSize,omitempty"`
+	Image        imageChoice       `json:"image,omitzero"`
+	Storage      string            `json:"storage,omitempty"`
+	FullClone    bool              `json:"fullClone,omitempty"`
+	DNSServers   []string          `json:"dnsServers,omitempty"`
+	Network      string            `json:"network,omitempty"`
+	OwnAddresses bool              `json:"ownAddresses,omitempty"`
+	MTU          int32             `json:"mtu,omitempty"`
+	FurtherNICs  []v1alpha1.NIC    `json:"furtherNICs,omitempty"`
+	Devices      []v1alpha1.Device `json:"devices,omitempty"`
 }
 
 // imageChoice is tags, or a build of Talos, or nothing for the tenant's default.
@@ -36,7 +37,7 @@ type imageChoice struct {
 }
 
 func chooseImage(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes) imageChoice {
-	if tags := pool.Spec.Proxmox.TemplateTags; len(tags) > 0 {
+	if tags := pool.Spec.Proxmox.TemplateTags; len(tags) > 0 && cluster.Spec.Substrate != appsv1.SubstrateKubeVirt {
 		return imageChoice{Tags: slices.Compact(slices.Sorted(slices.Values(tags)))}
 	}
 	osImage := pool.Spec.OSImage.Builtin
@@ -70,7 +71,7 @@ func renderTemplate(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, at
 	if err != nil {
 		return nil, err
 	}
-	disk, err := amount("diskSize", cmp.Or(spec.DiskSize.Text, defaultDiskSize), "64Ti")
+	disk, err := diskSize(spec.DiskSize.Text)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +84,7 @@ func renderTemplate(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, at
 		OwnAddresses: attached.addressPool != "",
 		MTU:          spec.Proxmox.Network.MTU,
 		FurtherNICs:  attached.further,
+		Devices:      devicesOf(spec.GPUs),
 	}
 	choices.InstanceType, choices.Size = sizeChoice(spec, machine)
 	if len(choices.DNSServers) == 0 {
@@ -107,6 +109,7 @@ func renderTemplate(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, at
 		FullClone:    choices.FullClone,
 		NICs:         append([]v1alpha1.NIC{nic}, attached.further...),
 		DNSServers:   choices.DNSServers,
+		Devices:      choices.Devices,
 		InstanceType: instanceType,
 	}
 	return template, nil

@@ -46,7 +46,7 @@ func newJoining(t *testing.T, cluster *appsv1.Kubernetes, release string) joinin
 	controlPlane.Spec.ID = "00000000-0000-4000-8000-000000000001"
 	controlPlane.Spec.ControlPlaneEndpoint = clusterv1.APIEndpoint{Host: "api.example.com", Port: 6443}
 	controlPlane.Status.Version = release
-	return joining{controlPlane: controlPlane, kubernetesCA: ca, talosSecret: map[string][]byte{
+	return joining{controlPlane: describeLocal(controlPlane), kubernetesCA: ca, talosSecret: map[string][]byte{
 		v1alpha1.TalosCACertKey:         ca,
 		v1alpha1.TalosTokenKey:          []byte(talos.NewToken()),
 		v1alpha1.TalosBootstrapTokenKey: []byte(talos.NewToken()),
@@ -74,6 +74,13 @@ func render(networks []v1alpha1.TenantNetwork, cluster *appsv1.Kubernetes, pool 
 
 func (r rendering) revision() revision {
 	return revision{r.template.Name, r.bootstrap.Name, r.bootstrap.Annotations[versionAnnotation]}
+}
+
+func (r rendering) deployment(t *testing.T, pool *appsv1.KubernetesNodes) *clusterv1.MachineDeployment {
+	t.Helper()
+	deployment, err := renderDeployment(pool, r.revision(), appsv1.SubstrateProxmox)
+	require.NoError(t, err)
+	return deployment
 }
 
 type example struct {
@@ -114,8 +121,8 @@ func TestRendering(t *testing.T) {
 			r.bootstrap.Data, r.bootstrap.StringData = nil, map[string]string{"machine, without its secrets": toYAML(t, machine)}
 
 			objects := []client.Object{
-				renderCluster(e.cluster), renderProxmoxCluster(e.cluster), renderControlPlane(e.cluster, &v1alpha1.ProxmoxSiteSpec{ControlPlaneAddress: "192.0.2.10"}),
-				r.template, r.bootstrap, renderDeployment(e.pool, r.revision()), renderHealthCheck(e.pool),
+				platform{}.renderCluster(e.cluster), renderProxmoxCluster(e.cluster), renderControlPlane(e.cluster, &v1alpha1.ProxmoxSiteSpec{ControlPlaneAddress: "192.0.2.10"}),
+				r.template, r.bootstrap, r.deployment(t, e.pool), renderHealthCheck(e.pool),
 			}
 			if network := r.attached.network; r.attached.addressPool != "" {
 				parent := &v1alpha1.AddressPool{
@@ -168,11 +175,11 @@ func TestNamesNeverChange(t *testing.T) {
 }
 
 func TestWhatReplacesMachines(t *testing.T) {
-	names := func(networks []v1alpha1.TenantNetwork, cluster, pool string, change func(*v1alpha1.LocalControlPlane)) [2]string {
+	names := func(networks []v1alpha1.TenantNetwork, cluster, pool string, change func(*controlPlane)) [2]string {
 		c := clusterOf(t, `version: v1.34, `+cluster)
 		join := newJoining(t, c, "v1.34.3")
 		if change != nil {
-			change(join.controlPlane)
+			change(&join.controlPlane)
 		}
 		r, err := render(networks, c, poolOf(t, pool), join)
 		require.NoError(t, err)
@@ -181,10 +188,10 @@ func TestWhatReplacesMachines(t *testing.T) {
 	base := names(granted, ``, ``, nil)
 
 	assert.Equal(t, base, names(granted, ``, ``, nil), "renewed tokens and certificates")
-	assert.Equal(t, base, names(granted, ``, ``, func(p *v1alpha1.LocalControlPlane) { p.Status.Version = "v1.34.9" }), "a patch release")
+	assert.Equal(t, base, names(granted, ``, ``, func(p *controlPlane) { p.running = "v1.34.9" }), "a patch release")
 	assert.Equal(t, base, names([]v1alpha1.TenantNetwork{granted[1], granted[0]}, ``, ``, nil), "another default network")
 	assert.Equal(t, base, names(granted, `host: a, proxmox: {allowedNodes: [pve1]}, controlPlane: {apiServer: {extraArgs: [--a=b]}}`,
-		`version: v1.34, minReplicas: 7, maxUnavailable: 1, roles: [a], maxUnhealthy: "1", kernelModules: [], proxmox: {pool: acme, templateTags: []}`, nil))
+		`version: v1.34, minReplicas: 7, maxReplicas: 9, maxUnavailable: 1, roles: [a], maxUnhealthy: "1", kernelModules: [], proxmox: {pool: acme, templateTags: []}`, nil))
 	assert.Equal(t,
 		names(granted, ``, `resources: {cpu: 2, memory: 8Gi}, proxmox: {templateTags: [a, b]}`, nil),
 		names(granted, ``, `resources: {cpu: 1500m, memory: 8192Mi}, instanceType: m1.large, proxmox: {templateTags: [b, a]}`, nil))
@@ -194,7 +201,7 @@ func TestWhatReplacesMachines(t *testing.T) {
 		`osImage: {builtin: {}}`, `talos: {version: v1.13.5}`, `proxmox: {templateTags: [a]}`,
 		`proxmox: {full: true}`, `proxmox: {storage: fast}`, `proxmox: {dnsServers: [192.0.2.53]}`,
 		`proxmox: {network: {name: office}}`, `proxmox: {network: {mtu: 1400}}`,
-		`labels: {a: b}`, `taints: [{key: a, effect: NoSchedule}]`, `kernelModules: [{name: a}]`, `kubelet: {kubeReservedCpu: 10m}`,
+		`gpus: [{name: a10}]`, `labels: {a: b}`, `taints: [{key: a, effect: NoSchedule}]`, `kernelModules: [{name: a}]`, `kubelet: {kubeReservedCpu: 10m}`,
 		`talos: {sysctls: {a.b: c}}`, `talos: {registryMirrors: {a: {endpoints: ["https://a.example"]}}}`,
 	} {
 		assert.NotEqual(t, base, names(granted, ``, pool, nil), pool)
@@ -205,8 +212,8 @@ func TestWhatReplacesMachines(t *testing.T) {
 	} {
 		assert.NotEqual(t, base, names(granted, cluster, ``, nil), cluster)
 	}
-	assert.NotEqual(t, base, names(granted, ``, ``, func(p *v1alpha1.LocalControlPlane) { p.Spec.ID = "another" }))
-	assert.NotEqual(t, base, names(granted, ``, ``, func(p *v1alpha1.LocalControlPlane) { p.Spec.Address = "192.0.2.11" }))
+	assert.NotEqual(t, base, names(granted, ``, ``, func(p *controlPlane) { p.id = "another" }))
+	assert.NotEqual(t, base, names(granted, ``, ``, func(p *controlPlane) { p.address = "192.0.2.11" }))
 }
 
 func TestNetworkResolution(t *testing.T) {

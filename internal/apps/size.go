@@ -96,6 +96,10 @@ func instanceType(name string) (size, error) {
 	return size{}, condition.Blocked("Invalid", "instanceType %q is unknown (%s); use one such as %s, or set resources", name, choices, defaultInstanceType)
 }
 
+func diskSize(text string) (resource.Quantity, error) {
+	return amount("diskSize", cmp.Or(text, defaultDiskSize), "64Ti")
+}
+
 func amount(field, text, limit string) (resource.Quantity, error) {
 	q, err := resource.ParseQuantity(text)
 	if err != nil || q.Sign() < 0 || q.Cmp(resource.MustParse(limit)) > 0 {
@@ -115,19 +119,28 @@ func reserve(k appsv1.Kubelet, s size) (talos.Kubelet, error) {
 		EvictionSoftMemory: cmp.Or(k.EvictionSoftMemory, defaultSoftEviction),
 	}
 	system, kube := kubelet.SystemReserved, kubelet.KubeReserved
-	if useUp(float64(s.Cores), system.CPU, kube.CPU) {
+	// Nothing smaller than a thousandth can be asked for.
+	const least = 0.0005
+	cpuLeft, memoryLeft := allocatable(kubelet, s)
+	if cpuLeft < least {
 		return kubelet, condition.Blocked("Invalid", "kubelet.systemReservedCpu (%s) and kubeReservedCpu (%s) use up the machine's %d cores; lower them, or choose a larger size",
 			system.CPU, kube.CPU, s.Cores)
 	}
-	if useUp(float64(s.MemoryMiB)*mib, system.Memory, kube.Memory, kubelet.EvictionHardMemory) {
+	if memoryLeft < least {
 		return kubelet, condition.Blocked("Invalid", "kubelet.systemReservedMemory (%s), kubeReservedMemory (%s) and evictionHardMemory (%s) use up the machine's %dMi; lower them, or choose a larger size",
 			system.Memory, kube.Memory, kubelet.EvictionHardMemory, s.MemoryMiB)
 	}
 	return kubelet, nil
 }
 
-// useUp reports whether the amounts and percentages leave nothing of total. The schema has checked their form.
-func useUp(total float64, parts ...string) bool {
+// allocatable returns the cores and bytes that pods can have.
+func allocatable(k talos.Kubelet, s size) (cpu, memory float64) {
+	return remainder(float64(s.Cores), k.SystemReserved.CPU, k.KubeReserved.CPU),
+		remainder(float64(s.MemoryMiB)*mib, k.SystemReserved.Memory, k.KubeReserved.Memory, k.EvictionHardMemory)
+}
+
+// remainder returns what the amounts and percentages leave of total. The schema has checked their form.
+func remainder(total float64, parts ...string) float64 {
 	left := total
 	for _, part := range parts {
 		if number, isPercent := strings.CutSuffix(part, "%"); isPercent {
@@ -137,6 +150,5 @@ func useUp(total float64, parts ...string) bool {
 			left -= q.AsApproximateFloat64()
 		}
 	}
-	// Nothing smaller than a thousandth can be asked for.
-	return left < 0.0005
+	return left
 }

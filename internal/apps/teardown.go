@@ -16,20 +16,38 @@ import (
 // deletionStages lists every kind that is made for a cluster or a pool. A stage starts when the one before has gone.
 // Cluster API takes a Cluster apart in this order too, and knows not to drain its nodes; the middle stages catch
 // what it had not adopted yet.
-func deletionStages() [][]client.ObjectList {
+func (p platform) deletionStages() [][]client.ObjectList {
+	parts := []client.ObjectList{&v1alpha1.LocalControlPlaneList{}, &v1alpha1.ProxmoxClusterList{}}
+	rest := append(p.templateLists(), &corev1.SecretList{}, &v1alpha1.AddressPoolList{}, &v1alpha1.ClusterAddonList{})
+	if !p.local() {
+		parts = append(parts, autoscalerLists()...)
+	}
+	if !p.kamaji.Empty() {
+		parts = append(parts, foreignList(p.kamaji))
+	}
+	if p.kubeVirt {
+		parts = append(parts, foreignList(kubeVirtClusterKind))
+	}
 	return [][]client.ObjectList{
 		{&clusterv1.ClusterList{}, &clusterv1.MachineDeploymentList{}, &clusterv1.MachineHealthCheckList{}},
 		{&clusterv1.MachineSetList{}, &clusterv1.MachineList{}},
 		{&v1alpha1.ProxmoxMachineList{}},
-		{&v1alpha1.LocalControlPlaneList{}, &v1alpha1.ProxmoxClusterList{}},
-		{&v1alpha1.ProxmoxMachineTemplateList{}, &corev1.SecretList{}, &v1alpha1.AddressPoolList{}, &v1alpha1.ClusterAddonList{}},
+		parts,
+		rest,
 	}
+}
+
+func (p platform) templateLists() []client.ObjectList {
+	if p.kubeVirt {
+		return []client.ObjectList{&v1alpha1.ProxmoxMachineTemplateList{}, foreignList(kubeVirtTemplateKind)}
+	}
+	return []client.ObjectList{&v1alpha1.ProxmoxMachineTemplateList{}}
 }
 
 // teardown deletes all that is in scope, and returns nil once nothing is left.
 // It reads through live, because a cache that lacks an object is no proof that it has gone.
-func teardown(ctx context.Context, c client.Client, live client.Reader, in scope, machines *fleet) error {
-	for _, stage := range deletionStages() {
+func (p platform) teardown(ctx context.Context, c client.Client, live client.Reader, in scope, machines *fleet) error {
+	for _, stage := range p.deletionStages() {
 		left, err := listAll(ctx, live, in, stage...)
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,6 +59,9 @@ func policy(resource string, gaps []gap) string {
 	}
 	isBlank := func(path string) string { return "(" + value(path) + " in variables.blank)" }
 	var variables, validations strings.Builder
+	if slices.ContainsFunc(gaps, func(g gap) bool { return g.substrate != "" }) {
+		fmt.Fprintf(&variables, "    - name: onKubeVirt\n      expression: %s == \"kubevirt\" || dyn(object).?status.?substrate.orValue(\"\") == \"kubevirt\"\n", value("substrate"))
+	}
 	for i, g := range gaps {
 		var terms []string
 		for _, field := range g.fields {
@@ -72,8 +76,13 @@ func policy(resource string, gaps []gap) string {
 		}
 		fmt.Fprintf(&variables, "    - name: gap%d\n      expression: >-\n        %s\n", i, strings.Join(terms, " +\n        "))
 		fine := fmt.Sprintf("variables.gap%d.size() == 0", i)
-		if g.with != "" {
+		if g.among != nil {
+			fine += fmt.Sprintf(` || !(%s in ["%s"])`, value(g.with), strings.Join(g.among, `", "`))
+		} else if g.with != "" {
 			fine += " || " + isBlank(g.with)
+		}
+		if g.substrate != "" {
+			fine += fmt.Sprintf(` || variables.onKubeVirt != %t`, g.substrate == onKubeVirt)
 		}
 		if g.without != "" {
 			fine += " || !" + isBlank(g.without)
@@ -84,8 +93,14 @@ func policy(resource string, gaps []gap) string {
 }
 
 func TestPoliciesFollowTheTables(t *testing.T) {
-	golden(t, "../manifests/policies/apps-clusters.yaml", policy("kuberneteses", clusterGaps))
-	golden(t, "../manifests/policies/apps-pools.yaml", policy("kubernetesnodeses", poolGaps))
+	only := func(local bool, gaps []gap) []gap {
+		return slices.DeleteFunc(slices.Clone(gaps), func(g gap) bool { return g.local != local })
+	}
+	golden(t, "../manifests/policies/apps-clusters.yaml", policy("kuberneteses", only(false, clusterGaps)))
+	golden(t, "../manifests/policies/apps-pools.yaml", policy("kubernetesnodeses", only(false, poolGaps)))
+	local := policy("kuberneteses", only(true, clusterGaps)) + "---\n" + policy("kubernetesnodeses", only(true, poolGaps))
+	golden(t, "../manifests/policies/apps-local.yaml", strings.NewReplacer(
+		"  name: kubernetes", "  labels: {moorage.dev/only-for: up}\n  name: local.kubernetes", "policyName: ", "policyName: local.").Replace(local))
 }
 
 type warnings []string
@@ -108,7 +123,7 @@ const (
 		addons: {certManager: ` + tuned + `, gpuOperator: ` + tuned + `, hami: ` + tuned + `, monitoringAgents: ` + tuned + `,
 			ouroboros: ` + tuned + `, velero: ` + tuned + `, gatewayAPI: {enabled: true},
 			cilium: {valuesOverride: {a: b}}, coredns: {valuesOverride: {a: b}}, verticalPodAutoscaler: {valuesOverride: {a: b}},
-			ingressNginx: {enabled: true, valuesOverride: {a: b}, exposeMethod: LoadBalancer, hosts: [a]}}`
+			ingressNginx: {enabled: true, valuesOverride: {a: b}, exposeMethod: Proxied, hosts: [a]}}`
 )
 
 func TestWarningsAgreeWithTheCondition(t *testing.T) {
@@ -123,9 +138,9 @@ func TestWarningsAgreeWithTheCondition(t *testing.T) {
 		heard = nil
 		require.NoError(t, c.Create(t.Context(), obj, append(options, strict)...))
 	}
-	for _, kind := range []string{clusterKind, poolKind} {
+	for kind, spec := range map[string]string{clusterKind: `images: {kubectl: a}, controlPlane: {replicas: 2}`, poolKind: `images: {kubectl: a}, maxReplicas: 2`} {
 		testkit.Eventually(t, func() error {
-			if submit(object(t, kind, namespace, `maxNodeProvisionTime: 1m`), client.DryRunAll); len(heard) == 0 {
+			if submit(object(t, kind, namespace, spec), client.DryRunAll); len(heard) < 2 {
 				return errors.New("the policy is not in force")
 			}
 			return nil
@@ -136,9 +151,11 @@ func TestWarningsAgreeWithTheCondition(t *testing.T) {
 		submit(obj, client.DryRunAll)
 		var sentences []string
 		if kind == clusterKind {
-			sentences = unhonoured(typed[appsv1.Kubernetes](t, obj), clusterGaps)
+			cluster := typed[appsv1.Kubernetes](t, obj)
+			sentences = unhonoured(cluster, platform{}.gaps(clusterGaps, cluster.Spec.Substrate))
 		} else {
-			sentences = unhonoured(typed[appsv1.KubernetesNodes](t, obj), poolGaps)
+			pool := typed[appsv1.KubernetesNodes](t, obj)
+			sentences = unhonoured(pool, platform{}.gaps(poolGaps, pool.Spec.Substrate))
 		}
 		assert.ElementsMatch(t, sentences, heard, spec)
 		return strings.Join(heard, "; ")
@@ -151,15 +168,24 @@ func TestWarningsAgreeWithTheCondition(t *testing.T) {
 		}
 	}
 
-	assertNamesAll(named(clusterKind, everyClusterGap), clusterGaps)
+	assertNamesAll(named(clusterKind, everyClusterGap)+named(clusterKind, `oidc: {users: [{email: a@example.com, role: view}]}`)+
+		named(clusterKind, `substrate: kubevirt, oidc: {mode: System}, proxmox: {allowedNodes: [a], dnsServers: [192.0.2.1], network: {name: a},
+			csi: {enabled: true, credentialsSecretName: a, storageClasses: [{name: a, storage: ab}]}, ccm: {credentialsSecretName: a}}`)+
+		named(clusterKind, `substrate: kubevirt, proxmox: {network: {vpc: a, subnet: b}}`)+
+		named(clusterKind, `substrate: kubevirt, proxmox: {ipv4Config: {addresses: [192.0.2.9]}}`), clusterGaps)
+	assert.Contains(t, named(clusterKind, `version: v1.33, oidc: {mode: CustomConfig, customConfig: {config: a}}`), "OIDC needs version v1.34")
 	assertNamesAll(named(poolKind, `maxReplicas: 1, maxNodeProvisionTime: 1m, storageClass: a, images: {kubectl: a}, sshKeys: [a], workerClassName: a,
 		network: {name: a}, routeTable: a, osImage: {factory: {imageFactoryURL: a}}, talos: {imageFactoryURL: a, imageFactoryCA: a, installerRepository: a}`)+
+		named(poolKind, `podCpuLimit: 1, podCpuRequest: 1, logSerialConsole: true`)+
+		named(poolKind, `substrate: kubevirt, proxmox: {templateTags: [a], full: true, storage: ab, pool: a, dnsServers: [192.0.2.1],
+			additionalNetworks: [{name: net1, vpc: a, subnet: b}], network: {bridge: a, vlan: 1, mtu: 1400}}`)+
+		named(poolKind, `substrate: kubevirt, proxmox: {network: {vpc: a, subnet: b}}`)+named(poolKind, `substrate: kubevirt, proxmox: {network: {name: a}}`)+
 		named(poolKind, `proxmox: {templateTags: [a]}, talos: {version: v1.13.6, schematicID: `+strings.Repeat("a", 64)+`}`), poolGaps)
 
 	assert.Empty(t, named(clusterKind, ``))
 	assert.Empty(t, named(clusterKind, `host: "", oidc: {mode: None, users: []}, controlPlane: {replicas: 1}, nodeGroups: {},
 		addons: {cilium: {valuesOverride: {}}, ingressNginx: {enabled: false, exposeMethod: Proxied}},
-		proxmox: {ccm: {credentialsSecretName: a}, csi: {enabled: false, credentialsSecretName: a}, ipv4Config: {addresses: [192.0.2.9], gateway: 192.0.2.1}}`))
+		proxmox: {csi: {enabled: false}, ipv4Config: {addresses: [192.0.2.9], gateway: 192.0.2.1}}`))
 	assert.Empty(t, named(poolKind, `minReplicas: 3, maxReplicas: 3, talos: {version: v1.13.6}`))
 
 	t.Log("A controller that adds its finalizer is not warned.")

@@ -16,7 +16,7 @@ const (
 	talosOffset = 23
 )
 
-// patchReleases serve a pool that stays behind its cluster. They are Cozystack's.
+// patchReleases serve Kamaji, and a pool that stays behind its cluster. They are Cozystack's.
 var patchReleases = map[int]int{31: 14, 32: 13, 33: 13, 34: 9, 35: 6}
 
 // minor returns 34 for v1.34 and for v1.34.3.
@@ -49,7 +49,17 @@ func kubeletVersion(pool, cluster, running string) (string, error) {
 	case wanted == minor(running):
 		return running, nil
 	}
-	return fmt.Sprintf("v1.%d.%d", wanted, patchReleases[wanted]), nil
+	return patchRelease(wanted), nil
+}
+
+func patchRelease(minor int) string { return fmt.Sprintf("v1.%d.%d", minor, patchReleases[minor]) }
+
+// minorVersion returns v1.34 for v1.34.3, and nothing for nothing.
+func minorVersion(version string) string {
+	if version == "" {
+		return ""
+	}
+	return fmt.Sprint("v1.", minor(version))
 }
 
 func awaitUpgrade(version string) error {

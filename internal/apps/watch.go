@@ -3,11 +3,16 @@ package apps
 import (
 	"context"
 
+	workloadv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
@@ -16,9 +21,10 @@ import (
 
 const workers = 4
 
-// watch makes a controller follow the grant and all that is made for clusters and pools.
+// start adds a controller that follows the grant and all that is made for clusters and pools.
 // concerned returns the controller's objects for a namespace, narrowed by a cluster's and a pool's name where given.
-func watch(b *ctrl.Builder, c client.Reader, concerned func(ctx context.Context, namespace, cluster, pool string) []ctrl.Request) *ctrl.Builder {
+func start(mgr ctrl.Manager, name string, r reconcile.Reconciler, hosted bool, concerned func(ctx context.Context, namespace, cluster, pool string) []ctrl.Request) (*providers, error) {
+	c, b := mgr.GetClient(), ctrl.NewControllerManagedBy(mgr).Named(name).WithOptions(condition.Options(workers))
 	events := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
 		switch obj := obj.(type) {
 		case *v1alpha1.ProxmoxSite:
@@ -52,5 +58,12 @@ func watch(b *ctrl.Builder, c client.Reader, concerned func(ctx context.Context,
 	} {
 		b = b.Watches(kind, events)
 	}
-	return b
+	if hosted {
+		b = b.Watches(&workloadv1.Deployment{}, events).Watches(&corev1.ServiceAccount{}, events).Watches(&rbacv1.Role{}, events).Watches(&rbacv1.RoleBinding{}, events)
+	}
+	built, err := b.Build(r)
+	return &providers{
+		mapper: mgr.GetRESTMapper(), found: map[schema.GroupKind]schema.GroupVersionKind{},
+		watch: func(kind client.Object) error { return built.Watch(source.Kind(mgr.GetCache(), kind, events)) },
+	}, err
 }

@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -19,6 +20,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
 	bootstrapapi "k8s.io/cluster-bootstrap/token/api"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -130,7 +132,7 @@ func (a *approver) decide(ctx context.Context, name string) error {
 	}
 	verdict := certificatesv1.CertificateSigningRequestCondition{
 		Type: certificatesv1.CertificateApproved, Status: corev1.ConditionTrue,
-		Reason: "MoorageMachine", Message: "the request matches ProxmoxMachine " + request.node,
+		Reason: "MoorageMachine", Message: "the request matches machine " + request.node,
 	}
 	if request.bootstrap {
 		// Every worker holds the token. Left pending, this request would be granted at the node's next reboot.
@@ -163,14 +165,28 @@ func (a *approver) match(ctx context.Context, csr *certificatesv1.CertificateSig
 	if err != nil {
 		return nil, err
 	}
-	machine := &v1alpha1.ProxmoxMachine{}
-	if err := a.machines.Get(ctx, client.ObjectKey{Namespace: a.cluster.Namespace, Name: request.node}, machine); err != nil {
+	machine, addresses, err := a.machine(ctx, request.node)
+	if err != nil {
 		return nil, err
 	}
-	if clusterOf(machine) != a.cluster || !machine.DeletionTimestamp.IsZero() {
+	if clusterOf(machine) != a.cluster || !machine.GetDeletionTimestamp().IsZero() {
 		return nil, errors.New("the machine is another cluster's, or is being deleted")
 	}
-	return request, request.within(machine.Status.Addresses)
+	return request, request.within(addresses)
+}
+
+// machine returns the management side's record of a node. On KubeVirt that is a Machine, which has its VM's name.
+func (a *approver) machine(ctx context.Context, node string) (client.Object, []clusterv1.MachineAddress, error) {
+	key, vm := client.ObjectKey{Namespace: a.cluster.Namespace, Name: node}, &v1alpha1.ProxmoxMachine{}
+	missing := a.machines.Get(ctx, key, vm)
+	if !apierrors.IsNotFound(missing) {
+		return vm, vm.Status.Addresses, missing
+	}
+	machine := &clusterv1.Machine{}
+	if err := a.machines.Get(ctx, key, machine); err != nil || machine.Spec.InfrastructureRef.Kind != "KubevirtMachine" {
+		return nil, nil, cmp.Or(err, missing)
+	}
+	return machine, machine.Status.Addresses, nil
 }
 
 func (a *approver) nodeReady(ctx context.Context, name string) (bool, error) {

@@ -45,6 +45,12 @@ func (r *Reconciler) configure(ctx context.Context, s *scope, id *identity) (con
 	var refused error
 	config.APIServerFlags, refused = apiServerFlags(s.plane.Spec.APIServer)
 	condition.Set(s.plane, v1alpha1.FlagsAcceptedCondition, refused)
+	if text := s.plane.Spec.APIServer.Authentication; text != "" {
+		if config.Authentication, err = ConfineAuthentication(text); err != nil {
+			return config, condition.Blocked("InvalidAuthentication", "spec.apiServer.authentication: %v", err)
+		}
+		config.APIServerFlags = append(config.APIServerFlags, kubeproc.AuthenticationFlag(config.Authentication))
+	}
 
 	if config.Confine, err = r.confinement(s); err != nil {
 		return config, err

@@ -53,8 +53,24 @@ var (
 	flagValue = regexp.MustCompile(`^[ -~]+$`)
 )
 
+// Flags is what a tenant asked of an API server, and may have.
+type Flags struct {
+	Args, AdmissionControllers, KubeletAddressTypes []string
+}
+
 // apiServerFlags returns the flags of a tenant's API server, and a problem that names whatever it left out.
-func apiServerFlags(spec v1alpha1.LocalAPIServer) (flags []string, _ error) {
+func apiServerFlags(spec v1alpha1.LocalAPIServer) ([]string, error) {
+	allowed, refused := AllowedFlags(spec)
+	flags := allowed.Args
+	for _, name := range allowed.AdmissionControllers {
+		flags = append(flags, "--enable-admission-plugins="+name) // each use adds to the list
+	}
+	return append(flags, "--kubelet-preferred-address-types="+strings.Join(allowed.KubeletAddressTypes, ","),
+		"--allow-privileged=true", "--enable-bootstrap-token-auth=true"), refused
+}
+
+// AllowedFlags returns what any hosted API server takes of spec, and a problem that names the rest.
+func AllowedFlags(spec v1alpha1.LocalAPIServer) (flags Flags, _ error) {
 	var refused []string
 	admission := slices.Clone(spec.AdmissionControllers)
 	addressTypes := strings.Join(spec.KubeletPreferredAddressTypes, ",")
@@ -70,14 +86,14 @@ func apiServerFlags(spec v1alpha1.LocalAPIServer) (flags []string, _ error) {
 		case name == "--kubelet-preferred-address-types" && addressTypes == "":
 			addressTypes = value
 		case slices.Contains(allowedFlags, name[len("--"):]):
-			flags = append(flags, arg)
+			flags.Args = append(flags.Args, arg)
 		default:
 			refused = append(refused, name)
 		}
 	}
 	for _, name := range admission {
 		if slices.Contains(allowedAdmission, name) {
-			flags = append(flags, "--enable-admission-plugins="+name) // each use adds to the list
+			flags.AdmissionControllers = append(flags.AdmissionControllers, name)
 		} else {
 			refused = append(refused, fmt.Sprintf("admission controller %.64q", name))
 		}
@@ -85,7 +101,7 @@ func apiServerFlags(spec v1alpha1.LocalAPIServer) (flags []string, _ error) {
 	if addressTypes == "" {
 		addressTypes = "InternalIP,ExternalIP"
 	}
-	flags = append(flags, "--kubelet-preferred-address-types="+addressTypes, "--allow-privileged=true", "--enable-bootstrap-token-auth=true")
+	flags.KubeletAddressTypes = strings.Split(addressTypes, ",")
 	if len(refused) == 0 {
 		return flags, nil
 	}

@@ -26,7 +26,7 @@ const (
 )
 
 // admitWorkers keeps in the cluster what a Talos worker needs to ask for its certificates. Nothing here approves one.
-func (i *instance) admitWorkers(ctx context.Context, token string, now time.Time) error {
+func admitWorkers(ctx context.Context, tenant client.Client, approver *approver, token string, now time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, tenantTimeout)
 	defer cancel()
 	tokenID, _, _ := strings.Cut(token, ".")
@@ -56,12 +56,12 @@ func (i *instance) admitWorkers(ctx context.Context, token string, now time.Time
 		}},
 		{nodes, func() { nodes.RoleRef, nodes.Subjects = bind("Role", role.Name, nodesGroup) }},
 	} {
-		if _, err := controllerutil.CreateOrUpdate(ctx, i.client, wanted.object, func() error { wanted.set(); return nil }); err != nil {
+		if _, err := controllerutil.CreateOrUpdate(ctx, tenant, wanted.object, func() error { wanted.set(); return nil }); err != nil {
 			return condition.Blocked("JoinBlocked", "cannot write %s in the cluster, which workers need: %v; check the cluster's admission webhooks and policies",
 				wanted.object.GetName(), err).Polled()
 		}
 	}
-	i.approver.trustToken(tokenID)
+	approver.trustToken(tokenID)
 	return nil
 }
 

@@ -159,7 +159,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 	if err := r.writeKubeconfigs(ctx, s, running); err != nil {
 		return err
 	}
-	if err = running.admitWorkers(ctx, identity.bootstrapToken, time.Now()); err == nil {
+	if err = admitWorkers(ctx, running.client, running.approver, identity.bootstrapToken, time.Now()); err == nil {
 		err = r.publish(ctx, s)
 	}
 	tunnelErr := running.connectWorkers(ctx, s, imageErr)

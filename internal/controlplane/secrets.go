@@ -54,7 +54,7 @@ func (r *Reconciler) identity(ctx context.Context, s *scope) (*identity, error) 
 	}{
 		{"-ca", newCASecret, id.readCA},
 		{"-sa", newServiceAccountSecret, id.readServiceAccountKey},
-		{v1alpha1.TalosSecretSuffix, newTalosSecret, id.readTalos},
+		{v1alpha1.TalosSecretSuffix, NewTalosSecret, id.readTalos},
 	} {
 		name := s.cluster.Name + part.suffix
 		err := r.writeSecret(ctx, s, name, func(data secretData) (_ secretData, err error) {
@@ -107,7 +107,8 @@ func (id *identity) readServiceAccountKey(data secretData) error {
 	return err
 }
 
-func newTalosSecret() (secretData, error) {
+// NewTalosSecret returns the data of a new CLUSTER-talos Secret.
+func NewTalosSecret() (map[string][]byte, error) {
 	random := func() []byte {
 		raw := make([]byte, 32)
 		_, _ = rand.Read(raw) // it never fails

@@ -47,6 +47,9 @@ func (c *Config) writeCredentials(now time.Time) error {
 			return err
 		}
 	}
+	if err := c.writeAuthentication(); err != nil {
+		return err
+	}
 	return c.renew(now)
 }
 

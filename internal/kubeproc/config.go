@@ -50,6 +50,8 @@ type Config struct {
 	Scheduler bool
 	// These flags follow the built-in ones. They are not checked: the caller vouches for them.
 	APIServerFlags, ControllerManagerFlags, SchedulerFlags []string
+	// Authentication is the content of the file that AuthenticationFlag names, if APIServerFlags has that.
+	Authentication string
 
 	// BeforeControllers, if set, runs once the API server is ready and before the controller manager starts. Install
 	// CRDs here: the garbage collector looks for later ones only every 30 seconds.

@@ -54,7 +54,7 @@ type clusterNetwork struct {
 
 type kubeletService struct {
 	Image              string            `yaml:"image"`
-	ExtraArgs          map[string]string `yaml:"extraArgs"`
+	ExtraArgs          map[string]string `yaml:"extraArgs,omitempty"`
 	ExtraConfig        kubeletConfig     `yaml:"extraConfig"`
 	DefaultSeccomp     bool              `yaml:"defaultRuntimeSeccompProfileEnabled"`
 	DisableManifestDir bool              `yaml:"disableManifestsDirectory"`

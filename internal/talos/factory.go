@@ -18,7 +18,16 @@ var imagePath = regexp.MustCompile(`/image/([0-9a-f]{64})/v?(\d+\.\d+\.\d+(?:-[0
 
 // ImageURL returns where an Image Factory publishes a NoCloud disk.
 func ImageURL(factory, schematic, version string) string {
-	return strings.TrimRight(factory, "/") + "/image/" + url.PathEscape(schematic) + "/" + url.PathEscape(withV(version)) + "/nocloud-amd64.raw.xz"
+	return diskURL(factory, schematic, version, "nocloud")
+}
+
+// ConfigDriveImageURL returns where an Image Factory publishes a disk that reads a config drive, as KubeVirt's guests get.
+func ConfigDriveImageURL(factory, schematic, version string) string {
+	return diskURL(factory, schematic, version, "openstack")
+}
+
+func diskURL(factory, schematic, version, platform string) string {
+	return strings.TrimRight(factory, "/") + "/image/" + url.PathEscape(schematic) + "/" + url.PathEscape(withV(version)) + "/" + platform + "-amd64.raw.xz"
 }
 
 // ParseImageURL recognises the URL of an amd64 NoCloud disk at any Image Factory.

@@ -48,6 +48,8 @@ type Worker struct {
 	NodeLabels map[string]string
 	NodeTaints []Taint
 	Kubelet    Kubelet
+	// NoCloudProvider is for a cluster in which no cloud controller initialises Nodes.
+	NoCloudProvider bool
 
 	Sysctls       map[string]string
 	KernelModules []KernelModule
@@ -126,6 +128,9 @@ func (w Worker) machine() machineConfig {
 		ExtraConfig:        w.kubeletConfig(),
 		DefaultSeccomp:     true,
 		DisableManifestDir: true,
+	}
+	if w.NoCloudProvider {
+		m.Kubelet.ExtraArgs = nil
 	}
 	m.Kubelet.NodeIP.ValidSubnets = w.NodeSubnets
 	if _, err := netip.ParseAddr(w.EndpointHost); err != nil && w.EndpointAddress.IsValid() {

@@ -2,7 +2,8 @@ package v1alpha1
 
 import "k8s.io/apimachinery/pkg/runtime"
 
-// Addons are the charts in a cluster. Only cilium, coredns and metricsServer are honoured.
+// Addons are the charts in a cluster. gpuOperator, hami, monitoringAgents, ouroboros, velero and verticalPodAutoscaler
+// are not honoured.
 // +kubebuilder:validation:XValidation:rule="!self.?hami.?enabled.orValue(false) || self.?gpuOperator.?enabled.orValue(false)",message="hami needs gpuOperator: enable that too",fieldPath=".hami.enabled"
 // +kubebuilder:validation:XValidation:rule="!self.?ouroboros.?enabled.orValue(false) || self.?ingressNginx.?enabled.orValue(false)",message="ouroboros needs ingressNginx: enable that too",fieldPath=".ouroboros.enabled"
 type Addons struct {
@@ -47,8 +48,10 @@ type Addon struct {
 // IngressNginx is the ingress controller.
 type IngressNginx struct {
 	Addon `json:",inline"`
+	// ExposeMethod is always served as LoadBalancer.
 	// +kubebuilder:validation:Enum="";Proxied;LoadBalancer
 	ExposeMethod string `json:"exposeMethod,omitempty"`
+	// Hosts are not honoured.
 	// +kubebuilder:validation:MaxItems=256
 	Hosts []Name `json:"hosts,omitempty"`
 }

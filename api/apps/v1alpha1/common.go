@@ -13,6 +13,13 @@ const HonouredCondition = "FieldsHonoured"
 // AddonsReadyCondition is true once a cluster's add-ons are installed as asked. It does not affect Ready.
 const AddonsReadyCondition = "AddonsReady"
 
+// AccessReadyCondition is true once a cluster has what its workers and its OIDC users need to get in. Only a cluster
+// with OIDC, or under Kamaji, has it.
+const AccessReadyCondition = "AccessReady"
+
+// AutoscalerReadyCondition is true while a cluster's autoscaler runs. It does not affect Ready.
+const AutoscalerReadyCondition = "AutoscalerReady"
+
 // Substrate is what a cluster's machines run on.
 // +kubebuilder:validation:Enum="";kubevirt;proxmox
 type Substrate string
@@ -109,6 +116,8 @@ type Status struct {
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=32
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+	// Substrate is the one in use.
+	Substrate Substrate `json:"substrate,omitempty"`
 	// Version is the exact release of Kubernetes.
 	Version string `json:"version,omitempty"`
 	// Replicas counts the machines that exist.

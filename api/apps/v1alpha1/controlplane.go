@@ -5,7 +5,7 @@ import "k8s.io/apimachinery/pkg/runtime"
 // ControlPlane tunes the hosted control plane.
 // +kubebuilder:validation:XValidation:rule="!has(self.kubelet) || !has(self.kubelet.preferredAddressTypes) || self.kubelet.preferredAddressTypes.size() == 0 || !has(self.apiServer) || !has(self.apiServer.extraArgs) || !self.apiServer.extraArgs.exists(a, a.startsWith('--kubelet-preferred-address-types'))",message="--kubelet-preferred-address-types conflicts with kubelet.preferredAddressTypes: remove the flag",fieldPath=".apiServer.extraArgs"
 type ControlPlane struct {
-	// Replicas other than 1 are not honoured.
+	// Replicas defaults to 2 under Kamaji, which runs at most 5. Under moorage up there is one.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100
 	Replicas          *int32        `json:"replicas,omitempty"`
@@ -18,9 +18,9 @@ type ControlPlane struct {
 
 // Component sizes one part of the control plane.
 type Component struct {
-	// Resources are not honoured.
+	// Resources win over the preset. Only Kamaji honours them.
 	Resources Resources `json:"resources,omitzero"`
-	// ResourcesPreset is not honoured.
+	// ResourcesPreset defaults to c1.medium for the API server, and else to t1.micro. Only Kamaji honours it.
 	// +kubebuilder:validation:MaxLength=16
 	// +kubebuilder:validation:Pattern=`^([tcsum]1\.(nano|micro|small|medium|large|[24]?xlarge)|nano|micro|small|medium|large|2?xlarge)?$`
 	ResourcesPreset string `json:"resourcesPreset,omitempty"`
@@ -98,6 +98,7 @@ type OIDC struct {
 }
 
 // OIDCConfig is an AuthenticationConfiguration, inline or in a Secret's key config.yaml.
+// The Secret must have the label moorage.dev/shared-with, with the cluster's name.
 type OIDCConfig struct {
 	// +kubebuilder:validation:MaxLength=65536
 	Config    string    `json:"config,omitempty"`

@@ -8,7 +8,6 @@ import (
 )
 
 // KubernetesSpec describes a cluster without its workers, which are KubernetesNodes.
-// +kubebuilder:validation:XValidation:rule=`(self.?substrate.orValue("") == "kubevirt") == (oldSelf.?substrate.orValue("") == "kubevirt")`,message="substrate cannot change: make another cluster",fieldPath=".substrate"
 // +kubebuilder:validation:XValidation:rule=`self.?storageClass.orValue("") == "" || oldSelf.?storageClass.orValue("") == "" || self.storageClass == oldSelf.storageClass`,message="storageClass cannot change",fieldPath=".storageClass"
 // +kubebuilder:validation:XValidation:rule=`self.?version.orValue("") == "" || !self.?talos.?version.orValue("").startsWith("v1.") || int(self.version.split(".")[1]) <= int(self.talos.version.split(".")[1]) + 23`,message="this version is too new for talos.version: Talos 1.11 runs Kubernetes up to v1.34, 1.12 up to v1.35, and so on",fieldPath=".version"
 // +kubebuilder:validation:XValidation:rule=`self.?oidc.?mode.orValue("") in ["", "None"] || !has(self.controlPlane) || !has(self.controlPlane.apiServer) || !has(self.controlPlane.apiServer.extraArgs) || !self.controlPlane.apiServer.extraArgs.exists(a, a.startsWith("--oidc-") || a.startsWith("--authentication-config"))`,message="--oidc-* and --authentication-config conflict with oidc.mode: remove them, or set the mode to None",fieldPath=".controlPlane.apiServer.extraArgs"
@@ -16,18 +15,19 @@ import (
 type KubernetesSpec struct {
 	// Version is the control plane's. Left out, Moorage writes its default here, so that upgrading Moorage moves nothing.
 	Version Version `json:"version,omitempty"`
-	// Substrate defaults to proxmox.
+	// Substrate cannot change. Left out, Moorage writes kubevirt here where that is offered, and else proxmox.
 	Substrate    Substrate      `json:"substrate,omitempty"`
 	Proxmox      ClusterProxmox `json:"proxmox,omitzero"`
 	ControlPlane ControlPlane   `json:"controlPlane,omitzero"`
 	Talos        Talos          `json:"talos,omitzero"`
 	// StorageClass names the cluster's default class. It defaults to the first of proxmox.csi.storageClasses.
+	// On kubevirt it is the class of the boot disks.
 	StorageClass Name `json:"storageClass,omitempty"`
 	// Host is a public name or address for the API server, in its certificate and its admin kubeconfig.
 	// Workers do not use it.
 	Host   Name   `json:"host,omitempty"`
 	Addons Addons `json:"addons,omitzero"`
-	// OIDC is not honoured.
+	// OIDC needs v1.34 or later.
 	OIDC OIDC `json:"oidc,omitzero"`
 	// Images are not honoured.
 	Images ClusterImages `json:"images,omitzero"`
@@ -126,6 +126,7 @@ type ClusterImages struct {
 // Kubernetes is a tenant's cluster.
 // +kubebuilder:resource:path=kuberneteses,singular=kubernetes,categories=moorage
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$')",message="metadata.name must be at most 32 lower-case letters, digits and dashes, starting with a letter"
+// +kubebuilder:validation:XValidation:rule=`(self.spec.?substrate.orValue("") != "" ? self.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox")) == (oldSelf.spec.?substrate.orValue("") != "" ? oldSelf.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox"))`,message="substrate cannot change: make another cluster",fieldPath=".spec.substrate"
 // +kubebuilder:metadata:labels={"clusterctl.cluster.x-k8s.io=","clusterctl.cluster.x-k8s.io/move-hierarchy="}
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status

@@ -7,16 +7,14 @@ import (
 )
 
 // KubernetesNodesSpec describes a pool of identical workers.
-// +kubebuilder:validation:XValidation:rule=`(self.?substrate.orValue("") == "kubevirt") == (oldSelf.?substrate.orValue("") == "kubevirt")`,message="substrate cannot change: make another pool",fieldPath=".substrate"
 // +kubebuilder:validation:XValidation:rule=`self.?storageClass.orValue("") == "" || oldSelf.?storageClass.orValue("") == "" || self.storageClass == oldSelf.storageClass`,message="storageClass cannot change",fieldPath=".storageClass"
 // +kubebuilder:validation:XValidation:rule=`self.?version.orValue("") == "" || !self.?talos.?version.orValue("").startsWith("v1.") || int(self.version.split(".")[1]) <= int(self.talos.version.split(".")[1]) + 23`,message="this version is too new for talos.version: Talos 1.11 runs Kubernetes up to v1.34, 1.12 up to v1.35, and so on",fieldPath=".version"
 // +kubebuilder:validation:XValidation:rule="!has(self.maxReplicas) || self.minReplicas <= self.maxReplicas",message="must not be above maxReplicas: raise that too, or remove it",fieldPath=".minReplicas"
 // +kubebuilder:validation:XValidation:rule="!has(self.proxmox) || !has(self.proxmox.templateTags) || self.proxmox.templateTags.size() == 0 || !has(self.osImage) || !(has(self.osImage.builtin) || has(self.osImage.factory))",message="osImage and proxmox.templateTags both select the image: remove one of the two",fieldPath=".osImage"
 // +kubebuilder:validation:XValidation:rule=`self.?talos.?version.orValue("") == "" || !has(self.proxmox) || !has(self.proxmox.templateTags) || self.proxmox.templateTags.all(t, !t.matches("^talos-v[0-9]") || t.substring(6) == self.talos.version)`,message="a talos-vX.Y.Z tag must agree with talos.version: change one of the two",fieldPath=".proxmox.templateTags"
-// +kubebuilder:validation:XValidation:rule=`self.?substrate.orValue("") == "kubevirt" || !has(self.gpus) || self.gpus.size() == 0`,message="gpus works only on the kubevirt substrate: remove it",fieldPath=".gpus"
-// +kubebuilder:validation:XValidation:rule=`self.?substrate.orValue("") == "kubevirt" || !self.?logSerialConsole.orValue(false)`,message="logSerialConsole works only on the kubevirt substrate: remove it",fieldPath=".logSerialConsole"
-// +kubebuilder:validation:XValidation:rule=`self.?substrate.orValue("") == "kubevirt" || self.?podCpuLimit.orValue("") == ""`,message="podCpuLimit works only on the kubevirt substrate: remove it",fieldPath=".podCpuLimit"
-// +kubebuilder:validation:XValidation:rule=`self.?substrate.orValue("") == "kubevirt" || self.?podCpuRequest.orValue("") == ""`,message="podCpuRequest works only on the kubevirt substrate: remove it",fieldPath=".podCpuRequest"
+// +kubebuilder:validation:XValidation:rule=`self.?substrate.orValue("") != "proxmox" || !self.?logSerialConsole.orValue(false)`,message="logSerialConsole works only on the kubevirt substrate: remove it",fieldPath=".logSerialConsole"
+// +kubebuilder:validation:XValidation:rule=`self.?substrate.orValue("") != "proxmox" || self.?podCpuLimit.orValue("") == ""`,message="podCpuLimit works only on the kubevirt substrate: remove it",fieldPath=".podCpuLimit"
+// +kubebuilder:validation:XValidation:rule=`self.?substrate.orValue("") != "proxmox" || self.?podCpuRequest.orValue("") == ""`,message="podCpuRequest works only on the kubevirt substrate: remove it",fieldPath=".podCpuRequest"
 // +kubebuilder:validation:XValidation:rule=`self.?resources.?memory.orValue("") == "" || (has(self.kubelet) && has(self.kubelet.systemReservedMemory) && self.kubelet.systemReservedMemory != "" ? quantity(self.kubelet.systemReservedMemory) : quantity("256Mi")).add(has(self.kubelet) && has(self.kubelet.kubeReservedMemory) && self.kubelet.kubeReservedMemory != "" ? quantity(self.kubelet.kubeReservedMemory) : quantity("256Mi")).isLessThan(type(self.resources.memory) == int ? quantity("0").add(int(self.resources.memory)) : quantity(self.resources.memory))`,message="the kubelet's reservations (256Mi each, at least, unless set) use up this memory: raise it, or lower kubelet.systemReservedMemory and kubeReservedMemory",fieldPath=".resources.memory"
 // +kubebuilder:validation:XValidation:rule=`self.?resources.?cpu.orValue("") == "" || (has(self.kubelet) && has(self.kubelet.systemReservedCpu) && self.kubelet.systemReservedCpu != "" ? quantity(self.kubelet.systemReservedCpu) : quantity("50m")).add(has(self.kubelet) && has(self.kubelet.kubeReservedCpu) && self.kubelet.kubeReservedCpu != "" ? quantity(self.kubelet.kubeReservedCpu) : quantity("50m")).isLessThan(type(self.resources.cpu) == int ? quantity("0").add(int(self.resources.cpu)) : quantity(self.resources.cpu))`,message="the kubelet's reservations (50m each, at least, unless set) use up this CPU: raise it, or lower kubelet.systemReservedCpu and kubeReservedCpu",fieldPath=".resources.cpu"
 type KubernetesNodesSpec struct {
@@ -31,16 +29,17 @@ type KubernetesNodesSpec struct {
 	// Version is the kubelets'. It follows the cluster's unless set, and must not be ahead of it.
 	Version Version `json:"version,omitempty"`
 
-	// MinReplicas is how many machines run.
+	// MinReplicas is how many machines run, unless an autoscaler asks for more.
 	// +kubebuilder:default=0
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000
 	MinReplicas int32 `json:"minReplicas"`
-	// MaxReplicas above minReplicas is not honoured: there is no autoscaler.
+	// MaxReplicas is the most that an autoscaler may ask for. It defaults to 10, or to minReplicas if that is more.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=100000
 	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
 	// MaxUnavailable is how many nodes a rolling replacement may take away before their successors are Ready.
+	// It defaults to 0, and to 1 with gpus.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000
 	MaxUnavailable *int32 `json:"maxUnavailable,omitempty"`
@@ -58,10 +57,14 @@ type KubernetesNodesSpec struct {
 	OSImage  OSImage     `json:"osImage,omitzero"`
 	Proxmox  PoolProxmox `json:"proxmox,omitzero"`
 
+	// GPUs are passed to each machine. On Proxmox, the part of a name after its last slash is a mapping of the grant.
+	// +kubebuilder:validation:MaxItems=32
+	GPUs []Reference `json:"gpus,omitempty"`
+
 	Node   `json:",inline"`
 	Health `json:",inline"`
 
-	// StorageClass is not honoured.
+	// StorageClass holds the boot disks on kubevirt. It defaults to the cluster's.
 	StorageClass Name `json:"storageClass,omitempty"`
 	// WorkerClassName is not honoured.
 	WorkerClassName Name `json:"workerClassName,omitempty"`
@@ -77,11 +80,9 @@ type KubernetesNodesSpec struct {
 
 // KubeVirt holds the fields that have a meaning only on the kubevirt substrate.
 type KubeVirt struct {
-	PodCPULimit   Quantity `json:"podCpuLimit,omitzero"`
-	PodCPURequest Quantity `json:"podCpuRequest,omitzero"`
-	// +kubebuilder:validation:MaxItems=32
-	GPUs             []Reference `json:"gpus,omitempty"`
-	LogSerialConsole bool        `json:"logSerialConsole,omitempty"`
+	PodCPULimit      Quantity `json:"podCpuLimit,omitzero"`
+	PodCPURequest    Quantity `json:"podCpuRequest,omitzero"`
+	LogSerialConsole bool     `json:"logSerialConsole,omitempty"`
 	// Network is not honoured: set proxmox.network.
 	Network Reference `json:"network,omitzero"`
 	// RouteTable is not honoured.
@@ -111,7 +112,7 @@ type Health struct {
 	// ReadyFalseTimeout is how long a node may report that it is not Ready.
 	// +kubebuilder:default="10m"
 	ReadyFalseTimeout Timeout `json:"readyFalseTimeout,omitempty"`
-	// MaxNodeProvisionTime is not honoured: there is no autoscaler.
+	// MaxNodeProvisionTime is how long the autoscaler waits for a node. It defaults to 30m.
 	MaxNodeProvisionTime Timeout `json:"maxNodeProvisionTime,omitempty"`
 }
 
@@ -206,6 +207,7 @@ type NodesStatus struct {
 // +kubebuilder:resource:path=kubernetesnodeses,singular=kubernetesnodes,categories=moorage
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([a-z0-9-]{0,34}[a-z0-9])?$')",message="metadata.name must be at most 36 lower-case letters, digits and dashes, starting with a letter"
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.startsWith(self.spec.cluster + '-')",message="metadata.name must be the cluster's name, a dash and the pool's, such as shop-md0 for the cluster shop",fieldPath=".spec.cluster"
+// +kubebuilder:validation:XValidation:rule=`(self.spec.?substrate.orValue("") != "" ? self.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox")) == (oldSelf.spec.?substrate.orValue("") != "" ? oldSelf.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox"))`,message="substrate cannot change: make another pool",fieldPath=".spec.substrate"
 // +kubebuilder:metadata:labels={"clusterctl.cluster.x-k8s.io=","clusterctl.cluster.x-k8s.io/move-hierarchy="}
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status

@@ -16,7 +16,7 @@ type Node struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.key == b.key && a.effect == b.effect))",message="each key may have an effect only once"
 	Taints []Taint `json:"taints,omitempty"`
-	// KernelModules are loaded at boot. On kubevirt, leaving them out differs from an empty list.
+	// KernelModules are loaded at boot. Left out, they are NVIDIA's if a GPU's name starts with nvidia.com/.
 	// +kubebuilder:validation:MaxItems=64
 	KernelModules *[]KernelModule `json:"kernelModules,omitempty"`
 	Kubelet       Kubelet         `json:"kubelet,omitzero"`

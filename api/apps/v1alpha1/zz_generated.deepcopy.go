@@ -403,13 +403,6 @@ func (in *KubeVirt) DeepCopyInto(out *KubeVirt) {
 	*out = *in
 	out.PodCPULimit = in.PodCPULimit
 	out.PodCPURequest = in.PodCPURequest
-	if in.GPUs != nil {
-		in, out := &in.GPUs, &out.GPUs
-		*out = make([]Reference, len(*in))
-		for i := range *in {
-			(*in)[i].DeepCopyInto(&(*out)[i])
-		}
-	}
 	in.Network.DeepCopyInto(&out.Network)
 }
 
@@ -593,6 +586,13 @@ func (in *KubernetesNodesSpec) DeepCopyInto(out *KubernetesNodesSpec) {
 	out.DiskSize = in.DiskSize
 	in.OSImage.DeepCopyInto(&out.OSImage)
 	in.Proxmox.DeepCopyInto(&out.Proxmox)
+	if in.GPUs != nil {
+		in, out := &in.GPUs, &out.GPUs
+		*out = make([]Reference, len(*in))
+		for i := range *in {
+			(*in)[i].DeepCopyInto(&(*out)[i])
+		}
+	}
 	in.Node.DeepCopyInto(&out.Node)
 	in.Health.DeepCopyInto(&out.Health)
 	if in.SSHKeys != nil {

@@ -128,6 +128,14 @@ stringData:
 type: cluster.x-k8s.io/secret
 --- # MachineDeployment
 metadata:
+  annotations:
+    capacity.cluster-autoscaler.kubernetes.io/cpu: 1800m
+    capacity.cluster-autoscaler.kubernetes.io/ephemeral-disk: 15667Mi
+    capacity.cluster-autoscaler.kubernetes.io/labels: node-role.kubernetes.io/ingress-nginx=
+    capacity.cluster-autoscaler.kubernetes.io/memory: 3297Mi
+    cluster.x-k8s.io/autoscaling-options-maxnodeprovisiontime: 30m
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "3"
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "1"
   labels:
     cluster.x-k8s.io/cluster-name: kubernetes-staging
     moorage.dev/cluster: staging

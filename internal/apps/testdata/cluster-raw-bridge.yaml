@@ -133,6 +133,13 @@ stringData:
 type: cluster.x-k8s.io/secret
 --- # MachineDeployment
 metadata:
+  annotations:
+    capacity.cluster-autoscaler.kubernetes.io/cpu: 3600m
+    capacity.cluster-autoscaler.kubernetes.io/ephemeral-disk: 15667Mi
+    capacity.cluster-autoscaler.kubernetes.io/memory: 6800Mi
+    cluster.x-k8s.io/autoscaling-options-maxnodeprovisiontime: 30m
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "4"
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "2"
   labels:
     cluster.x-k8s.io/cluster-name: kubernetes-shop
     moorage.dev/cluster: shop

@@ -157,6 +157,15 @@ stringData:
 type: cluster.x-k8s.io/secret
 --- # MachineDeployment
 metadata:
+  annotations:
+    capacity.cluster-autoscaler.kubernetes.io/cpu: 2900m
+    capacity.cluster-autoscaler.kubernetes.io/ephemeral-disk: 34099Mi
+    capacity.cluster-autoscaler.kubernetes.io/labels: node-role.kubernetes.io/db=,node.cluster.x-k8s.io/rack=a,node.kubernetes.io/instance-type=cx1.xlarge,tier=db
+    capacity.cluster-autoscaler.kubernetes.io/memory: 6668Mi
+    capacity.cluster-autoscaler.kubernetes.io/taints: dedicated=db:NoSchedule
+    cluster.x-k8s.io/autoscaling-options-maxnodeprovisiontime: 30m
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "10"
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "3"
   labels:
     cluster.x-k8s.io/cluster-name: kubernetes-shop
     moorage.dev/cluster: shop

@@ -113,6 +113,14 @@ stringData:
 type: cluster.x-k8s.io/secret
 --- # MachineDeployment
 metadata:
+  annotations:
+    capacity.cluster-autoscaler.kubernetes.io/cpu: 900m
+    capacity.cluster-autoscaler.kubernetes.io/ephemeral-disk: 15667Mi
+    capacity.cluster-autoscaler.kubernetes.io/labels: node.kubernetes.io/instance-type=u1.medium
+    capacity.cluster-autoscaler.kubernetes.io/memory: 3297Mi
+    cluster.x-k8s.io/autoscaling-options-maxnodeprovisiontime: 30m
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "10"
+    cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "1"
   labels:
     cluster.x-k8s.io/cluster-name: kubernetes-shop
     moorage.dev/cluster: shop

@@ -71,8 +71,9 @@ spec:
               are KubernetesNodes.
             properties:
               addons:
-                description: Addons are the charts in a cluster. Only cilium, coredns
-                  and metricsServer are honoured.
+                description: |-
+                  Addons are the charts in a cluster. gpuOperator, hami, monitoringAgents, ouroboros, velero and verticalPodAutoscaler
+                  are not honoured.
                 properties:
                   certManager:
                     description: Addon is an optional chart.
@@ -142,12 +143,14 @@ spec:
                       enabled:
                         type: boolean
                       exposeMethod:
+                        description: ExposeMethod is always served as LoadBalancer.
                         enum:
                         - ""
                         - Proxied
                         - LoadBalancer
                         type: string
                       hosts:
+                        description: Hosts are not honoured.
                         items:
                           description: Name names another object.
                           maxLength: 253
@@ -332,7 +335,8 @@ spec:
                         - message: each volume needs a name of its own
                           rule: self.all(a, self.exists_one(b, a.name == b.name))
                       resources:
-                        description: Resources are not honoured.
+                        description: Resources win over the preset. Only Kamaji honours
+                          them.
                         properties:
                           cpu:
                             description: Quantity is an amount such as 2, 1500m or
@@ -354,7 +358,8 @@ spec:
                               rule: type(self) == string || (self >= 0 && self < 1000000000000000)
                         type: object
                       resourcesPreset:
-                        description: ResourcesPreset is not honoured.
+                        description: ResourcesPreset defaults to c1.medium for the
+                          API server, and else to t1.micro. Only Kamaji honours it.
                         maxLength: 16
                         pattern: ^([tcsum]1\.(nano|micro|small|medium|large|[24]?xlarge)|nano|micro|small|medium|large|2?xlarge)?$
                         type: string
@@ -375,7 +380,8 @@ spec:
                     description: Component sizes one part of the control plane.
                     properties:
                       resources:
-                        description: Resources are not honoured.
+                        description: Resources win over the preset. Only Kamaji honours
+                          them.
                         properties:
                           cpu:
                             description: Quantity is an amount such as 2, 1500m or
@@ -397,7 +403,8 @@ spec:
                               rule: type(self) == string || (self >= 0 && self < 1000000000000000)
                         type: object
                       resourcesPreset:
-                        description: ResourcesPreset is not honoured.
+                        description: ResourcesPreset defaults to c1.medium for the
+                          API server, and else to t1.micro. Only Kamaji honours it.
                         maxLength: 16
                         pattern: ^([tcsum]1\.(nano|micro|small|medium|large|[24]?xlarge)|nano|micro|small|medium|large|2?xlarge)?$
                         type: string
@@ -410,7 +417,8 @@ spec:
                         description: Component sizes one part of the control plane.
                         properties:
                           resources:
-                            description: Resources are not honoured.
+                            description: Resources win over the preset. Only Kamaji
+                              honours them.
                             properties:
                               cpu:
                                 description: Quantity is an amount such as 2, 1500m
@@ -436,7 +444,9 @@ spec:
                                     < 1000000000000000)
                             type: object
                           resourcesPreset:
-                            description: ResourcesPreset is not honoured.
+                            description: ResourcesPreset defaults to c1.medium for
+                              the API server, and else to t1.micro. Only Kamaji honours
+                              it.
                             maxLength: 16
                             pattern: ^([tcsum]1\.(nano|micro|small|medium|large|[24]?xlarge)|nano|micro|small|medium|large|2?xlarge)?$
                             type: string
@@ -460,7 +470,8 @@ spec:
                         type: array
                     type: object
                   replicas:
-                    description: Replicas other than 1 are not honoured.
+                    description: Replicas defaults to 2 under Kamaji, which runs at
+                      most 5. Under moorage up there is one.
                     format: int32
                     maximum: 100
                     minimum: 0
@@ -469,7 +480,8 @@ spec:
                     description: Component sizes one part of the control plane.
                     properties:
                       resources:
-                        description: Resources are not honoured.
+                        description: Resources win over the preset. Only Kamaji honours
+                          them.
                         properties:
                           cpu:
                             description: Quantity is an amount such as 2, 1500m or
@@ -491,7 +503,8 @@ spec:
                               rule: type(self) == string || (self >= 0 && self < 1000000000000000)
                         type: object
                       resourcesPreset:
-                        description: ResourcesPreset is not honoured.
+                        description: ResourcesPreset defaults to c1.medium for the
+                          API server, and else to t1.micro. Only Kamaji honours it.
                         maxLength: 16
                         pattern: ^([tcsum]1\.(nano|micro|small|medium|large|[24]?xlarge)|nano|micro|small|medium|large|2?xlarge)?$
                         type: string
@@ -541,11 +554,12 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               oidc:
-                description: OIDC is not honoured.
+                description: OIDC needs v1.34 or later.
                 properties:
                   customConfig:
-                    description: OIDCConfig is an AuthenticationConfiguration, inline
-                      or in a Secret's key config.yaml.
+                    description: |-
+                      OIDCConfig is an AuthenticationConfiguration, inline or in a Secret's key config.yaml.
+                      The Secret must have the label moorage.dev/shared-with, with the cluster's name.
                     properties:
                       config:
                         maxLength: 65536
@@ -749,12 +763,14 @@ spec:
                     || self.ipv4Config.addresses.size() == 0 || (self.?network.?name.orValue("")
                     == "" && self.?network.?vpc.orValue("") == "")'
               storageClass:
-                description: StorageClass names the cluster's default class. It defaults
-                  to the first of proxmox.csi.storageClasses.
+                description: |-
+                  StorageClass names the cluster's default class. It defaults to the first of proxmox.csi.storageClasses.
+                  On kubevirt it is the class of the boot disks.
                 maxLength: 253
                 type: string
               substrate:
-                description: Substrate defaults to proxmox.
+                description: Substrate cannot change. Left out, Moorage writes kubevirt
+                  here where that is offered, and else proxmox.
                 enum:
                 - ""
                 - kubevirt
@@ -826,10 +842,6 @@ spec:
                 type: string
             type: object
             x-kubernetes-validations:
-            - fieldPath: .substrate
-              message: 'substrate cannot change: make another cluster'
-              rule: (self.?substrate.orValue("") == "kubevirt") == (oldSelf.?substrate.orValue("")
-                == "kubevirt")
             - fieldPath: .storageClass
               message: storageClass cannot change
               rule: self.?storageClass.orValue("") == "" || oldSelf.?storageClass.orValue("")
@@ -926,6 +938,13 @@ spec:
                 description: Replicas counts the machines that exist.
                 format: int32
                 type: integer
+              substrate:
+                description: Substrate is the one in use.
+                enum:
+                - ""
+                - kubevirt
+                - proxmox
+                type: string
               version:
                 description: Version is the exact release of Kubernetes.
                 type: string
@@ -935,6 +954,11 @@ spec:
         - message: metadata.name must be at most 32 lower-case letters, digits and
             dashes, starting with a letter
           rule: self.metadata.name.matches('^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$')
+        - fieldPath: .spec.substrate
+          message: 'substrate cannot change: make another cluster'
+          rule: '(self.spec.?substrate.orValue("") != "" ? self.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox"))
+            == (oldSelf.spec.?substrate.orValue("") != "" ? oldSelf.spec.substrate
+            : oldSelf.?status.?substrate.orValue("proxmox"))'
     served: true
     storage: true
     subresources:

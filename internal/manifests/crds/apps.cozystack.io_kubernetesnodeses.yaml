@@ -88,6 +88,8 @@ spec:
                 - message: must be a positive amount of at most 15 digits
                   rule: type(self) == string || (self >= 0 && self < 1000000000000000)
               gpus:
+                description: GPUs are passed to each machine. On Proxmox, the part
+                  of a name after its last slash is a mapping of the grant.
                 items:
                   description: Reference names an object.
                   properties:
@@ -112,8 +114,8 @@ spec:
                 maxLength: 63
                 type: string
               kernelModules:
-                description: KernelModules are loaded at boot. On kubevirt, leaving
-                  them out differs from an empty list.
+                description: KernelModules are loaded at boot. Left out, they are
+                  NVIDIA's if a GPU's name starts with nvidia.com/.
                 items:
                   description: KernelModule is a module that the image holds.
                   properties:
@@ -205,7 +207,8 @@ spec:
               logSerialConsole:
                 type: boolean
               maxNodeProvisionTime:
-                description: 'MaxNodeProvisionTime is not honoured: there is no autoscaler.'
+                description: MaxNodeProvisionTime is how long the autoscaler waits
+                  for a node. It defaults to 30m.
                 maxLength: 6
                 type: string
                 x-kubernetes-validations:
@@ -213,15 +216,16 @@ spec:
                     5m
                   rule: self.matches('^([1-9][0-9]{0,4}[smh])?$')
               maxReplicas:
-                description: 'MaxReplicas above minReplicas is not honoured: there
-                  is no autoscaler.'
+                description: MaxReplicas is the most that an autoscaler may ask for.
+                  It defaults to 10, or to minReplicas if that is more.
                 format: int32
                 maximum: 100000
                 minimum: 0
                 type: integer
               maxUnavailable:
-                description: MaxUnavailable is how many nodes a rolling replacement
-                  may take away before their successors are Ready.
+                description: |-
+                  MaxUnavailable is how many nodes a rolling replacement may take away before their successors are Ready.
+                  It defaults to 0, and to 1 with gpus.
                 format: int32
                 maximum: 1000
                 minimum: 0
@@ -237,7 +241,8 @@ spec:
                   rule: self.matches('^([0-9]{1,6}|(100|[0-9]{1,2})%)?$')
               minReplicas:
                 default: 0
-                description: MinReplicas is how many machines run.
+                description: MinReplicas is how many machines run, unless an autoscaler
+                  asks for more.
                 format: int32
                 maximum: 1000
                 minimum: 0
@@ -518,7 +523,8 @@ spec:
                 maxItems: 64
                 type: array
               storageClass:
-                description: StorageClass is not honoured.
+                description: StorageClass holds the boot disks on kubevirt. It defaults
+                  to the cluster's.
                 maxLength: 253
                 type: string
               substrate:
@@ -647,10 +653,6 @@ spec:
             - cluster
             type: object
             x-kubernetes-validations:
-            - fieldPath: .substrate
-              message: 'substrate cannot change: make another pool'
-              rule: (self.?substrate.orValue("") == "kubevirt") == (oldSelf.?substrate.orValue("")
-                == "kubevirt")
             - fieldPath: .storageClass
               message: storageClass cannot change
               rule: self.?storageClass.orValue("") == "" || oldSelf.?storageClass.orValue("")
@@ -675,22 +677,18 @@ spec:
               rule: self.?talos.?version.orValue("") == "" || !has(self.proxmox) ||
                 !has(self.proxmox.templateTags) || self.proxmox.templateTags.all(t,
                 !t.matches("^talos-v[0-9]") || t.substring(6) == self.talos.version)
-            - fieldPath: .gpus
-              message: 'gpus works only on the kubevirt substrate: remove it'
-              rule: self.?substrate.orValue("") == "kubevirt" || !has(self.gpus) ||
-                self.gpus.size() == 0
             - fieldPath: .logSerialConsole
               message: 'logSerialConsole works only on the kubevirt substrate: remove
                 it'
-              rule: self.?substrate.orValue("") == "kubevirt" || !self.?logSerialConsole.orValue(false)
+              rule: self.?substrate.orValue("") != "proxmox" || !self.?logSerialConsole.orValue(false)
             - fieldPath: .podCpuLimit
               message: 'podCpuLimit works only on the kubevirt substrate: remove it'
-              rule: self.?substrate.orValue("") == "kubevirt" || self.?podCpuLimit.orValue("")
+              rule: self.?substrate.orValue("") != "proxmox" || self.?podCpuLimit.orValue("")
                 == ""
             - fieldPath: .podCpuRequest
               message: 'podCpuRequest works only on the kubevirt substrate: remove
                 it'
-              rule: self.?substrate.orValue("") == "kubevirt" || self.?podCpuRequest.orValue("")
+              rule: self.?substrate.orValue("") != "proxmox" || self.?podCpuRequest.orValue("")
                 == ""
             - fieldPath: .resources.memory
               message: 'the kubelet''s reservations (256Mi each, at least, unless
@@ -790,6 +788,13 @@ spec:
                 description: Replicas counts the machines that exist.
                 format: int32
                 type: integer
+              substrate:
+                description: Substrate is the one in use.
+                enum:
+                - ""
+                - kubevirt
+                - proxmox
+                type: string
               version:
                 description: Version is the exact release of Kubernetes.
                 type: string
@@ -805,6 +810,11 @@ spec:
           message: metadata.name must be the cluster's name, a dash and the pool's,
             such as shop-md0 for the cluster shop
           rule: self.metadata.name.startsWith(self.spec.cluster + '-')
+        - fieldPath: .spec.substrate
+          message: 'substrate cannot change: make another pool'
+          rule: '(self.spec.?substrate.orValue("") != "" ? self.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox"))
+            == (oldSelf.spec.?substrate.orValue("") != "" ? oldSelf.spec.substrate
+            : oldSelf.?status.?substrate.orValue("proxmox"))'
     served: true
     storage: true
     subresources:

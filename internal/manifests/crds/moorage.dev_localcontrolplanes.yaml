@@ -84,6 +84,12 @@ spec:
                       type: string
                     maxItems: 64
                     type: array
+                  authentication:
+                    description: |-
+                      Authentication is an AuthenticationConfiguration with jwt alone, for v1.34 or later. The API server reaches its
+                      issuers through the workers.
+                    maxLength: 262144
+                    type: string
                   extraArgs:
                     description: ExtraArgs are flags of the form --name=value. Only
                       those that name no file or URL are allowed.

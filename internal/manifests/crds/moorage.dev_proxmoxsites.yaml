@@ -133,6 +133,22 @@ spec:
                 maxLength: 512
                 pattern: ^[a-zA-Z0-9\[][^\s]*$
                 type: string
+              oidc:
+                description: OIDC is the identity provider of the clusters whose oidc.mode
+                  is System.
+                properties:
+                  ca:
+                    description: CA holds PEM certificates, in place of the public
+                      authorities.
+                    maxLength: 65536
+                    type: string
+                  issuerURL:
+                    maxLength: 512
+                    pattern: ^https://[^\s@?#/][^\s@?#]*$
+                    type: string
+                required:
+                - issuerURL
+                type: object
               operatorTokenSecret:
                 description: OperatorTokenSecret names the Secret in moorage-system
                   whose token makes tenants and images.

@@ -1,0 +1,230 @@
+package apps
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/controlplane"
+	"moorage.dev/moorage/internal/talos"
+)
+
+const (
+	defaultKamajiReplicas, maxKamajiReplicas = 2, 5
+	konnectivityPort                         = 8132
+	// cpuOvercommit is Cozystack's: a container asks for a tenth of its limit.
+	cpuOvercommit = 10
+
+	trustName         = "talos-trust"
+	trustDir          = "/run/talos"
+	authenticationDir = "/run/authentication"
+	nobody            = 65534
+)
+
+// The part of a KamajiControlPlane's spec that Moorage sets. It is the same in v1alpha1 and v1alpha2.
+type (
+	kamajiSpec struct {
+		Version              string          `json:"version"`
+		Replicas             int32           `json:"replicas"`
+		DataStoreName        string          `json:"dataStoreName,omitempty"`
+		Registry             string          `json:"registry,omitempty"`
+		AdmissionControllers []string        `json:"admissionControllers"`
+		APIServer            kamajiComponent `json:"apiServer"`
+		ControllerManager    kamajiComponent `json:"controllerManager"`
+		Scheduler            kamajiComponent `json:"scheduler"`
+		Kubelet              struct {
+			PreferredAddressTypes []string `json:"preferredAddressTypes"`
+		} `json:"kubelet"`
+		Network struct {
+			ServiceType            corev1.ServiceType `json:"serviceType"`
+			CertSANs               []string           `json:"certSANs"`
+			AdditionalServicePorts []kamajiPort       `json:"additionalServicePorts"`
+		} `json:"network"`
+		Addons struct {
+			Konnectivity struct {
+				Server konnectivityServer `json:"server"`
+				Agent  konnectivityAgent  `json:"agent"`
+			} `json:"konnectivity"`
+		} `json:"addons"`
+		Deployment struct {
+			PodAdditionalMetadata struct {
+				Labels map[string]string `json:"labels"`
+			} `json:"podAdditionalMetadata"`
+			ExtraContainers []corev1.Container `json:"extraContainers"`
+			ExtraVolumes    []corev1.Volume    `json:"extraVolumes"`
+		} `json:"deployment"`
+	}
+	kamajiComponent struct {
+		ExtraArgs         []string                    `json:"extraArgs,omitempty"`
+		ExtraVolumeMounts []corev1.VolumeMount        `json:"extraVolumeMounts,omitempty"`
+		Resources         corev1.ResourceRequirements `json:"resources"`
+	}
+	kamajiPort struct {
+		Name       string          `json:"name"`
+		Protocol   corev1.Protocol `json:"protocol"`
+		Port       int32           `json:"port"`
+		TargetPort int32           `json:"targetPort"`
+	}
+	konnectivityServer struct {
+		Port      int32                       `json:"port"`
+		Image     string                      `json:"image,omitempty"`
+		Resources corev1.ResourceRequirements `json:"resources"`
+	}
+	konnectivityAgent struct {
+		Image       string              `json:"image,omitempty"`
+		Tolerations []corev1.Toleration `json:"tolerations"`
+	}
+)
+
+// kamajiHost is the name by which workers know the cluster: that of its Service.
+func kamajiHost(namespace, name string) string { return name + "." + namespace + ".svc" }
+
+// renderKamaji keeps the patch release of current, the version that it has now, while the minor stays.
+func (p platform) renderKamaji(cluster *appsv1.Kubernetes, site *v1alpha1.ProxmoxSiteSpec, current string, oidc bool) (*unstructured.Unstructured, error) {
+	asked, name := cluster.Spec.ControlPlane, ClusterName(cluster.Name)
+	host := kamajiHost(cluster.Namespace, name)
+	flags, _ := controlplane.AllowedFlags(apiServerOf(cluster)) // FieldsHonoured names the rest
+	spec := kamajiSpec{
+		Version: current, Replicas: ptr.Deref(asked.Replicas, defaultKamajiReplicas),
+		DataStoreName: p.hosting.DataStore, Registry: p.hosting.KubernetesRegistry,
+		AdmissionControllers: kamajiAdmission(flags.AdmissionControllers),
+		APIServer:            kamajiComponent{ExtraArgs: flags.Args},
+	}
+	if wanted := minor(cluster.Spec.Version); minor(current) != wanted {
+		spec.Version = patchRelease(wanted)
+	}
+	image := cmp.Or(site.MoorageImage, p.hosting.Image)
+	switch {
+	case spec.Replicas > maxKamajiReplicas:
+		return nil, condition.Blocked("Invalid", "controlPlane.replicas is %d; set at most %d", spec.Replicas, maxKamajiReplicas)
+	case image == "":
+		return nil, condition.Blocked("NoImage", "there is no image for the workers' certificate service; ask the operator to give moorage manager its own image")
+	}
+	for _, addressType := range flags.KubeletAddressTypes {
+		if !slices.Contains(spec.Kubelet.PreferredAddressTypes, addressType) { // a set, to Kamaji
+			spec.Kubelet.PreferredAddressTypes = append(spec.Kubelet.PreferredAddressTypes, addressType)
+		}
+	}
+
+	// Talos looks for its certificate service on the API server's host, so both ports are on one Service.
+	spec.Network.ServiceType, spec.Network.CertSANs = corev1.ServiceTypeLoadBalancer, []string{host}
+	spec.Network.AdditionalServicePorts = []kamajiPort{{trustName, corev1.ProtocolTCP, talos.TrustPort, talos.TrustPort}}
+	if cluster.Spec.Host != "" {
+		spec.Network.CertSANs = append(spec.Network.CertSANs, cluster.Spec.Host)
+	}
+	konnectivity, pods := &spec.Addons.Konnectivity, &spec.Deployment
+	konnectivity.Server = konnectivityServer{Port: konnectivityPort, Image: p.hosting.KonnectivityServerImage}
+	konnectivity.Agent = konnectivityAgent{Image: p.hosting.KonnectivityAgentImage, Tolerations: []corev1.Toleration{{Operator: corev1.TolerationOpExists}}}
+	pods.PodAdditionalMetadata.Labels = map[string]string{"policy.cozystack.io/allow-to-etcd": "true"}
+	pods.ExtraContainers = []corev1.Container{trustContainer(image, host)}
+	pods.ExtraVolumes = []corev1.Volume{secretVolume(trustName, name+v1alpha1.TalosSecretSuffix, v1alpha1.TalosCACertKey, v1alpha1.TalosCAKeyKey, v1alpha1.TalosTokenKey)}
+	if oidc {
+		const volume = "authentication-config"
+		pods.ExtraVolumes = append(pods.ExtraVolumes, secretVolume(volume, authenticationSecretName(cluster.Name), authenticationKey))
+		spec.APIServer.ExtraVolumeMounts = []corev1.VolumeMount{{Name: volume, MountPath: authenticationDir, ReadOnly: true}}
+		spec.APIServer.ExtraArgs = append(spec.APIServer.ExtraArgs, "--authentication-config="+authenticationDir+"/"+authenticationKey)
+	}
+	if err := spec.size(asked); err != nil {
+		return nil, err
+	}
+
+	metadata := clusterMeta(cluster, name)
+	// The provider takes the first owner for the Cluster, whatever its kind.
+	metadata.OwnerReferences = nil
+	metadata.Annotations = map[string]string{"kamaji.clastix.io/kubeconfig-secret-key": "super-admin.svc"}
+	return foreign(p.kamaji, metadata, spec), nil
+}
+
+// kamajiAdmission adds NodeRestriction, which Kamaji leaves off, and drops a default that its schema does not list.
+func kamajiAdmission(asked []string) []string {
+	all := slices.Compact(slices.Sorted(slices.Values(append([]string{"NodeRestriction"}, asked...))))
+	return slices.DeleteFunc(all, func(name string) bool { return name == "ValidatingAdmissionPolicy" })
+}
+
+func (s *kamajiSpec) size(asked appsv1.ControlPlane) error {
+	for _, part := range []struct {
+		field, preset string
+		asked         appsv1.Component
+		into          *corev1.ResourceRequirements
+	}{
+		{"apiServer", "c1.medium", asked.APIServer.Component, &s.APIServer.Resources},
+		{"controllerManager", "t1.micro", asked.ControllerManager, &s.ControllerManager.Resources},
+		{"scheduler", "t1.micro", asked.Scheduler, &s.Scheduler.Resources},
+		{"konnectivity.server", "t1.micro", asked.Konnectivity.Server, &s.Addons.Konnectivity.Server.Resources},
+	} {
+		milliCPU, memoryMiB := preset(cmp.Or(part.asked.ResourcesPreset, part.preset))
+		field := "controlPlane." + part.field + ".resources."
+		cpu, err := amount(field+"cpu", cmp.Or(part.asked.Resources.CPU.Text, fmt.Sprint(milliCPU, "m")), "32")
+		if err != nil {
+			return err
+		}
+		memory, err := amount(field+"memory", cmp.Or(part.asked.Resources.Memory.Text, fmt.Sprint(memoryMiB, "Mi")), "256Gi")
+		if err != nil {
+			return err
+		}
+		if cpu.IsZero() || memory.IsZero() { // which would mean no limit
+			return condition.Blocked("Invalid", "%scpu and memory must be above 0; raise them, or remove them", field)
+		}
+		*part.into = requirements(cpu, memory)
+	}
+	return nil
+}
+
+// preset reads one of Cozystack's resourcesPresets. The schema has checked its form.
+func preset(name string) (milliCPU, memoryMiB int) {
+	steps := []string{"nano", "micro", "small", "medium", "large", "xlarge", "2xlarge", "4xlarge"}
+	series, step, named := strings.Cut(name, ".")
+	if !named {
+		if i := slices.Index(steps, name); i >= slices.Index(steps, "medium") {
+			return preset("c1." + steps[i-1])
+		}
+		return preset("t1." + name)
+	}
+	quarters := 1 << max(slices.Index(steps, step), 0)
+	return 250 * quarters, quarters * map[string]int{"t1": 128, "c1": 256, "s1": 512, "u1": 1024, "m1": 2048}[series]
+}
+
+func requirements(cpu, memory resource.Quantity) corev1.ResourceRequirements {
+	share := resource.NewMilliQuantity(max(cpu.MilliValue()/cpuOvercommit, 1), resource.DecimalSI)
+	return corev1.ResourceRequirements{
+		Limits:   corev1.ResourceList{corev1.ResourceCPU: cpu, corev1.ResourceMemory: memory},
+		Requests: corev1.ResourceList{corev1.ResourceCPU: *share, corev1.ResourceMemory: memory},
+	}
+}
+
+func trustContainer(image, host string) corev1.Container {
+	return corev1.Container{
+		Name: trustName, Image: image,
+		Args:            []string{"talos-trust", "--name=" + host, "--credentials=" + trustDir},
+		Ports:           []corev1.ContainerPort{{Name: trustName, ContainerPort: talos.TrustPort, Protocol: corev1.ProtocolTCP}},
+		VolumeMounts:    []corev1.VolumeMount{{Name: trustName, MountPath: trustDir, ReadOnly: true}},
+		Resources:       requirements(resource.MustParse("200m"), resource.MustParse("128Mi")),
+		SecurityContext: unprivileged(),
+	}
+}
+
+func unprivileged() *corev1.SecurityContext {
+	return &corev1.SecurityContext{
+		RunAsUser: new(int64(nobody)), RunAsGroup: new(int64(nobody)), RunAsNonRoot: new(true),
+		AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
+		Capabilities:   &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
+		SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	}
+}
+
+func secretVolume(name, secret string, keys ...string) corev1.Volume {
+	source := &corev1.SecretVolumeSource{SecretName: secret}
+	for _, key := range keys {
+		source.Items = append(source.Items, corev1.KeyToPath{Key: key, Path: key})
+	}
+	return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{Secret: source}}
+}
