@@ -36,8 +36,8 @@ func start(mgr ctrl.Manager, name string, r reconcile.Reconciler, hosted bool, c
 			return requests
 		case *v1alpha1.ProxmoxTenant:
 			return concerned(ctx, obj.Name, "", "")
-		case *v1alpha1.ProxmoxNetwork:
-			return concerned(ctx, obj.Namespace, "", "")
+		case *v1alpha1.ProxmoxNetwork, *appsv1.VirtualPrivateCloud:
+			return concerned(ctx, obj.GetNamespace(), "", "")
 		case *v1alpha1.AddressPool:
 			return concerned(ctx, obj.Namespace, obj.Labels[ClusterLabel], "")
 		case *appsv1.Kubernetes:
@@ -52,7 +52,7 @@ func start(mgr ctrl.Manager, name string, r reconcile.Reconciler, hosted bool, c
 	})
 	for _, kind := range []client.Object{
 		&v1alpha1.ProxmoxSite{}, &v1alpha1.ProxmoxTenant{}, &v1alpha1.ProxmoxNetwork{}, &appsv1.Kubernetes{}, &appsv1.KubernetesNodes{},
-		&clusterv1.Cluster{}, &v1alpha1.ProxmoxCluster{}, &v1alpha1.LocalControlPlane{}, &v1alpha1.AddressPool{},
+		&appsv1.VirtualPrivateCloud{}, &clusterv1.Cluster{}, &v1alpha1.ProxmoxCluster{}, &v1alpha1.LocalControlPlane{}, &v1alpha1.AddressPool{},
 		&clusterv1.MachineDeployment{}, &clusterv1.MachineHealthCheck{}, &clusterv1.MachineSet{}, &clusterv1.Machine{},
 		&v1alpha1.ProxmoxMachineTemplate{}, &v1alpha1.ProxmoxMachine{}, &v1alpha1.ClusterAddon{}, &corev1.Secret{},
 	} {

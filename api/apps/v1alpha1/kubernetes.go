@@ -126,7 +126,7 @@ type ClusterImages struct {
 // Kubernetes is a tenant's cluster.
 // +kubebuilder:resource:path=kuberneteses,singular=kubernetes,categories=moorage
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$')",message="metadata.name must be at most 32 lower-case letters, digits and dashes, starting with a letter"
-// +kubebuilder:validation:XValidation:rule=`(self.spec.?substrate.orValue("") != "" ? self.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox")) == (oldSelf.spec.?substrate.orValue("") != "" ? oldSelf.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox"))`,message="substrate cannot change: make another cluster",fieldPath=".spec.substrate"
+// +kubebuilder:validation:XValidation:rule=`(self.spec.?substrate.orValue("") == "kubevirt" || self.spec.?substrate.orValue("") == "" && oldSelf.?status.?substrate.orValue("") == "kubevirt") == (oldSelf.spec.?substrate.orValue("") == "kubevirt" || oldSelf.spec.?substrate.orValue("") == "" && oldSelf.?status.?substrate.orValue("") == "kubevirt")`,message="substrate cannot change: make another cluster",fieldPath=".spec.substrate"
 // +kubebuilder:metadata:labels={"clusterctl.cluster.x-k8s.io=","clusterctl.cluster.x-k8s.io/move-hierarchy="}
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status

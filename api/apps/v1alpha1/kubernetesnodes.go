@@ -207,7 +207,7 @@ type NodesStatus struct {
 // +kubebuilder:resource:path=kubernetesnodeses,singular=kubernetesnodes,categories=moorage
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.matches('^[a-z]([a-z0-9-]{0,34}[a-z0-9])?$')",message="metadata.name must be at most 36 lower-case letters, digits and dashes, starting with a letter"
 // +kubebuilder:validation:XValidation:rule="self.metadata.name.startsWith(self.spec.cluster + '-')",message="metadata.name must be the cluster's name, a dash and the pool's, such as shop-md0 for the cluster shop",fieldPath=".spec.cluster"
-// +kubebuilder:validation:XValidation:rule=`(self.spec.?substrate.orValue("") != "" ? self.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox")) == (oldSelf.spec.?substrate.orValue("") != "" ? oldSelf.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox"))`,message="substrate cannot change: make another pool",fieldPath=".spec.substrate"
+// +kubebuilder:validation:XValidation:rule=`(self.spec.?substrate.orValue("") == "kubevirt" || self.spec.?substrate.orValue("") == "" && oldSelf.?status.?substrate.orValue("") == "kubevirt") == (oldSelf.spec.?substrate.orValue("") == "kubevirt" || oldSelf.spec.?substrate.orValue("") == "" && oldSelf.?status.?substrate.orValue("") == "kubevirt")`,message="substrate cannot change: make another pool",fieldPath=".spec.substrate"
 // +kubebuilder:metadata:labels={"clusterctl.cluster.x-k8s.io=","clusterctl.cluster.x-k8s.io/move-hierarchy="}
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
