@@ -956,9 +956,10 @@ spec:
           rule: self.metadata.name.matches('^[a-z]([a-z0-9-]{0,30}[a-z0-9])?$')
         - fieldPath: .spec.substrate
           message: 'substrate cannot change: make another cluster'
-          rule: '(self.spec.?substrate.orValue("") != "" ? self.spec.substrate : oldSelf.?status.?substrate.orValue("proxmox"))
-            == (oldSelf.spec.?substrate.orValue("") != "" ? oldSelf.spec.substrate
-            : oldSelf.?status.?substrate.orValue("proxmox"))'
+          rule: (self.spec.?substrate.orValue("") == "kubevirt" || self.spec.?substrate.orValue("")
+            == "" && oldSelf.?status.?substrate.orValue("") == "kubevirt") == (oldSelf.spec.?substrate.orValue("")
+            == "kubevirt" || oldSelf.spec.?substrate.orValue("") == "" && oldSelf.?status.?substrate.orValue("")
+            == "kubevirt")
     served: true
     storage: true
     subresources:
