@@ -36,6 +36,12 @@ var Kind = schema.GroupVersionKind{Group: "controlplane.cluster.x-k8s.io", Versi
 // it gives each an address of this machine whose ports 6443, 8132 and 50001 are free.
 func Start(t testing.TB, restConfig *rest.Config, address func() netip.Addr) {
 	t.Helper()
+	StartForPods(t, restConfig, address, func(kubeconfig []byte) []byte { return kubeconfig })
+}
+
+// StartForPods is Start for controllers that reach the API servers by another way. reroute changes their kubeconfigs.
+func StartForPods(t testing.TB, restConfig *rest.Config, address func() netip.Addr, reroute func([]byte) []byte) {
+	t.Helper()
 	InstallKind(t, restConfig, Kind, "v1beta2")
 	mgr, err := ctrl.NewManager(restConfig, ctrl.Options{
 		Scheme:  scheme.New(),
@@ -44,7 +50,7 @@ func Start(t testing.TB, restConfig *rest.Config, address func() netip.Addr) {
 	require.NoError(t, err)
 	live, err := client.New(restConfig, client.Options{Scheme: mgr.GetScheme()})
 	require.NoError(t, err)
-	p := &provider{client: live, dir: t.TempDir(), address: address, pods: map[client.ObjectKey]*pod{}}
+	p := &provider{client: live, dir: t.TempDir(), address: address, reroute: reroute, pods: map[client.ObjectKey]*pod{}}
 	require.NoError(t, ctrl.NewControllerManagedBy(mgr).For(blank(Kind)).WithOptions(condition.Options(1)).Complete(p))
 	ctx, cancel := context.WithCancel(context.Background())
 	done := make(chan error)

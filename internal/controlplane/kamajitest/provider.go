@@ -35,6 +35,7 @@ type provider struct {
 	client  client.Client
 	dir     string
 	address func() netip.Addr
+	reroute func([]byte) []byte
 	pods    map[client.ObjectKey]*pod
 }
 
@@ -124,7 +125,7 @@ func (p *provider) writeSecrets(ctx context.Context, plane *unstructured.Unstruc
 	for suffix, data := range map[string]map[string][]byte{
 		"-ca":               {"ca.crt": running.ca.Cert, "ca.key": running.ca.Key, corev1.TLSCertKey: running.ca.Cert, corev1.TLSPrivateKeyKey: running.ca.Key},
 		"-admin-kubeconfig": running.kubeconfigs,
-		"-kubeconfig":       {"value": running.kubeconfigs[key]},
+		"-kubeconfig":       {"value": p.reroute(running.kubeconfigs[key])},
 	} {
 		secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: plane.GetNamespace(), Name: plane.GetName() + suffix}}
 		_, err := controllerutil.CreateOrUpdate(ctx, p.client, secret, func() error {
