@@ -53,7 +53,7 @@ type Reconciler struct {
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	ownersChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool { return isTenants(e.ObjectOld) != isTenants(e.ObjectNew) }}
-	return ctrl.NewControllerManagedBy(mgr).Named("access").
+	return ctrl.NewControllerManagedBy(mgr).Named("tenant-access").
 		For(&v1alpha1.ProxmoxTenant{}, builder.WithPredicates(condition.ReadinessChanged())).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, cluster client.Object) []ctrl.Request {
 			return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: cluster.GetNamespace()}}}

@@ -113,6 +113,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newSimCommand(a),
 		newStatusCommand(a),
 		newTalosconfigCommand(a),
+		newTalosTrustCommand(a),
 		newTenantCommand(a),
 		newTunnelAgentCommand(a),
 		newUpCommand(a),
