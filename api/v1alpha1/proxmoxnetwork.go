@@ -98,6 +98,14 @@ func SubnetNetwork(vpc, subnet string) string {
 	return fmt.Sprintf("%s%x", name[:most-8], sum[:4])
 }
 
+// Describe names the network as its tenant knows it.
+func (o *ProxmoxNetwork) Describe() string {
+	if o.Spec.VPC == "" {
+		return "network " + o.Name
+	}
+	return "subnet " + o.Spec.Subnet + " of VPC " + o.Spec.VPC
+}
+
 // Router returns the gateway's address with the subnet's prefix length, such as 10.0.0.1/24. Masked, it is the subnet.
 func (o *ProxmoxNetwork) Router() netip.Prefix {
 	router, _ := netip.ParseAddr(o.Spec.Gateway) // Without a gateway the result is not valid.

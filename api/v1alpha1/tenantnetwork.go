@@ -1,5 +1,7 @@
 package v1alpha1
 
+import "strings"
+
 // TenantNetwork is a bridge and VLAN with the addresses that the tenant may use there.
 // Moorage keeps an AddressPool of the same name in the tenant's namespace.
 type TenantNetwork struct {
@@ -36,6 +38,9 @@ type TenantNetwork struct {
 	// +optional
 	DNSServers []IP `json:"dnsServers,omitempty"`
 }
+
+// IsSubnet reports whether the network is a VPC's, by the name that SubnetNetwork gave it.
+func (n TenantNetwork) IsSubnet() bool { return strings.Contains(n.Name, ".") }
 
 // IPv6Pool names the AddressPool of the network's second family.
 func (n TenantNetwork) IPv6Pool() string { return n.Name + "-ipv6" }

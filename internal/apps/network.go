@@ -14,6 +14,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/ipam"
+	"moorage.dev/moorage/internal/tenant"
 )
 
 // attachment is where a pool's machines get their NIC and their address.
@@ -25,25 +26,62 @@ type attachment struct {
 	addressPool string
 	// further are the NICs after the first.
 	further []v1alpha1.NIC
+	// gateways is why the way to the control plane is not open. It holds nothing up, since fewer machines may be the cure.
+	gateways error
 }
 
 // attach returns the networks of a pool's machines.
-func (g *grant) attach(_ context.Context, _ client.Reader, cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes) (attachment, error) {
-	return attach(g.tenant.Spec.Networks, cluster, pool.Spec.Proxmox)
-}
-
-func (g *grant) carvedNetworks(_ context.Context, _ client.Reader, cluster *appsv1.Kubernetes, pools []appsv1.KubernetesNodes) ([]string, error) {
-	return carvedNetworks(g.tenant.Spec.Networks, cluster, pools)
-}
-
-// attach resolves what a cluster and one of its pools say about the network to one network of the grant.
-func attach(granted []v1alpha1.TenantNetwork, cluster *appsv1.Kubernetes, pool appsv1.PoolProxmox) (attachment, error) {
-	if cluster.Spec.Proxmox.Network.VPC != "" || pool.Network.VPC != "" || len(pool.AdditionalNetworks) > 0 {
-		return attachment{}, condition.Blocked("PrivateSubnetsUnavailable",
-			"private subnets (vpc, subnet and additionalNetworks) are not available yet; set proxmox.network.name to one of: %s", describe(granted))
+func (g *grant) attach(ctx context.Context, c client.Reader, cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes) (attachment, error) {
+	routed, err := g.checkNetworks(ctx, c, cluster, pool.Spec.Proxmox)
+	if err != nil {
+		return attachment{}, err
 	}
-	candidates, choice := choose(granted, cluster.Spec.Proxmox.Network.Name, pool.Network)
-	if len(candidates) == 0 {
+	granted, err := tenant.Networks(ctx, c, &g.tenant)
+	if err != nil {
+		return attachment{}, err
+	}
+	attached, err := attach(granted, cluster, pool.Spec.Proxmox)
+	if routed != nil && gatewayProblem(routed) != nil {
+		// The VPC says more than its gateways do if it can have none.
+		attached.gateways = blocking(needs(routed))
+	}
+	return attached, err
+}
+
+func (g *grant) carvedNetworks(ctx context.Context, c client.Reader, cluster *appsv1.Kubernetes, pools []appsv1.KubernetesNodes) ([]string, error) {
+	if _, err := g.checkNetworks(ctx, c, cluster, appsv1.PoolProxmox{}); err != nil {
+		return nil, err
+	}
+	granted, err := tenant.Networks(ctx, c, &g.tenant)
+	if err != nil {
+		return nil, err
+	}
+	return carvedNetworks(granted, cluster, pools)
+}
+
+// attach resolves what a cluster and one of its pools say about networks to those of the grant.
+func attach(granted []v1alpha1.TenantNetwork, cluster *appsv1.Kubernetes, pool appsv1.PoolProxmox) (attachment, error) {
+	attached, err := attachFirst(granted, cluster, pool)
+	attached.further = furtherNICs(pool.AdditionalNetworks)
+	return attached, err
+}
+
+func attachFirst(granted []v1alpha1.TenantNetwork, cluster *appsv1.Kubernetes, pool appsv1.PoolProxmox) (attachment, error) {
+	first := firstNetwork(cluster, pool.Network)
+	if first.VPC != "" {
+		name := v1alpha1.SubnetNetwork(first.VPC, first.Subnet)
+		if i := slices.IndexFunc(granted, func(n v1alpha1.TenantNetwork) bool { return n.Name == name }); i >= 0 {
+			return attachment{network: granted[i]}, nil
+		}
+		return attachment{}, condition.Waiting("Pending", "waiting for ProxmoxNetwork %s", name)
+	}
+	// A subnet is reached only through its VPC, which says whether it has a way out.
+	granted = slices.DeleteFunc(slices.Clone(granted), v1alpha1.TenantNetwork.IsSubnet)
+	candidates, choice := choose(granted, first.Name, pool.Network)
+	switch {
+	case len(granted) == 0:
+		return attachment{}, condition.Blocked("NotGranted", "this namespace is granted no network of its own; set proxmox.network.vpc and subnet, or ask the operator for one")
+	case len(candidates) == 0:
 		return attachment{}, condition.Blocked("NotGranted", "proxmox.network: %s is not granted to this namespace; use one of: %s", choice, describe(granted))
 	}
 	addresses := cluster.Spec.Proxmox.IPv4Config.Addresses
@@ -67,7 +105,8 @@ func attach(granted []v1alpha1.TenantNetwork, cluster *appsv1.Kubernetes, pool a
 // carvedNetworks names the networks on which the cluster needs an AddressPool of its own.
 // It fails if the cluster's own settings are outside the grant; a pool's are for that pool to report.
 func carvedNetworks(granted []v1alpha1.TenantNetwork, cluster *appsv1.Kubernetes, pools []appsv1.KubernetesNodes) ([]string, error) {
-	if _, err := attach(granted, cluster, appsv1.PoolProxmox{}); err != nil {
+	chooses := cluster.Spec.Proxmox.Network != (appsv1.Network{}) || len(cluster.Spec.Proxmox.IPv4Config.Addresses) > 0
+	if _, err := attach(granted, cluster, appsv1.PoolProxmox{}); err != nil && chooses {
 		return nil, err
 	}
 	var networks []string
@@ -81,9 +120,9 @@ func carvedNetworks(granted []v1alpha1.TenantNetwork, cluster *appsv1.Kubernetes
 }
 
 // choose returns the granted networks that fit the tenant's choice, and that choice in words. No choice fits all.
-func choose(granted []v1alpha1.TenantNetwork, clusterNetwork string, pool appsv1.PoolNetwork) (fitting []v1alpha1.TenantNetwork, choice string) {
+func choose(granted []v1alpha1.TenantNetwork, name string, pool appsv1.PoolNetwork) (fitting []v1alpha1.TenantNetwork, choice string) {
 	var fits func(v1alpha1.TenantNetwork) bool
-	switch name := cmp.Or(pool.Name, clusterNetwork); {
+	switch {
 	case pool.Bridge != "" || pool.VLAN != 0:
 		choice = link(pool.Bridge, pool.VLAN)
 		fits = func(n v1alpha1.TenantNetwork) bool {

@@ -135,11 +135,12 @@ func (r *Reconciler) ensureAccess(ctx context.Context, s *site.Site, t *v1alpha1
 	if err != nil {
 		return err
 	}
-	acls, err := s.Operator.ACLs(ctx)
+	defer lockRights(t.Name)()
+	acls, zoned, err := readRights(ctx, r.APIReader, s, t)
 	if err != nil {
 		return err
 	}
-	granted := rights(s, t)
+	granted := rights(s, t, zoned)
 	if err := site.Take(ctx, append(revocations(s.Operator, acls, t.Name, granted), site.GrantSteps(s.Operator, acls, api.TokenID(), granted)...)); err != nil {
 		return err
 	}
@@ -167,16 +168,17 @@ func (r *Reconciler) checkSameCluster(ctx context.Context, a *access) error {
 }
 
 // revokeUngranted is the half of ensureAccess that only takes away.
-func revokeUngranted(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
+func (r *Reconciler) revokeUngranted(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
 	a, err := readAccess(ctx, s, t)
 	if err != nil || !a.ownsUser() {
 		return err
 	}
-	acls, err := s.Operator.ACLs(ctx)
+	defer lockRights(t.Name)()
+	acls, zoned, err := readRights(ctx, r.APIReader, s, t)
 	if err != nil {
 		return err
 	}
-	return site.Take(ctx, revocations(s.Operator, acls, t.Name, rights(s, t)))
+	return site.Take(ctx, revocations(s.Operator, acls, t.Name, rights(s, t, zoned)))
 }
 
 // ensureToken issues a token unless the stored one works.

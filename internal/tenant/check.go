@@ -90,8 +90,8 @@ func checkResources(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant
 }
 
 func checkNetwork(ctx context.Context, s *site.Site, hosts []string, network v1alpha1.TenantNetwork) error {
-	if _, _, err := ipam.Usable(network.Addressing); err != nil {
-		return condition.Blocked("InvalidAddresses", "%v", err)
+	if err := CheckAddresses(network); err != nil {
+		return err
 	}
 	var unfit []string
 	for _, host := range hosts {
@@ -102,6 +102,29 @@ func checkNetwork(ctx context.Context, s *site.Site, hosts []string, network v1a
 		unfit = append(unfit, host+" "+reason)
 	}
 	return condition.Blocked("BridgeUnusable", "%s; create the bridge, or correct bridge and vlan in spec.networks", condition.List(unfit)).Polled()
+}
+
+// CheckAddresses refuses a network whose addresses make no sense together.
+func CheckAddresses(network v1alpha1.TenantNetwork) error {
+	const invalid = "InvalidAddresses"
+	guests, subnet, err := ipam.Usable(network.Addressing)
+	if err != nil {
+		return condition.Blocked(invalid, "%v", err)
+	}
+	if len(network.LoadBalancerAddresses) == 0 {
+		return nil
+	}
+	balancers, theirs, err := ipam.Usable(v1alpha1.Addressing{Addresses: network.LoadBalancerAddresses, Prefix: network.Prefix, Gateway: network.Gateway})
+	switch {
+	case err != nil:
+		return condition.Blocked(invalid, "loadBalancerAddresses: %v", err)
+	case theirs != subnet:
+		return condition.Blocked(invalid, "loadBalancerAddresses are in %s; keep them in the guests' subnet %s", theirs, subnet)
+	case balancers.Overlaps(guests):
+		return condition.Blocked(invalid, "loadBalancerAddresses (%s) overlap the guests' addresses (%s); keep the two apart",
+			condition.List(network.LoadBalancerAddresses), condition.List(network.Addresses))
+	}
+	return nil
 }
 
 // NetworkUnfit says why a host cannot give a guest a NIC on a network, or nothing if it can.

@@ -7,10 +7,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
@@ -41,6 +43,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 			return r.onSite(ctx, s.GetName())
 		}), readiness).
 		Watches(&v1alpha1.ProxmoxMachine{}, handler.EnqueueRequestsFromMapFunc(refusedMachine), readiness).
+		Watches(&v1alpha1.ProxmoxNetwork{}, handler.Funcs{DeleteFunc: networkTornAway}).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.holderOf)).
 		WatchesRawSource(r.Sites.Changes(func(ctx context.Context, change site.Change) []ctrl.Request {
 			if !change.Layout {
@@ -69,6 +72,13 @@ func refusedMachine(_ context.Context, machine client.Object) []ctrl.Request {
 		return nil
 	}
 	return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: machine.GetNamespace()}}}
+}
+
+// networkTornAway takes back the right to a VLAN whose ProxmoxNetwork went without its finalizer.
+func networkTornAway(_ context.Context, e event.DeleteEvent, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) {
+	if network := e.Object.(*v1alpha1.ProxmoxNetwork); network.Status.VLAN != 0 && !condition.Moving(network) {
+		queue.Add(ctrl.Request{NamespacedName: client.ObjectKey{Name: network.Namespace}})
+	}
 }
 
 // Reconcile brings one tenant's objects in Proxmox in line with its grant.
@@ -108,7 +118,7 @@ func (r *Reconciler) provide(ctx context.Context, t *v1alpha1.ProxmoxTenant) err
 	}
 	if problem := r.check(ctx, s, t); problem != nil {
 		// What a grant no longer gives is taken away even while the rest of it cannot be met.
-		return cmp.Or(revokeUngranted(ctx, s, t), problem)
+		return cmp.Or(r.revokeUngranted(ctx, s, t), problem)
 	}
 	if err := r.ensureAccess(ctx, s, t); err != nil {
 		return err
@@ -125,6 +135,9 @@ func (r *Reconciler) check(ctx context.Context, s *site.Site, t *v1alpha1.Proxmo
 		return err
 	}
 	t.Status.VMIDs = t.Spec.VMIDs
+	if err := checkVLANs(ctx, r.APIReader, t); err != nil {
+		return err
+	}
 	return checkResources(ctx, s, t)
 }
 
@@ -147,13 +160,14 @@ func (r *Reconciler) remove(ctx context.Context, t *v1alpha1.ProxmoxTenant) erro
 	return r.ensurePools(ctx, t, nil)
 }
 
-// heldBy names the clusters, machines, volumes and snapshots that still need the tenant's token.
+// heldBy names the clusters, machines, volumes, snapshots and networks that still need the tenant's token.
 func (r *Reconciler) heldBy(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
 	var clusters v1alpha1.ProxmoxClusterList
 	var machines v1alpha1.ProxmoxMachineList
 	var volumes v1alpha1.ProxmoxVolumeList
 	var snapshots v1alpha1.ProxmoxSnapshotList
-	for _, list := range []client.ObjectList{&clusters, &machines, &volumes, &snapshots} {
+	var networks v1alpha1.ProxmoxNetworkList
+	for _, list := range []client.ObjectList{&clusters, &machines, &volumes, &snapshots, &networks} {
 		if err := r.APIReader.List(ctx, list, client.InNamespace(t.Name)); err != nil {
 			return err
 		}
@@ -170,6 +184,9 @@ func (r *Reconciler) heldBy(ctx context.Context, t *v1alpha1.ProxmoxTenant) erro
 	}
 	for _, snapshot := range snapshots.Items {
 		held = append(held, "snapshot "+snapshot.Name)
+	}
+	for _, network := range networks.Items {
+		held = append(held, network.Describe())
 	}
 	if held == nil {
 		return nil

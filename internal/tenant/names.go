@@ -11,7 +11,10 @@ import (
 )
 
 // These names are stored in Proxmox, so they can never change.
-const tokenName = "moorage"
+const (
+	tokenName  = "moorage"
+	userPrefix = "moorage-tenant-"
+)
 
 // DefaultPool names the pool of a tenant that names none.
 func DefaultPool(tenant string) string { return "moorage-" + tenant }
@@ -26,7 +29,7 @@ func shortName(tenant string) string {
 	return fmt.Sprintf("%s-%x", tenant[:most-8], sum[:4])
 }
 
-func userID(tenant string) string      { return "moorage-tenant-" + shortName(tenant) + "@pve" }
+func userID(tenant string) string      { return userPrefix + shortName(tenant) + "@pve" }
 func tokenID(tenant string) string     { return userID(tenant) + "!" + tokenName }
 func tokenSecret(tenant string) string { return "tenant-" + tenant }
 func seedStorage(tenant string) string { return "moorage-seed-" + shortName(tenant) }

@@ -2,6 +2,7 @@ package tenant
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -27,30 +28,38 @@ func (r *Reconciler) ensureNamespace(ctx context.Context, t *v1alpha1.ProxmoxTen
 	return client.IgnoreAlreadyExists(r.Client.Create(ctx, namespace))
 }
 
-// ensurePools keeps one AddressPool for each of networks, and no other of the tenant's.
+// ensurePools keeps the AddressPools of networks, and no other of the tenant's.
 func (r *Reconciler) ensurePools(ctx context.Context, t *v1alpha1.ProxmoxTenant, networks []v1alpha1.TenantNetwork) error {
-	networks = withFurtherPools(networks)
+	wanted := map[string]v1alpha1.AddressPoolSpec{}
+	for _, network := range networks {
+		for name, spec := range AddressPools(t.Spec.Site, network) {
+			if _, twice := wanted[name]; twice {
+				return condition.Blocked("NameTaken", "two networks need an AddressPool named %s; rename one in spec.networks", name)
+			}
+			wanted[name] = spec
+		}
+	}
 	var pools v1alpha1.AddressPoolList
 	if err := r.Client.List(ctx, &pools, client.InNamespace(t.Name), client.MatchingLabels{tenantLabel: t.Name}); err != nil {
 		return err
 	}
 	for i := range pools.Items {
 		pool := &pools.Items[i]
-		if pool.DeletionTimestamp.IsZero() && !slices.ContainsFunc(networks, func(n v1alpha1.TenantNetwork) bool { return n.Name == pool.Name }) {
+		if _, kept := wanted[pool.Name]; !kept && pool.DeletionTimestamp.IsZero() {
 			if err := r.Client.Delete(ctx, pool); client.IgnoreNotFound(err) != nil {
 				return err
 			}
 		}
 	}
 	var refused error
-	for _, network := range networks {
-		pool := &v1alpha1.AddressPool{ObjectMeta: metav1.ObjectMeta{Namespace: t.Name, Name: network.Name}}
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		pool := &v1alpha1.AddressPool{ObjectMeta: metav1.ObjectMeta{Namespace: t.Name, Name: name}}
 		_, err := controllerutil.CreateOrUpdate(ctx, r.Client, pool, func() error {
 			if pool.ResourceVersion != "" && pool.Labels[tenantLabel] != t.Name {
 				return condition.Blocked("NameTaken", "AddressPool %s/%s exists and is not this tenant's; delete it, or rename the network", t.Name, pool.Name).Polled()
 			}
 			metav1.SetMetaDataLabel(&pool.ObjectMeta, tenantLabel, t.Name)
-			pool.Spec = v1alpha1.AddressPoolSpec{Addressing: network.Addressing, Segment: segment(t.Spec.Site, network)}
+			pool.Spec = wanted[name]
 			return controllerutil.SetControllerReference(t, pool, r.Client.Scheme())
 		})
 		if client.IgnoreAlreadyExists(err) != nil {
@@ -64,20 +73,17 @@ func (r *Reconciler) ensurePools(ctx context.Context, t *v1alpha1.ProxmoxTenant,
 	return refused
 }
 
-// withFurtherPools lists each network once for each of its pools.
-func withFurtherPools(networks []v1alpha1.TenantNetwork) []v1alpha1.TenantNetwork {
-	all := slices.Clone(networks)
-	for _, network := range networks {
-		if network.IPv6 != nil {
-			second := network
-			second.Name, second.Addressing = network.IPv6Pool(), *network.IPv6
-			all = append(all, second)
-		}
-		if len(network.LoadBalancerAddresses) > 0 {
-			balancers := network
-			balancers.Name, balancers.Addresses = network.LoadBalancerPool(), network.LoadBalancerAddresses
-			all = append(all, balancers)
-		}
+// AddressPools returns the pools of a network, by name.
+func AddressPools(siteName string, network v1alpha1.TenantNetwork) map[string]v1alpha1.AddressPoolSpec {
+	guests := v1alpha1.AddressPoolSpec{Addressing: network.Addressing, Segment: segment(siteName, network)}
+	pools := map[string]v1alpha1.AddressPoolSpec{network.Name: guests}
+	if network.IPv6 != nil {
+		pools[network.IPv6Pool()] = v1alpha1.AddressPoolSpec{Addressing: *network.IPv6, Segment: guests.Segment}
 	}
-	return all
+	if len(network.LoadBalancerAddresses) > 0 {
+		balancers := guests
+		balancers.Addresses = network.LoadBalancerAddresses
+		pools[network.LoadBalancerPool()] = balancers
+	}
+	return pools
 }

@@ -1,6 +1,7 @@
 package tenant
 
 import (
+	"slices"
 	"strconv"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -8,7 +9,7 @@ import (
 )
 
 // rights are all that a tenant's token may do.
-func rights(s *site.Site, t *v1alpha1.ProxmoxTenant) []site.Right {
+func rights(s *site.Site, t *v1alpha1.ProxmoxTenant, zoned []v1alpha1.TenantNetwork) []site.Right {
 	all := []site.Right{
 		{Path: "/pool/" + t.Spec.Pool, Role: site.GuestsRole},
 		{Path: "/pool/" + s.Object.Spec.Templates.Pool, Role: site.TemplatesRole},
@@ -20,7 +21,12 @@ func rights(s *site.Site, t *v1alpha1.ProxmoxTenant) []site.Right {
 	for _, device := range t.Spec.Devices {
 		all = append(all, site.Right{Path: site.DevicesPath + "/" + device, Role: site.DeviceRole})
 	}
-	for _, network := range t.Spec.Networks {
+	return slices.Concat(all, networkRights(t.Spec.Networks), networkRights(zoned))
+}
+
+func networkRights(networks []v1alpha1.TenantNetwork) []site.Right {
+	var all []site.Right
+	for _, network := range networks {
 		// The right to the untagged network must not reach the VLANs below it.
 		right := site.Right{Path: site.BridgesPath + "/" + network.Bridge, Role: site.NetworkRole, Exact: network.VLAN == 0}
 		if network.VLAN != 0 {

@@ -45,6 +45,7 @@ var networkCases = []testCase{
 	{"prefix too short", subnet("cidr: 10.0.0.0/7, proxmox: {}"), `spec.subnets\[0\].cidr: must be IPv4 with a prefix from /8 to /28.*`},
 	{"prefix too long", subnet("cidr: 10.0.0.0/29, proxmox: {}"), `spec.subnets\[0\].cidr: must be IPv4 with a prefix from /8 to /28.*`},
 	{"host bits", subnet("cidr: 10.0.0.1/24, proxmox: {}"), `spec.subnets\[0\].cidr: has host bits set.*`},
+	{"loopback", subnet("cidr: 127.0.0.0/24, proxmox: {}"), `spec.subnets\[0\].cidr: must not be a loopback.*`},
 	{"no CIDR", subnet("cidr: ten, proxmox: {}"), `spec.subnets\[0\].cidr: "ten": must be a CIDR.*`},
 	{"widest range in a /28", vmRange("10.0.0.16/28", "10.0.0.18-10.0.0.30"), ""},
 	{"widest range in a /8", vmRange("10.0.0.0/8", "10.0.0.2-10.255.255.254"), ""},

@@ -34,6 +34,7 @@ type VirtualPrivateCloudSpec struct {
 // +kubebuilder:validation:XValidation:rule=`!has(self.proxmox) || self.?cidr.orValue("") != ""`,message="is required beside proxmox, such as 10.0.0.0/24",fieldPath=".cidr"
 // +kubebuilder:validation:XValidation:rule=`!has(self.proxmox) || !has(self.cidr) || !isCIDR(self.cidr) || (cidr(self.cidr).ip().family() == 4 && cidr(self.cidr).prefixLength() >= 8 && cidr(self.cidr).prefixLength() <= 28)`,message="must be IPv4 with a prefix from /8 to /28 beside proxmox",fieldPath=".cidr"
 // +kubebuilder:validation:XValidation:rule=`!has(self.proxmox) || !has(self.cidr) || !isCIDR(self.cidr) || cidr(self.cidr) == cidr(self.cidr).masked()`,message="has host bits set: write the subnet's first address, such as 10.0.0.0/24",fieldPath=".cidr"
+// +kubebuilder:validation:XValidation:rule=`!has(self.proxmox) || !has(self.cidr) || !isCIDR(self.cidr) || cidr(self.cidr).ip().isGlobalUnicast()`,message="must not be a loopback, link-local or multicast block",fieldPath=".cidr"
 // +kubebuilder:validation:XValidation:rule=`!has(self.proxmox) || !has(self.allowSubnets) || self.allowSubnets.size() == 0`,message="works only on overlay subnets, and the proxmox key makes this one VLAN-backed: remove one of the two",fieldPath=".allowSubnets"
 // +kubebuilder:validation:XValidation:rule=`!has(self.proxmox) || !has(self.proxmox.vmRange) || !has(self.cidr) || [(self.cidr + "-" + self.proxmox.vmRange).findAll("[0-9]+")].all(n, n.size() != 13 || int(n[4]) < 8 || int(n[4]) > 28 || [[0, 5, 9].map(i, ((int(n[i]) * 256 + int(n[i+1])) * 256 + int(n[i+2])) * 256 + int(n[i+3]))].all(a, a[0] + 1 < a[1] && a[1] <= a[2] && a[2] + 1 < a[0] + [16777216, 65536, 256][int(n[4]) / 8 - 1] / [1, 2, 4, 8, 16, 32, 64, 128][int(n[4]) % 8]))`,message="must rise, and lie strictly between the gateway (the subnet's first address) and the broadcast address",fieldPath=".proxmox.vmRange"
 type Subnet struct {
@@ -96,7 +97,6 @@ type Egress struct {
 // VirtualPrivateCloudStatus is how a VPC is doing. Two controllers write it, so each must use an optimistic lock.
 type VirtualPrivateCloudStatus struct {
 	v1alpha1.Observed `json:",inline"`
-	// Subnets are those that have a VLAN.
 	// +listType=map
 	// +listMapKey=name
 	Subnets []SubnetStatus `json:"subnets,omitempty"`
@@ -110,6 +110,8 @@ type SubnetStatus struct {
 	VLAN    int32  `json:"vlan,omitempty"`
 	Gateway string `json:"gateway,omitempty"`
 	VMRange string `json:"vmRange,omitempty"`
+	// KubeOVNSubnet names the Subnet and the NetworkAttachmentDefinition through which pods join.
+	KubeOVNSubnet string `json:"kubeOVNSubnet,omitempty"`
 }
 
 // VirtualPrivateCloud is a tenant's private network.

@@ -1,0 +1,79 @@
+// Package network gives the subnets of VPCs, and the named networks of zones, their VLANs, rights and addresses.
+package network
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/client-go/util/workqueue"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+)
+
+// OfVPC returns the ProxmoxNetworks of a VPC, by name, whatever their state.
+func OfVPC(ctx context.Context, reader client.Reader, vpc client.ObjectKey) ([]v1alpha1.ProxmoxNetwork, error) {
+	var networks v1alpha1.ProxmoxNetworkList
+	err := reader.List(ctx, &networks, client.InNamespace(vpc.Namespace), client.MatchingLabels{v1alpha1.VPCLabel: vpc.Name})
+	slices.SortFunc(networks.Items, func(a, b v1alpha1.ProxmoxNetwork) int { return strings.Compare(a.Name, b.Name) })
+	return networks.Items, err
+}
+
+// Guests names the machines that have a NIC on a network.
+func Guests(machines []v1alpha1.ProxmoxMachine, network client.ObjectKey) []string {
+	var names []string
+	for i := range machines {
+		m := &machines[i]
+		if m.Namespace == network.Namespace && slices.ContainsFunc(m.Spec.NICs, func(nic v1alpha1.NIC) bool { return nic.Network == network.Name }) {
+			names = append(names, m.Name)
+		}
+	}
+	return names
+}
+
+// InUse is the problem of a network that should go and still has guests.
+func InUse(network *v1alpha1.ProxmoxNetwork, guests []string) error {
+	return condition.Blocked("InUse", "%s keeps its VLAN while these guests are on it: %s; delete them, or move their pools to another network",
+		network.Describe(), condition.List(guests))
+}
+
+// Vacated is a controller's handler for machines. When one goes, it asks for what affected says of each of its networks.
+func Vacated(reader client.Reader, affected func(*v1alpha1.ProxmoxNetwork) client.ObjectKey) handler.EventHandler {
+	return handler.Funcs{DeleteFunc: func(ctx context.Context, e event.DeleteEvent, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) {
+		for _, nic := range e.Object.(*v1alpha1.ProxmoxMachine).Spec.NICs {
+			network := &v1alpha1.ProxmoxNetwork{}
+			if reader.Get(ctx, client.ObjectKey{Namespace: e.Object.GetNamespace(), Name: nic.Network}, network) == nil && affected(network).Name != "" {
+				queue.Add(ctrl.Request{NamespacedName: affected(network)})
+			}
+		}
+	}}
+}
+
+// Admits refuses a tenant whose VPCs may not take VLANs of a zone.
+func Admits(zone *v1alpha1.ProxmoxNetworkZone, t *v1alpha1.ProxmoxTenant, namespace labels.Set) error {
+	if err := onSite(zone, t); err != nil || zone.Spec.NamespaceSelector == nil {
+		return err
+	}
+	selector, err := metav1.LabelSelectorAsSelector(zone.Spec.NamespaceSelector)
+	if err != nil {
+		return condition.Blocked("InvalidSelector", "spec.namespaceSelector of zone %s: %v; ask the operator to correct it", zone.Name, err)
+	}
+	if !selector.Matches(namespace) {
+		return condition.Blocked("NotGranted", "zone %s does not serve namespace %s; choose another, or ask the operator to widen its namespaceSelector", zone.Name, t.Name)
+	}
+	return nil
+}
+
+func onSite(zone *v1alpha1.ProxmoxNetworkZone, t *v1alpha1.ProxmoxTenant) error {
+	if t.Spec.Site != zone.Spec.Site {
+		return condition.Blocked("NotGranted", "zone %s is on site %s, and tenant %s on %s; choose a zone there", zone.Name, zone.Spec.Site, t.Name, t.Spec.Site)
+	}
+	return nil
+}

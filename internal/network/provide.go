@@ -1,0 +1,134 @@
+package network
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/ipam"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tenant"
+)
+
+const (
+	// grantedCondition is true from when Proxmox lets the tenant's token use the VLAN, until that is known to have ended.
+	grantedCondition = "Granted"
+
+	// A network's AddressPools bear these labels. Unlike an owner reference, they survive a restore.
+	zoneLabel    = "moorage.dev/zone"
+	networkLabel = "moorage.dev/network"
+)
+
+var errAllocating = condition.Waiting("Allocating", "waiting for a VLAN")
+
+func hasRights(network *v1alpha1.ProxmoxNetwork) bool {
+	return meta.IsStatusConditionTrue(network.Status.Conditions, grantedCondition)
+}
+
+// carryOut makes Proxmox and the networks agree with the ledger. Afterwards the ledger holds only those that remain.
+func (r *Reconciler) carryOut(ctx context.Context, l *ledger) error {
+	var errs []error
+	for namespace, claims := range byNamespace(l.claims) {
+		errs = append(errs, r.serveTenant(ctx, l.zone, namespace, claims))
+	}
+	l.claims = slices.DeleteFunc(l.claims, func(c *claim) bool { return c.deleting() && !protected(c) })
+	return errors.Join(errs...)
+}
+
+// serveTenant changes a tenant's rights once, for however many of its networks.
+func (r *Reconciler) serveTenant(ctx context.Context, zone *v1alpha1.ProxmoxNetworkZone, namespace string, claims []*claim) error {
+	claims, leaving, err := r.vacate(ctx, namespace, claims)
+	if err != nil {
+		return err
+	}
+	if err := forEach(claims, func(c *claim) error { return r.confirm(ctx, zone, c) }); err != nil {
+		return err
+	}
+	var rightsProblem error
+	if len(leaving) > 0 || slices.ContainsFunc(claims, func(c *claim) bool { return c.confirmed != hasRights(c.ProxmoxNetwork) }) {
+		rightsProblem = site.Explain(tenant.SyncVLANs(ctx, r.APIReader, r.Sites, namespace))
+	}
+	if err := r.release(ctx, namespace, leaving, rightsProblem); err != nil {
+		return err
+	}
+	return forEach(claims, func(c *claim) error {
+		if c.deleting() && !protected(c) {
+			return nil
+		}
+		return r.finish(ctx, zone, c, rightsProblem)
+	})
+}
+
+// confirm makes a network part of its tenant's grant, or takes it out.
+func (r *Reconciler) confirm(ctx context.Context, zone *v1alpha1.ProxmoxNetworkZone, c *claim) error {
+	before := c.DeepCopy()
+	switch {
+	case !c.confirmed:
+		c.Status.VLAN = 0
+	case !c.deleting():
+		c.Status.VLAN, c.Status.Bridge, c.Status.MTU = c.vlan, zone.Spec.Bridge, cmp.Or(c.Spec.MTU, zone.Spec.MTU)
+	}
+	return condition.SaveStatus(ctx, r.Client, before, c.ProxmoxNetwork)
+}
+
+func (r *Reconciler) finish(ctx context.Context, zone *v1alpha1.ProxmoxNetworkZone, c *claim, rightsProblem error) error {
+	before := c.DeepCopy()
+	switch {
+	case c.confirmed == hasRights(c.ProxmoxNetwork):
+	case rightsProblem != nil:
+		c.problem = rightsProblem
+	case c.confirmed:
+		condition.Set(c.ProxmoxNetwork, grantedCondition, nil)
+	default:
+		meta.RemoveStatusCondition(&c.Status.Conditions, grantedCondition)
+	}
+	if c.problem == nil && !c.confirmed {
+		c.problem = errAllocating.Polled()
+	}
+	if c.problem == nil {
+		c.problem = r.keepPools(ctx, zone, c.ProxmoxNetwork)
+	}
+	_, err := condition.Finish(ctx, r.Client, before, c.ProxmoxNetwork, c.problem)
+	return err
+}
+
+// keepPools gives a network its AddressPools, and returns the problem of one that cannot serve.
+func (r *Reconciler) keepPools(ctx context.Context, zone *v1alpha1.ProxmoxNetworkZone, network *v1alpha1.ProxmoxNetwork) error {
+	granted, _ := network.AsGranted()
+	wanted := tenant.AddressPools(zone.Spec.Site, granted)
+	if _, kept := wanted[granted.LoadBalancerPool()]; !kept {
+		if _, err := r.removePool(ctx, r.Client, network, granted.LoadBalancerPool()); err != nil {
+			return err
+		}
+	}
+	var problem error
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		pool := &v1alpha1.AddressPool{ObjectMeta: metav1.ObjectMeta{Namespace: network.Namespace, Name: name}}
+		_, err := controllerutil.CreateOrUpdate(ctx, r.Client, pool, func() error {
+			if pool.ResourceVersion != "" && pool.Labels[networkLabel] != network.Name {
+				return condition.Blocked("NameTaken", "AddressPool %s exists and is not this network's; delete it, or rename the network", name).Polled()
+			}
+			metav1.SetMetaDataLabel(&pool.ObjectMeta, networkLabel, network.Name)
+			metav1.SetMetaDataLabel(&pool.ObjectMeta, zoneLabel, zone.Name)
+			pool.Spec = wanted[name]
+			return controllerutil.SetControllerReference(network, pool, r.Client.Scheme())
+		})
+		if client.IgnoreAlreadyExists(err) != nil {
+			return err
+		}
+		// An exhausted pool holds up only the machines that wait for it.
+		if unready := condition.Of(pool); unready != nil && unready.Reason != ipam.ReasonExhausted {
+			problem = cmp.Or(problem, condition.Needs("AddressPool", pool))
+		}
+	}
+	return problem
+}

@@ -1,0 +1,128 @@
+package tenant
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
+)
+
+// rightsLocks has a mutex for each tenant. It is held from reading the tenant's networks to the last ACL written, so
+// that a grant decided earlier cannot undo a revocation.
+var rightsLocks sync.Map
+
+func lockRights(tenant string) (unlock func()) {
+	entry, _ := rightsLocks.LoadOrStore(tenant, new(sync.Mutex))
+	mutex := entry.(*sync.Mutex)
+	mutex.Lock()
+	return mutex.Unlock
+}
+
+// readRights returns the site's ACLs, and the networks that zones give the tenant. live must be no cache.
+func readRights(ctx context.Context, live client.Reader, s *site.Site, t *v1alpha1.ProxmoxTenant) ([]proxmox.ACL, []v1alpha1.TenantNetwork, error) {
+	acls, err := s.Operator.ACLs(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	zoned, err := zonedNetworks(ctx, live, t)
+	return acls, zoned, err
+}
+
+// SyncVLANs lets a tenant's token use the VLANs that zones have confirmed for it, and none that it is not granted.
+// It costs three reads, and a write for each change. live must be no cache.
+func SyncVLANs(ctx context.Context, live client.Reader, sites *site.Registry, name string) error {
+	defer lockRights(name)()
+	t := &v1alpha1.ProxmoxTenant{}
+	if err := live.Get(ctx, client.ObjectKey{Name: name}, t); err != nil {
+		return client.IgnoreNotFound(err) // Its user went before it did.
+	}
+	s, err := sites.OpenForCleanup(ctx, t.Spec.Site)
+	if s == nil {
+		return err
+	}
+	// Listings leave out what the token may not see, which must not pass for revoked.
+	if err := site.CheckRights(ctx, s.Operator, site.OperatorRights(s.Object.Spec.Templates)); err != nil {
+		return err
+	}
+	a := &access{site: s, tenant: t}
+	if a.user, err = find(ctx, s.Operator.Users, func(u proxmox.User) bool { return u.ID == userID(name) }); err != nil {
+		return err
+	}
+	acls, zoned, err := readRights(ctx, live, s, t)
+	if err != nil {
+		return err
+	}
+	if a.ownsUser() {
+		if err := site.Take(ctx, revocations(s.Operator, acls, name, rights(s, t, zoned))); err != nil {
+			return err
+		}
+	}
+	if len(zoned) > 0 && (!a.ownsUser() || !slices.Contains(a.user.Tokens, proxmox.TokenInfo{Name: tokenName})) {
+		return condition.Waiting("WaitingForTenant", "waiting for ProxmoxTenant %s to get its token", name).Polled()
+	}
+	return site.Take(ctx, site.GrantSteps(s.Operator, acls, tokenID(name), networkRights(zoned)))
+}
+
+// VLANHolders names, for each VLAN of a bridge, the tenants that Proxmox lets use it. One that is not among tenants,
+// such as another installation's, goes by its user's id.
+func VLANHolders(ctx context.Context, s *site.Site, bridge string, tenants []string) (map[int32][]string, error) {
+	acls, err := s.Operator.ACLs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	holders := map[int32][]string{}
+	for _, acl := range acls {
+		tag, onBridge := strings.CutPrefix(acl.Path, site.BridgesPath+"/"+bridge+"/")
+		vlan, err := strconv.ParseInt(tag, 10, 32)
+		if !onBridge || err != nil || !strings.HasPrefix(acl.Holder, userPrefix) {
+			continue
+		}
+		holder, _, _ := strings.Cut(acl.Holder, "!")
+		if i := slices.IndexFunc(tenants, func(name string) bool { return userID(name) == holder }); i >= 0 {
+			holder = tenants[i]
+		}
+		holders[int32(vlan)] = append(holders[int32(vlan)], holder)
+	}
+	return holders, nil
+}
+
+// checkVLANs refuses a grant of a VLAN that a zone has given out. The zone makes the opposite check after it saves a
+// VLAN, so at least one of the two sees the other.
+func checkVLANs(ctx context.Context, live client.Reader, t *v1alpha1.ProxmoxTenant) error {
+	var zones v1alpha1.ProxmoxNetworkZoneList
+	if err := live.List(ctx, &zones); err != nil {
+		return err
+	}
+	bridges := map[string]string{}
+	for _, zone := range zones.Items {
+		if zone.Spec.Site == t.Spec.Site {
+			bridges[zone.Name] = zone.Spec.Bridge
+		}
+	}
+	if len(bridges) == 0 {
+		return nil
+	}
+	var networks v1alpha1.ProxmoxNetworkList
+	if err := live.List(ctx, &networks); err != nil {
+		return err
+	}
+	for _, own := range t.Spec.Networks {
+		for _, other := range networks.Items {
+			// A named network that waits for this very grant to go does not count.
+			holds := other.Status.VLAN == own.VLAN || other.Spec.VLAN == own.VLAN && other.Spec.VPC != ""
+			if own.VLAN != 0 && holds && bridges[other.Spec.Zone] == own.Bridge {
+				return condition.Blocked("VLANTaken", "network %s: zone %s has given VLAN %d to %s in namespace %s; choose another vlan in spec.networks",
+					own.Name, other.Spec.Zone, own.VLAN, other.Describe(), other.Namespace).Polled()
+			}
+		}
+	}
+	return nil
+}
