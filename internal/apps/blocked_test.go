@@ -87,8 +87,8 @@ func testRefusals(f *fixture) {
 	for _, obj := range samples(f.T, "cluster-on-vpc") {
 		f.applyObject(obj)
 	}
-	f.await(f.cluster("orders"), blocked, "not available yet")
-	f.await(f.pool("orders-db"), blocked, "not available yet")
+	f.await(f.cluster("orders"), blocked, "there is no VirtualPrivateCloud prod")
+	f.await(f.pool("orders-db"), blocked, "there is no VirtualPrivateCloud prod")
 	assert.Empty(f, append(f.made(ClusterLabel, "virt"), f.made(ClusterLabel, "orders")...))
 
 	f.apply(clusterKind, "shop", ``)

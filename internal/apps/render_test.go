@@ -244,8 +244,6 @@ func TestWhatCannotBeRenderedIsBlocked(t *testing.T) {
 		{`proxmox: {ipv4Config: {addresses: [192.0.2.90-192.0.2.110]}}`, ``, "on any network; keep them within one of: " + list},
 		{`proxmox: {ipv4Config: {addresses: [192.0.2.100]}}`, `proxmox: {network: {vlan: 100}}`, "on VLAN 100"},
 		{`proxmox: {ipv4Config: {addresses: [192.0.2.110-192.0.2.100]}}`, ``, "runs backwards"},
-		{`proxmox: {network: {vpc: a, subnet: b}}`, ``, "not available yet"},
-		{``, `proxmox: {additionalNetworks: [{name: net1, vpc: a, subnet: b}]}`, "not available yet"},
 		{``, `instanceType: o1.2xmedium`, "o1 has 2xlarge, 4xlarge"},
 		{``, `instanceType: huge`, "the series are cx1, d1"},
 		{``, `instanceType: u1.nano`, "use up the machine's 512Mi"},

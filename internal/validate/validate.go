@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/internal/document"
 	"moorage.dev/moorage/internal/manifests"
 	"moorage.dev/moorage/internal/scheme"
@@ -72,6 +73,7 @@ func Check(ctx context.Context, documents []document.Document, namespace string)
 		}
 		d.Object = known.withoutNulls(d.Declared())
 		object := d.Object.DeepCopy()
+		object.SetGroupVersionKind(usualKind(object))
 		result, err := known.check(ctx, object, namespace)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", d.Describe(""), err)
@@ -86,6 +88,15 @@ func Check(ctx context.Context, documents []document.Document, namespace string)
 		results[i] = result
 	}
 	return results, nil
+}
+
+// usualKind undoes the apps kinds' other group, in which they have the same rules.
+func usualKind(object *unstructured.Unstructured) schema.GroupVersionKind {
+	kind := object.GroupVersionKind()
+	if kind.Group == appsv1.AlternateGroup {
+		kind.Group = appsv1.GroupVersion.Group
+	}
+	return kind
 }
 
 // catalog is every kind that can be checked.
@@ -108,7 +119,7 @@ var loadCatalog = sync.OnceValue(func() *catalog {
 
 // withoutNulls drops keys that have nothing under them. The server does so itself, except in a server-side apply.
 func (c *catalog) withoutNulls(object *unstructured.Unstructured) *unstructured.Unstructured {
-	if custom, ok := c.custom[object.GroupVersionKind()]; ok {
+	if custom, ok := c.custom[usualKind(object)]; ok {
 		if rules, err := custom.rules(); err == nil {
 			defaulting.PruneNonNullableNullsWithoutDefaults(object.Object, rules.structure)
 		}

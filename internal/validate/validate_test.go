@@ -95,6 +95,12 @@ func TestOtherKindsAreNotChecked(t *testing.T) {
 	assert.Empty(t, result.Errors)
 }
 
+func TestTheAlternateGroupHasTheSameRules(t *testing.T) {
+	result := check(t, strings.Replace(subnet("proxmox: {}"), "apps.cozystack.io", "apps.moorage.dev", 1), "")[0]
+	assert.Contains(t, errorText(result), "cidr: is required")
+	assert.Equal(t, "apps.moorage.dev/v1alpha1", result.Document.Object.GetAPIVersion())
+}
+
 func TestNamespaces(t *testing.T) {
 	in := func(namespace string) string {
 		return fmt.Sprintf("%smetadata: {name: a, namespace: %q}\n---\n", machine, namespace)

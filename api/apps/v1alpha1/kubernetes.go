@@ -79,7 +79,7 @@ type IPv4Config struct {
 type Network struct {
 	// Name names a network of the grant.
 	Name Name `json:"name,omitempty"`
-	// VPC names a VirtualPrivateCloud. Private subnets are not available yet.
+	// VPC names a VirtualPrivateCloud.
 	VPC Name `json:"vpc,omitempty"`
 	// Subnet names one of the VPC's subnets.
 	Subnet Name `json:"subnet,omitempty"`

@@ -157,7 +157,7 @@ type PoolProxmox struct {
 	// +kubebuilder:validation:MaxItems=8
 	DNSServers []v1alpha1.IP `json:"dnsServers,omitempty"`
 	Network    PoolNetwork   `json:"network,omitzero"`
-	// AdditionalNetworks are NICs on private subnets, which are not available yet.
+	// AdditionalNetworks are NICs on private subnets. They follow the first in the order of their names' numbers.
 	// +kubebuilder:validation:MaxItems=31
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="each NIC needs a name of its own"
 	AdditionalNetworks []AdditionalNetwork `json:"additionalNetworks,omitempty"`

@@ -94,6 +94,14 @@ type Egress struct {
 	InternalCIDR string `json:"internalCidr,omitempty"`
 }
 
+// Gateways is how many gateway guests are asked for.
+func (e Egress) Gateways() int32 {
+	if !e.Enabled {
+		return 0
+	}
+	return max(e.Replicas, 1)
+}
+
 // VirtualPrivateCloudStatus is how a VPC is doing. Two controllers write it, so each must use an optimistic lock.
 type VirtualPrivateCloudStatus struct {
 	v1alpha1.Observed `json:",inline"`

@@ -196,6 +196,10 @@ spec:
                       such as 10.0.0.0/24'
                     rule: '!has(self.proxmox) || !has(self.cidr) || !isCIDR(self.cidr)
                       || cidr(self.cidr) == cidr(self.cidr).masked()'
+                  - fieldPath: .cidr
+                    message: must not be a loopback, link-local or multicast block
+                    rule: '!has(self.proxmox) || !has(self.cidr) || !isCIDR(self.cidr)
+                      || cidr(self.cidr).ip().isGlobalUnicast()'
                   - fieldPath: .allowSubnets
                     message: 'works only on overlay subnets, and the proxmox key makes
                       this one VLAN-backed: remove one of the two'
@@ -305,11 +309,14 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               subnets:
-                description: Subnets are those that have a VLAN.
                 items:
                   description: SubnetStatus is what the platform chose for a subnet.
                   properties:
                     gateway:
+                      type: string
+                    kubeOVNSubnet:
+                      description: KubeOVNSubnet names the Subnet and the NetworkAttachmentDefinition
+                        through which pods join.
                       type: string
                     name:
                       type: string
