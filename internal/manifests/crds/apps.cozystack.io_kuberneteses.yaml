@@ -739,8 +739,7 @@ spec:
                         maxLength: 253
                         type: string
                       vpc:
-                        description: VPC names a VirtualPrivateCloud. Private subnets
-                          are not available yet.
+                        description: VPC names a VirtualPrivateCloud.
                         maxLength: 253
                         type: string
                     type: object

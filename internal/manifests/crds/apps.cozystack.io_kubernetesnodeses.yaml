@@ -329,8 +329,8 @@ spec:
                   the tenant's grant, supply what is left out.
                 properties:
                   additionalNetworks:
-                    description: AdditionalNetworks are NICs on private subnets, which
-                      are not available yet.
+                    description: AdditionalNetworks are NICs on private subnets. They
+                      follow the first in the order of their names' numbers.
                     items:
                       description: AdditionalNetwork is one more NIC, on a private
                         subnet.
@@ -413,8 +413,7 @@ spec:
                         minimum: 0
                         type: integer
                       vpc:
-                        description: VPC names a VirtualPrivateCloud. Private subnets
-                          are not available yet.
+                        description: VPC names a VirtualPrivateCloud.
                         maxLength: 253
                         type: string
                     type: object
