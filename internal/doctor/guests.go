@@ -1,0 +1,133 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/stamp"
+	"moorage.dev/moorage/internal/tenant"
+)
+
+const (
+	parallelReads = 8
+	// firstProposedVMID is where setup starts too, well above the ids that people pick by hand.
+	firstProposedVMID = 10000
+)
+
+var nicKey = regexp.MustCompile(`^net\d+$`)
+
+func inRange(r v1alpha1.VMIDRange, vmid int) bool { return int(r.First) <= vmid && vmid <= int(r.Last) }
+
+// guests looks at those in a tenant's pool or among its VMIDs.
+func (v *visit) guests(ctx context.Context) {
+	for _, t := range v.tenants {
+		vmids := slices.DeleteFunc(slices.Sorted(maps.Keys(v.inventory.Guests)), func(vmid int) bool {
+			g := v.inventory.Guests[vmid]
+			return !inRange(t.Spec.VMIDs, vmid) && (g.Pool == "" || g.Pool != t.Spec.Pool) || !slices.Contains(v.online, g.Host)
+		})
+		configs, err := v.configs(ctx, vmids)
+		if err != nil {
+			v.cannot(checkNetwork, tenantNamed(t.Name).String(), err)
+			continue
+		}
+		var foreign []string
+		for i, vmid := range vmids {
+			g := v.inventory.Guests[vmid]
+			mark, stamped := stamp.Find(configs[i]["description"], vmid)
+			ours := stamped && mark.Installation == v.site.Spec.InstallationID
+			switch {
+			case g.Pool != "" && g.Pool == t.Spec.Pool:
+				v.nics(t, vmid, configs[i])
+			case ours && mark.Namespace == t.Name:
+				v.add(checkPools, Failure, fmt.Sprint("guest ", vmid), fmt.Sprintf("it is tenant %s's, and outside the pool %s, where alone the tenant's token reaches it", t.Name, t.Spec.Pool),
+					movePool(t.Spec.Pool, vmid))
+			case !ours && (g.Container || configs[i] != nil):
+				foreign = append(foreign, strconv.Itoa(vmid))
+			}
+		}
+		if foreign != nil {
+			v.add(checkVMIDs, Warning, tenantNamed(t.Name).String(), fmt.Sprintf("its VMIDs %d-%d hold guests that are not its own: %s", t.Spec.VMIDs.First, t.Spec.VMIDs.Last, condition.List(foreign)),
+				note("Moorage skips those, but whatever made them may race with it for the next. The tenant's guests keep their ids."), v.moveRange(t))
+		}
+	}
+}
+
+func movePool(pool string, vmid int) Step {
+	return onProxmox("pveum", "pool", "modify", pool, "--vms", strconv.Itoa(vmid), "--allow-move", "1")
+}
+
+// configs has nil for a container, and for a guest that has gone since it was listed.
+func (v *visit) configs(ctx context.Context, vmids []int) ([]proxmox.Config, error) {
+	configs := make([]proxmox.Config, len(vmids))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelReads)
+	for i, vmid := range vmids {
+		if g := v.inventory.Guests[vmid]; !g.Container {
+			group.Go(func() (err error) {
+				if configs[i], err = v.auditor.Config(ctx, proxmox.VM{Host: g.Host, ID: vmid}); proxmox.Is(err, proxmox.NotFound) {
+					return nil
+				}
+				return err
+			})
+		}
+	}
+	return configs, group.Wait()
+}
+
+// nics finds those that see every VLAN, as they do once their bridge has been made VLAN-aware.
+func (v *visit) nics(t *v1alpha1.ProxmoxTenant, vmid int, config proxmox.Config) {
+	host := v.inventory.Guests[vmid].Host
+	for _, key := range slices.Sorted(maps.Keys(config)) {
+		nic := proxmox.ParseProperties(config[key])
+		if bridge, _ := v.bridge(host, nic["bridge"]); !nicKey.MatchString(key) || !bridge.CarriesVLANs() || nic["tag"] != "" || nic["trunks"] != "" {
+			continue
+		}
+		v.add(checkNetwork, Failure, fmt.Sprint("guest ", vmid), fmt.Sprintf("its %s is untagged on the VLAN-aware bridge %s, so tenant %s sees every VLAN there", key, nic["bridge"], t.Name),
+			note("Set VLAN to the tag of the tenant's network."),
+			onProxmox("pvesh", "set", fmt.Sprintf("/nodes/%s/qemu/%d/config", host, vmid), "--"+key, config[key]+",tag="+textVariable("VLAN")))
+	}
+}
+
+func (v *visit) vmidRanges() {
+	for _, t := range v.tenants {
+		switch err := tenant.CheckClashes(t, v.site.Spec.Templates, v.exam.tenants.Items); {
+		case err == nil:
+		case condition.From(err).Reason == "VMIDOverlap":
+			v.add(checkVMIDs, Failure, tenantNamed(t.Name).String(), err.Error(), v.moveRange(t))
+		default:
+			v.add(checkPools, Failure, tenantNamed(t.Name).String(), err.Error(), v.kubectl("delete", tenantNamed(t.Name).resource()))
+		}
+	}
+}
+
+// moveRange proposes as many VMIDs as the tenant has, where no guest is and nobody else has been given or offered any.
+func (v *visit) moveRange(t *v1alpha1.ProxmoxTenant) Step {
+	const step = 100
+	if _, ok := v.proposed[t.Name]; !ok {
+		taken := append(slices.Collect(maps.Values(v.proposed)), v.site.Spec.Templates.VMIDs)
+		for _, other := range v.tenants {
+			taken = append(taken, other.Spec.VMIDs, other.Status.VMIDs)
+		}
+		for vmid := range v.inventory.Guests {
+			taken = append(taken, v1alpha1.VMIDRange{First: int32(vmid), Last: int32(vmid)})
+		}
+		slices.SortFunc(taken, func(a, b v1alpha1.VMIDRange) int { return int(a.First - b.First) })
+		first, span := int32(firstProposedVMID), min(t.Spec.VMIDs.Last-t.Spec.VMIDs.First, 1_000_000)
+		for _, r := range taken {
+			if r.First <= first+span && first <= r.Last {
+				first = (r.Last/step + 1) * step
+			}
+		}
+		v.proposed[t.Name] = v1alpha1.VMIDRange{First: first, Last: first + span}
+	}
+	return v.patch(tenantNamed(t.Name), set("/spec/vmids", v.proposed[t.Name]))
+}

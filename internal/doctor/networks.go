@@ -1,0 +1,122 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"moorage.dev/moorage/internal/proxmox"
+)
+
+const defaultMTU = 1500
+
+func (s *survey) bridge(host, name string) (proxmox.BridgeSettings, bool) {
+	if i := slices.IndexFunc(s.bridges[host], func(b proxmox.BridgeSettings) bool { return b.Name == name }); i >= 0 {
+		return s.bridges[host][i], true
+	}
+	return proxmox.BridgeSettings{}, false
+}
+
+// bridgesNamed returns a bridge as each of hosts has it, and the hosts that lack it.
+func (s *survey) bridgesNamed(name string, hosts []string) (found []proxmox.BridgeSettings, without []string) {
+	for _, host := range hosts {
+		if bridge, ok := s.bridge(host, name); ok {
+			found = append(found, bridge)
+		} else {
+			without = append(without, host)
+		}
+	}
+	return found, without
+}
+
+func (s *survey) bridgeNames(hosts []string) (names []string) {
+	for _, host := range hosts {
+		for _, bridge := range s.bridges[host] {
+			names = append(names, bridge.Name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func carriesVLANs(b proxmox.BridgeSettings) bool { return b.CarriesVLANs() }
+
+func (v *visit) networks() {
+	for _, t := range v.tenants {
+		o, hosts := tenantNamed(t.Name), v.hostsOf(t)
+		for i, network := range t.Spec.Networks {
+			path, lead := entry("networks", i), "network "+network.Name+": "
+			same := provided(path+"/name", network.Name)
+			found, without := v.bridgesNamed(network.Bridge, hosts)
+			if found == nil && without != nil {
+				v.add(checkNetwork, Failure, o.String(), lead+"none of its hosts has the bridge "+network.Bridge, v.rename(o, path+"/bridge", network.Bridge, "BRIDGE", v.bridgeNames(hosts))...)
+				continue
+			}
+			aware := slices.ContainsFunc(found, carriesVLANs)
+			v.lackBridge(without, network.Bridge, aware, Warning)
+			if aware && network.VLAN == 0 {
+				v.add(checkNetwork, Failure, o.String(), lead+"it has no vlan, and an untagged NIC on the VLAN-aware bridge "+network.Bridge+" would see every VLAN",
+					note("Set VLAN to a tag that your switches carry to these addresses' gateway."), v.patch(o, same, set(path+"/vlan", numberVariable("VLAN"))))
+			}
+			v.fits(o, lead, network.MTU, found, same, path+"/mtu")
+		}
+	}
+	for _, zone := range v.zones {
+		found, without := v.bridgesNamed(zone.Spec.Bridge, v.online)
+		severity := Warning
+		if found == nil {
+			severity = Failure
+		}
+		v.lackBridge(without, zone.Spec.Bridge, true, severity)
+		for _, host := range v.online {
+			if bridge, ok := v.bridge(host, zone.Spec.Bridge); ok && !bridge.CarriesVLANs() {
+				v.add(checkNetwork, Failure, "host "+host, fmt.Sprintf("its bridge %s is not VLAN-aware, which zone %s needs", bridge.Name, zone.Name), makeAware(host, bridge)...)
+			}
+		}
+		v.fits(zoneNamed(zone.Name), "", zone.Spec.MTU, found, provided("/spec/bridge", zone.Spec.Bridge), "/spec/mtu")
+	}
+}
+
+func (v *visit) lackBridge(hosts []string, name string, aware bool, severity Severity) {
+	for _, host := range hosts {
+		v.add(checkNetwork, severity, "host "+host, "it has no bridge "+name+", so it gets no guest that needs one", createBridge(host, name, aware)...)
+	}
+}
+
+// fits checks an MTU against the bridges', above which Proxmox does not start a guest.
+func (v *visit) fits(o object, lead string, mtu int32, bridges []proxmox.BridgeSettings, same edit, path string) {
+	least := int(mtu)
+	for _, bridge := range bridges {
+		least = min(least, cmp.Or(int(bridge.MTU), defaultMTU))
+	}
+	if least < int(mtu) {
+		v.add(checkNetwork, Failure, o.String(), fmt.Sprintf("%sits MTU %d is above the %d of bridge %s", lead, mtu, least, bridges[0].Name),
+			note("Raise the bridge's on every host, or lower this one:"), v.patch(o, same, set(path, least)))
+	}
+}
+
+func createBridge(host, name string, aware bool) []Step {
+	words := []string{"pvesh", "create", "/nodes/" + host + "/network", "--iface", name, "--type", "bridge", "--autostart", "1", "--bridge_ports", textVariable("PORT")}
+	if aware {
+		words = append(words, "--bridge_vlan_aware", "1")
+	}
+	return append([]Step{note("Set PORT to the interface of %s that leads to this network.", host), onProxmox(words...)}, reload(host)...)
+}
+
+// makeAware repeats the bridge's addresses, because Proxmox drops those that a change leaves out.
+func makeAware(host string, bridge proxmox.BridgeSettings) []Step {
+	words := []string{"pvesh", "set", "/nodes/" + host + "/network/" + bridge.Name, "--type", "bridge", "--bridge_vlan_aware", "1"}
+	for _, option := range [][2]string{{"--cidr", bridge.CIDR}, {"--gateway", bridge.Gateway}, {"--cidr6", bridge.CIDR6}, {"--gateway6", bridge.Gateway6}} {
+		if option[1] != "" {
+			words = append(words, option[:]...)
+		}
+	}
+	return append([]Step{note("After this, any guest with an untagged NIC on the bridge sees every VLAN."), onProxmox(words...)}, reload(host)...)
+}
+
+func reload(host string) []Step {
+	return []Step{
+		note("Read the pending changes under System > Network of %s first: the next line applies them all, and a mistake can cut the host off.", host),
+		onProxmox("pvesh", "set", "/nodes/"+host+"/network"),
+	}
+}
