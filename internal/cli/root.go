@@ -103,6 +103,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newBenchCommand(a),
 		newDeleteCommand(a),
 		newDemoCommand(a),
+		newDoctorCommand(a),
 		newDownCommand(a),
 		newGatewayCommand(a),
 		newImageCommand(a),
