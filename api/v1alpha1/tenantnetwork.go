@@ -2,8 +2,13 @@ package v1alpha1
 
 import "strings"
 
+// AddressFilterCondition is on a machine whose addresses are filtered, and lists them. On a tenant it is false while
+// Proxmox does not enforce the filters.
+const AddressFilterCondition = "AddressesFiltered"
+
 // TenantNetwork is a bridge and VLAN with the addresses that the tenant may use there.
 // Moorage keeps an AddressPool of the same name in the tenant's namespace.
+// +kubebuilder:validation:XValidation:rule="!(has(self.addressFilter) && self.addressFilter && has(self.dhcp) && self.dhcp)",message="cannot know what a DHCP server gives out: turn one of addressFilter and dhcp off",fieldPath=".addressFilter"
 type TenantNetwork struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`

@@ -52,6 +52,7 @@ type route struct {
 var pathParams = schema{
 	"node": nodeName, "vmid": vmID, "storage": storageID, "volume": text, "upid": text, "snapname": snapshotName,
 	"sid": serviceID, "rule": configID, "group": configID, "id": configID,
+	"zone": sdnID, "vnet": sdnID, "name": ipsetName, "cidr": addressOrCIDR,
 	"poolid": poolID, "roleid": roleID, "groupid": groupID, "userid": userID, "tokenid": text.matching(realmName),
 }
 
@@ -61,7 +62,7 @@ func allRoutes(major int) []route {
 		userRoutes(), tokenRoutes(), groupRoutes(), roleRoutes(major), aclRoutes(), poolRoutes(),
 		storageRoutes(), contentRoutes(), transferRoutes(),
 		lifecycleRoutes(major), configRoutes(), powerRoutes(), statusRoutes(major), snapshotRoutes(), moveRoutes(), migrationRoutes(),
-		haResourceRoutes(major), haRuleRoutes(major), haGroupRoutes(), mappingRoutes(),
+		haResourceRoutes(major), haRuleRoutes(major), haGroupRoutes(), mappingRoutes(), sdnRoutes(), firewallRoutes(),
 	)
 	for i := range routes {
 		r := &routes[i]

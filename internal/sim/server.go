@@ -50,6 +50,8 @@ type Server struct {
 	fileLocks map[lockKey]*fileLock
 	access    accessConfig
 	mappings  map[string]values
+	sdn       sdnConfig
+	firewalls map[*guest]*firewall
 	ha        haConfig
 	manager   haManager
 	noQuorum  bool
@@ -112,7 +114,8 @@ func newServer(options Options) (*Server, error) {
 		guests: map[int]*guest{}, fileLocks: map[lockKey]*fileLock{}, keepsDevices: map[int]bool{}, access: newAccessConfig(major),
 		mappings: map[string]values{}, ha: haConfig{resources: map[int]values{}, groups: map[string]values{}},
 		manager: haManager{states: map[int]string{}, requested: map[int]*host{}, busy: map[int]bool{}, tried: map[int]bool{}},
-		tasks:   taskTable{byUPID: map[string]*task{}},
+		sdn:     sdnConfig{zones: map[string]string{}, vnets: map[string]vnet{}}, firewalls: map[*guest]*firewall{},
+		tasks: taskTable{byUPID: map[string]*task{}},
 	}
 	s.closing, s.cancel = context.WithCancel(context.Background())
 	s.adminSecret = s.access.secrets[adminToken]

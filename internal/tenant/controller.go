@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -23,6 +24,9 @@ import (
 
 // recheckInterval bounds how long a change made by hand in Proxmox stands. A machine that runs into one prompts a check at once.
 const recheckInterval = 2 * time.Hour
+
+// warningInterval is how long a warning may outlast its cause.
+const warningInterval = 5 * time.Minute
 
 const inUseReason = "InUse"
 
@@ -97,6 +101,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	result, err := condition.Finish(ctx, r.Client, before, t, site.Explain(outcome))
 	if err == nil && result.IsZero() {
 		result.RequeueAfter = wait.Jitter(recheckInterval, 1)
+		if meta.IsStatusConditionFalse(t.Status.Conditions, v1alpha1.AddressFilterCondition) {
+			result.RequeueAfter = warningInterval
+		}
 	}
 	return result, err
 }
@@ -123,6 +130,7 @@ func (r *Reconciler) provide(ctx context.Context, t *v1alpha1.ProxmoxTenant) err
 	if err := r.ensureAccess(ctx, s, t); err != nil {
 		return err
 	}
+	reportFirewall(ctx, s, t)
 	return r.ensurePools(ctx, t, t.Spec.Networks)
 }
 

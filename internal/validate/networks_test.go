@@ -64,6 +64,8 @@ var networkCases = []testCase{
 	{"largest VPC", vpc("subnets: [" + series(256, "{name: s#, cidr: 10.0.#.0/24, proxmox: {vmRange: 10.0.#.2-10.0.#.9}}") +
 		"], routes: [" + series(64, "{cidr: 10.1.#.0/24, nextHopIP: 10.0.255.2}") + "]"), ""},
 
+	{"filter with DHCP", strings.Replace(tenant, "prefix: 24", "prefix: 24, dhcp: true, addressFilter: true", 1), `spec.networks\[0\].addressFilter: cannot know.*`},
+
 	{"zone", zone(`vlanRanges: ["120", 200-4094], reservedVLANs: [201]`), ""},
 	{"falling VLANs", zone("vlanRanges: [200-100]"), `spec.vlanRanges\[0\]: "200-100": must be a VLAN from 2 to 4094.*`},
 	{"default VLAN", zone("vlanRanges: [1-100]"), `spec.vlanRanges\[0\]: "1-100": must be a VLAN from 2 to 4094.*`},
