@@ -240,6 +240,12 @@ spec:
                   - name
                   - prefix
                   type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .addressFilter
+                    message: 'cannot know what a DHCP server gives out: turn one of
+                      addressFilter and dhcp off'
+                    rule: '!(has(self.addressFilter) && self.addressFilter && has(self.dhcp)
+                      && self.dhcp)'
                 maxItems: 32
                 type: array
                 x-kubernetes-validations:
