@@ -28,6 +28,12 @@ const (
 // startSite runs Moorage with one tenant, on a simulator whose guests are real kubelets in namespaces.
 func startSite(t *testing.T) *rig.Shell {
 	t.Helper()
+	sh, _ := startSiteWithGuests(t)
+	return sh
+}
+
+func startSiteWithGuests(t *testing.T) (*rig.Shell, *nsguest.Guests) {
+	t.Helper()
 	needGuests(t, "namespaces", nsguest.Check)
 	sh := rig.NewShell(t)
 	consoles, err := os.Create(filepath.Join(sh.Dir, "consoles.log"))
@@ -42,7 +48,7 @@ func startSite(t *testing.T) *rig.Shell {
 		logIfFailed(t, "the guests' consoles", sh.Run("cat consoles.log"))
 	})
 	startMoorage(sh, guests)
-	return sh
+	return sh, guests
 }
 
 // startMoorage connects a simulator, in which no volume may come to harm. Charts and images come from the test.
@@ -52,8 +58,8 @@ func startMoorage(sh *rig.Shell, guests sim.DiskHypervisor) {
 	sh.T.Cleanup(func() { assert.Empty(sh.T, simulator.Incidents()) })
 	sh.Start("moorage up")
 	charts, images := serveCharts(sh.T), serveImages(sh.T)
-	sh.Run(fmt.Sprintf("moorage setup --yes --tenant %s --addresses 192.0.2.100-192.0.2.199 --control-plane-address %s "+
-		"--addons install --chart-repository %s --registry-mirrors registry.k8s.io=%s,e2e.example=%[4]s", tenant, fabric.MachineAddress, charts, images))
+	sh.Run(fmt.Sprintf("moorage setup --yes --tenant %s --addresses 192.0.2.100-192.0.2.199 --load-balancer-addresses 192.0.2.200-192.0.2.209 "+
+		"--control-plane-address %s --addons install --chart-repository %s --registry-mirrors registry.k8s.io=%s,e2e.example=%[4]s", tenant, fabric.MachineAddress, charts, images))
 }
 
 func logIfFailed(t *testing.T, what, text string) {

@@ -90,6 +90,9 @@ func (g *Guests) findKubelet(ctx context.Context) error {
 	return nil
 }
 
+// Fabric is the guests' network.
+func (g *Guests) Fabric() *fabric.Fabric { return g.fabric }
+
 // Close powers every guest off, and removes their disks and their network.
 func (g *Guests) Close() {
 	g.Guests.Close()
