@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
-	"strings"
 
 	"go4.org/netipx"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -160,8 +159,6 @@ func NodeNetwork(machine *v1alpha1.ProxmoxMachine) string {
 	return nics[max(0, slices.IndexFunc(nics, func(n v1alpha1.NIC) bool { return n.NodeIP }))].Network
 }
 
-func isSubnet(n v1alpha1.TenantNetwork) bool { return strings.Contains(n.Name, ".") }
-
 func (p *pass) forbidden(ctx context.Context) ([]netip.Prefix, error) {
 	var tenants v1alpha1.ProxmoxTenantList
 	if err := p.Client.List(ctx, &tenants); err != nil {
@@ -174,7 +171,7 @@ func (p *pass) forbidden(ctx context.Context) ([]netip.Prefix, error) {
 			return nil, err
 		}
 		// Another VPC's subnets are behind its own gateways, and anyone may use the same addresses.
-		if networks = slices.DeleteFunc(networks, isSubnet); tenants.Items[i].Name == p.tenant.Name {
+		if networks = slices.DeleteFunc(networks, v1alpha1.TenantNetwork.IsSubnet); tenants.Items[i].Name == p.tenant.Name {
 			own = networks
 		} else {
 			others = append(others, networks...)

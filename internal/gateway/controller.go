@@ -4,6 +4,8 @@ package gateway
 
 import (
 	"context"
+	"net/http"
+	"net/netip"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -49,7 +51,7 @@ type Reconciler struct {
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	// No gateway is on the roster before the first reconcile, and so before the queue is there.
 	r.roster.wake = func(vpc client.ObjectKey) { (*r.queue.Load()).Add(ctrl.Request{NamespacedName: vpc}) }
-	r.server.roster, r.server.spoolDir = &r.roster, r.SpoolDir
+	r.server = server{roster: &r.roster, spoolDir: r.SpoolDir, listeners: map[netip.AddrPort]*http.Server{}}
 	if err := mgr.Add(&r.server); err != nil {
 		return err
 	}

@@ -115,12 +115,12 @@ func (p *pass) serve(ctx context.Context) (health, error) {
 	if pl.subnets == nil {
 		pl.subnets = p.undeletedNetworks()
 	}
-	return p.members.health(replicasOf(p.vpc), pl.subnets), obstacle
+	return p.members.health(int(p.vpc.Spec.Egress.Gateways()), pl.subnets), obstacle
 }
 
 func (p *pass) plan(ctx context.Context, ca authority) (pl plan, err error) {
 	subnets, waiting := p.chooseSubnets()
-	pl.subnets, pl.replicas = subnets, replicasOf(p.vpc)
+	pl.subnets, pl.replicas = subnets, int(p.vpc.Spec.Egress.Gateways())
 	if len(p.networks) == 0 {
 		return pl, waiting
 	}
@@ -131,7 +131,7 @@ func (p *pass) plan(ctx context.Context, ca authority) (pl plan, err error) {
 		return pl, err
 	}
 	if err := p.server.listen(ctx, pl.listen, ca); err != nil {
-		return pl, condition.Blocked("CannotListen", "Moorage cannot wait for gateways (%v); the operator must free that port, or set the zone's spec.egress.managementEndpoint", err).Polled()
+		return pl, condition.Blocked("CannotListen", "Moorage cannot wait for gateways (%v); the operator must free that port", err).Polled()
 	}
 	return pl, cmp.Or(waiting, pl.checkOverlaps(p.site.Spec.ControlPlaneAddress))
 }

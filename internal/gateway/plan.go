@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/ipam"
@@ -48,7 +47,7 @@ func WayOut(ctx context.Context, reader client.Reader, t *v1alpha1.ProxmoxTenant
 	}
 	wanted := zone.Spec.Egress.Network
 	for _, n := range networks {
-		if _, subnet, err := ipam.Usable(n.Addressing); err == nil && subnet.Addr().Is4() && !isSubnet(n) && cmp.Or(wanted, n.Name) == n.Name {
+		if _, subnet, err := ipam.Usable(n.Addressing); err == nil && subnet.Addr().Is4() && !n.IsSubnet() && cmp.Or(wanted, n.Name) == n.Name {
 			return Way{Egress: *zone.Spec.Egress, Uplink: n}, nil
 		}
 	}
@@ -151,8 +150,6 @@ func (pl plan) checkOverlaps(controlPlaneAddress string) error {
 	}
 	return nil
 }
-
-func replicasOf(vpc *appsv1.VirtualPrivateCloud) int { return int(max(1, vpc.Spec.Egress.Replicas)) }
 
 // revision changes with whatever a running gateway cannot take on. Changing how it is made would replace them all.
 func (pl plan) revision(ca authority) string {

@@ -12,6 +12,7 @@ import (
 	"net/netip"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -44,7 +45,8 @@ type server struct {
 	bundle   *selfimage.Bundle
 }
 
-// listen does nothing if the server is already reached at the address.
+// listen does nothing if the server is already reached at the address. For one that is not this machine's, as behind
+// NAT, it listens on all.
 func (s *server) listen(ctx context.Context, at netip.AddrPort, ca authority) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -53,10 +55,12 @@ func (s *server) listen(ctx context.Context, at netip.AddrPort, ca authority) er
 	if s.stopped || s.listeners[at] != nil || s.listeners[everywhere] != nil {
 		return nil
 	}
-	if at == everywhere || s.listeners == nil {
-		s.closeListeners()
-	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", at.String())
+	if errors.Is(err, syscall.EADDRNOTAVAIL) || err != nil && at == everywhere {
+		s.closeListeners() // They cannot stand beside one on every address.
+		at = everywhere
+		listener, err = new(net.ListenConfig).Listen(ctx, "tcp", at.String())
+	}
 	if err != nil {
 		return err
 	}
@@ -85,7 +89,7 @@ func (s *server) closeListeners() {
 	for _, web := range s.listeners {
 		_ = web.Close()
 	}
-	s.listeners = map[netip.AddrPort]*http.Server{}
+	clear(s.listeners)
 }
 
 // Start waits for the manager to stop.

@@ -57,6 +57,7 @@ func (s *egressScene) connect(name string, env *planetest.Env) *workload {
 func (w *workload) addNode(name, network string) *v1alpha1.ProxmoxMachine {
 	m := w.Machine(name)
 	m.Labels[clusterv1.ClusterNameLabel], m.Spec.NICs = w.cluster.Name, []v1alpha1.NIC{{Network: network}}
+	m.Spec.Image.Name = w.Name
 	w.runs(w.CreateMachine(m))
 	return m
 }

@@ -162,7 +162,7 @@ func (s *egressScene) fewestRunning(atFirst int) int {
 	return fewest
 }
 
-// configOf asks for a gateway's configuration as the gateway does, with what its seed holds.
+// configOf asks for a gateway's configuration as the gateway does, with what its seed holds. It passes for the holder.
 func (s *egressScene) configOf(m *v1alpha1.ProxmoxMachine) (config protocol.Config) {
 	secret := &corev1.Secret{}
 	require.NoError(s.T, s.Env.Client.Get(s.T.Context(), client.ObjectKey{Namespace: s.Name, Name: m.Spec.Standalone.UserDataSecret}, secret))

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/netip"
 	"slices"
+	"sync"
 )
 
 const gatewayIdentityPath = "/etc/moorage/gateway.json"
@@ -19,6 +20,7 @@ const gatewayIdentityPath = "/etc/moorage/gateway.json"
 type gatewayConfig struct {
 	Version  string
 	Retiring bool
+	PeerKey  string
 	Uplink   struct{ Own netip.Addr }
 	Subnets  []struct{ Own netip.Addr }
 }
@@ -31,7 +33,7 @@ type gatewayReport struct {
 }
 
 // imitateGateway follows the management plane with the credential in the seed, as `moorage gateway` does. It forwards
-// nothing and hears no peer, so it claims the floating addresses unless it is told to retire.
+// nothing.
 func imitateGateway(ctx context.Context, g *guest, debian *Debian) error {
 	file, found := debian.Files[gatewayIdentityPath]
 	if !found || len(debian.Services) == 0 {
@@ -52,21 +54,30 @@ func imitateGateway(ctx context.Context, g *guest, debian *Debian) error {
 	}}
 	defer client.CloseIdleConnections()
 	var report gatewayReport
-	sync := func() error {
-		config, err := syncGateway(ctx, client, identity.Endpoint, identity.Token, report)
+	self := &peer{}
+	defer heartbeats.change(self, "", false)
+	follow := func() error {
+		call, cancel := context.WithCancel(ctx)
+		defer cancel()
+		report.Holding = heartbeats.watch(self, cancel)
+		config, err := syncGateway(call, client, identity.Endpoint, identity.Token, report)
 		if config == nil {
+			if call.Err() != nil {
+				return nil
+			}
 			return err
 		}
-		report = gatewayReport{Version: config.Version, Received: config.Version, Holding: !config.Retiring}
+		report = gatewayReport{Version: config.Version, Received: config.Version}
 		for _, link := range append(config.Subnets, config.Uplink) {
 			if !slices.Contains(g.network.addresses, link.Own) {
-				report.Holding, report.RoutingError = false, fmt.Sprintf("no NIC has the address %s", link.Own)
+				config.PeerKey, report.RoutingError = "", fmt.Sprintf("no NIC has the address %s", link.Own)
 			}
 		}
+		heartbeats.change(self, config.PeerKey, config.Retiring)
 		g.printf("gateway has configuration %s", config.Version)
 		return nil
 	}
-	for g.retry(ctx, "following the management plane", sync) {
+	for g.retry(ctx, "following the management plane", follow) {
 		continue
 	}
 	return ctx.Err()
@@ -99,4 +110,50 @@ func syncGateway(ctx context.Context, client *http.Client, endpoint, token strin
 		return config, nil
 	}
 	return nil, fmt.Errorf("%s answers %s", endpoint, response.Status)
+}
+
+// heartbeats stands for what gateways tell each other. A VPC's key is a secret, so those of two simulators never meet.
+var heartbeats election
+
+type election struct {
+	mu    sync.Mutex
+	peers []*peer
+}
+
+type peer struct {
+	key               string
+	retiring, holding bool
+	interrupt         func()
+}
+
+// watch reports whether p has the floating addresses, and calls interrupt when that changes.
+func (e *election) watch(p *peer, interrupt func()) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	p.interrupt = interrupt
+	return p.holding
+}
+
+// change takes p out of the running if key is empty. The addresses move only from a gateway that is gone or retiring.
+func (e *election) change(p *peer, key string, retiring bool) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.peers = slices.DeleteFunc(e.peers, func(other *peer) bool { return other == p })
+	if p.key, p.retiring = key, retiring; key != "" {
+		e.peers = append(e.peers, p)
+	} else {
+		p.holding = false
+	}
+	best := map[string]*peer{}
+	for _, other := range e.peers {
+		if b := best[other.key]; b == nil || b.retiring && !other.retiring || b.retiring == other.retiring && other.holding {
+			best[other.key] = other
+		}
+	}
+	for _, other := range e.peers {
+		if holding := best[other.key] == other; holding != other.holding {
+			other.holding = holding
+			other.interrupt()
+		}
+	}
 }
