@@ -1,0 +1,203 @@
+package document
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// Tree is a document as it was written, with its comments and order. It need not be a Kubernetes object.
+// Its aliases and merge keys are written out, so no node is shared.
+type Tree struct {
+	File string
+	Root *yaml.Node
+}
+
+// ReadTrees is Read for a program that rewrites its input. Each file's text goes through prepare before it is parsed,
+// which must keep its lines.
+func ReadTrees(paths []string, stdin io.Reader, prepare func(string) string) ([]Tree, error) {
+	r := &treeReader{reader: reader{stdin: stdin}, prepare: prepare}
+	var errs []error
+	for _, path := range paths {
+		files, err := manifestsAt(path)
+		errs = append(errs, err)
+		for _, file := range files {
+			err := r.readFile(file)
+			if errors.Is(err, errLimit) {
+				return nil, err
+			}
+			errs = append(errs, err)
+		}
+	}
+	if err := errors.Join(errs...); err != nil || len(r.trees) > 0 {
+		return r.trees, err
+	}
+	return nil, errors.New("the input holds no objects; a manifest has apiVersion, kind and metadata")
+}
+
+// ParseTrees reads the content of one file.
+func ParseTrees(file, content string) ([]Tree, error) {
+	r := &treeReader{prepare: func(text string) string { return text }}
+	err := r.read(file, strings.NewReader(content))
+	return r.trees, err
+}
+
+type treeReader struct {
+	reader
+	prepare func(string) string
+	trees   []Tree
+}
+
+func (r *treeReader) readFile(path string) error {
+	if path == "-" {
+		return r.read("stdin", r.stdin)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fileError(path, err)
+	}
+	defer func() { _ = file.Close() }()
+	return r.read(path, file)
+}
+
+func (r *treeReader) read(file string, content io.Reader) error {
+	data, err := io.ReadAll(io.LimitReader(content, int64(maxInputMiB<<20-r.inputBytes+1)))
+	if err != nil {
+		return fileError(file, err)
+	}
+	if r.inputBytes += len(data); r.inputBytes > maxInputMiB<<20 {
+		return fmt.Errorf("%s: %w: the limit is %d MiB in all; split it over several commands", file, errLimit, maxInputMiB)
+	}
+	if err := r.addAll(file, data); err != nil {
+		return fmt.Errorf("%s:%w", file, err)
+	}
+	return nil
+}
+
+func (r *treeReader) addAll(file string, data []byte) error {
+	text, err := decodeText(data)
+	if err != nil {
+		return err
+	}
+	nodes, err := parse(r.prepare(text), strings.EqualFold(filepath.Ext(file), ".json"))
+	if err != nil {
+		return err
+	}
+	var comments []string
+	for _, node := range nodes {
+		// This refuses what Read would, and bounds the expansion.
+		value, err := r.value(node, "", 0)
+		if err != nil {
+			return err
+		}
+		if comments = append(comments, node.HeadComment); value == nil {
+			comments = append(comments, node.LineComment, node.FootComment)
+			continue
+		}
+		root := expand(node, true)
+		root.HeadComment, comments = joinComments(comments...), nil
+		if err := r.add(file, root); err != nil {
+			return err
+		}
+	}
+	if len(r.trees) > 0 {
+		last := r.trees[len(r.trees)-1].Root
+		last.FootComment = joinComments(append([]string{last.FootComment}, comments...)...)
+	}
+	return nil
+}
+
+// add keeps a document, or the items of a List.
+func (r *treeReader) add(file string, root *yaml.Node) error {
+	kind, items := Child(root, "kind"), Child(root, "items")
+	switch {
+	case kind == nil || items == nil || !strings.HasSuffix(kind.Value, "List"):
+		if len(r.trees) == maxObjects {
+			return errorAt(root.Line, "%w: the limit is %d objects; split them over several commands", errLimit, maxObjects)
+		}
+		r.trees = append(r.trees, Tree{File: file, Root: root})
+	case items.Kind != yaml.SequenceNode && items.ShortTag() != "!!null":
+		return errorAt(root.Line, "the items of a List must be a list")
+	default:
+		for i, item := range items.Content {
+			if i == 0 {
+				item.HeadComment = joinComments(root.HeadComment, root.Content[0].HeadComment, item.HeadComment)
+			}
+			if err := r.add(file, item); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Child returns the value of a mapping's key, or nil.
+func Child(node *yaml.Node, key string) *yaml.Node {
+	if node == nil || node.Kind != yaml.MappingNode {
+		return nil
+	}
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Value == key {
+			return node.Content[i+1]
+		}
+	}
+	return nil
+}
+
+// expand copies a tree. Comments stay where they were written, and are not repeated at an alias.
+func expand(node *yaml.Node, commented bool) *yaml.Node {
+	source := unalias(node)
+	copied := &yaml.Node{Kind: source.Kind, Style: source.Style, Tag: source.Tag, Value: source.Value, Line: node.Line}
+	if commented {
+		copied.HeadComment, copied.LineComment, copied.FootComment = node.HeadComment, node.LineComment, node.FootComment
+	}
+	for _, child := range source.Content {
+		copied.Content = append(copied.Content, expand(child, commented && source == node))
+	}
+	if copied.Kind == yaml.MappingNode {
+		mergeKeys(copied)
+	}
+	return copied
+}
+
+func mergeKeys(mapping *yaml.Node) {
+	written, merged := mapping.Content, []*yaml.Node(nil)
+	mapping.Content = nil
+	for i := 0; i+1 < len(written); i += 2 {
+		key, value := written[i], written[i+1]
+		if key.Tag != "!!merge" {
+			mapping.Content = append(mapping.Content, key, value)
+			continue
+		}
+		mapping.HeadComment = joinComments(mapping.HeadComment, key.HeadComment, key.LineComment, value.LineComment, key.FootComment)
+		if merged = value.Content; value.Kind == yaml.MappingNode {
+			merged = []*yaml.Node{value}
+		}
+	}
+	present := map[string]bool{}
+	for i := 0; len(merged) > 0 && i < len(mapping.Content); i += 2 {
+		present[mapping.Content[i].Value] = true
+	}
+	for _, source := range merged {
+		for i := 0; i+1 < len(source.Content); i += 2 {
+			if key := source.Content[i]; !present[key.Value] {
+				present[key.Value], mapping.Content = true, append(mapping.Content, key, source.Content[i+1])
+			}
+		}
+	}
+}
+
+func joinComments(comments ...string) string {
+	var kept []string
+	for _, comment := range comments {
+		if comment != "" {
+			kept = append(kept, comment)
+		}
+	}
+	return strings.Join(kept, "\n")
+}
