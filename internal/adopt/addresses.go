@@ -7,11 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -285,7 +282,7 @@ func (p *clusterPlanner) reserve(ctx context.Context, l *lease) error {
 			Address: l.addr.String(), Prefix: new(l.pool.Spec.Prefix), Gateway: l.pool.Spec.Gateway,
 		},
 	}
-	if err := awaitWebhook(ctx, func() error { return p.management.Create(ctx, address) }); err != nil {
+	if err := p.management.Create(ctx, address); err != nil {
 		return err
 	}
 	// The pool may have served another cluster since the plan was made.
@@ -294,11 +291,4 @@ func (p *clusterPlanner) reserve(ctx context.Context, l *lease) error {
 		return err
 	}
 	return now.unrivalled(l)
-}
-
-// awaitWebhook retries while Cluster API's webhook refuses an address because its cache lacks the claim.
-func awaitWebhook(ctx context.Context, create func() error) error {
-	return retry.OnError(wait.Backoff{Duration: 50 * time.Millisecond, Factor: 2, Steps: 9}, func(err error) bool {
-		return ctx.Err() == nil && strings.Contains(err.Error(), "spec.claimRef")
-	}, create)
 }

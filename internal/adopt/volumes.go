@@ -306,9 +306,13 @@ func (p *volumePlanner) planSwap(t *transfer, current *corev1.PersistentVolume) 
 		}, "delete the old PersistentVolume %s", t.old.Name)
 	}
 	if current == nil || current.UID == t.old.UID {
-		next := broker.Successor(t.old, t.entry.Name, csi.Accessible(p.grant, p.inventory, t.entry.Spec.Storage))
-		p.step(func(ctx context.Context) error { return p.workload.Create(ctx, next) },
-			"create PersistentVolume %s of Moorage's driver, for claim %s", next.Name, cmp.Or(t.entry.Spec.Claim, "none"))
+		p.step(func(ctx context.Context) error {
+			accessible, err := csi.Accessible(ctx, p.management, client.ObjectKeyFromObject(p.cluster), p.grant, p.inventory, t.entry.Spec.Storage)
+			if err != nil {
+				return err
+			}
+			return p.workload.Create(ctx, broker.Successor(t.old, t.entry.Name, accessible))
+		}, "create PersistentVolume %s of Moorage's driver, for claim %s", t.old.Name, cmp.Or(t.entry.Spec.Claim, "none"))
 	}
 	p.step(func(ctx context.Context) error {
 		return edit(ctx, p.management, t.entry, func() error {
