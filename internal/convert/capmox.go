@@ -21,7 +21,7 @@ func (c *converter) capmoxCluster(cl *cluster, spec field) *yaml.Node {
 	s := c.capmoxSite(spec.get("credentialsRef"))
 	cl.tenant.useSite(s, spec.peek("credentialsRef"))
 	s.overcommit(spec.get("schedulerHints").get("memoryAdjustment"))
-	spec.get("externalManagedControlPlane").drop("not needed: an endpoint that is left out comes from the control-plane provider")
+	spec.get("externalManagedControlPlane").drop("an endpoint that is left out comes from the control-plane provider")
 	spec.get("cloneSpec").drop("it only fed ClusterClass patches; put the values in the machine and bootstrap templates")
 	return mapping(endpoint(spec), entry{"hosts", cl.hosts}, entry{"dnsServers", spec.get("dnsServers").texts()})
 }
@@ -48,12 +48,12 @@ func (m *machine) fromCapmox(spec field) *yaml.Node {
 		}
 	}
 	spec.get("snapName").drop("Moorage clones templates, not their snapshots; make a template of the snapshot")
-	spec.get("checks").drop("not needed: Moorage waits for neither the guest agent nor cloud-init")
-	spec.get("metadataSettings").drop("not needed: Moorage's cloud controller sets the Node's provider ID")
+	spec.get("checks").drop("Moorage waits for neither the guest agent nor cloud-init")
+	spec.get("metadataSettings").drop("Moorage's cloud controller sets the Node's provider ID")
 	spec.get("virtualMachineID").drop("`moorage adopt` takes the VM over")
 	m.tenant.usePool(spec.get("pool"))
 	boot, vmids := spec.get("disks").get("bootVolume"), spec.get("vmIDRange")
-	boot.get("disk").drop("not needed: Moorage grows the disk that the template boots from")
+	boot.get("disk").drop("Moorage grows the disk that the template boots from")
 
 	entries := []entry{
 		{"image", m.capmoxImage(spec)},
@@ -104,6 +104,6 @@ func (m *machine) capmoxHosts(spec field) *yaml.Node {
 		// With no list anywhere, capmox stays on the template's host.
 		return sequence(source.text())
 	}
-	source.drop("not needed: Moorage finds the template's host")
+	source.drop("Moorage finds the template's host")
 	return m.hosts(allowed, hosts)
 }

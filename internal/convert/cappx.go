@@ -31,7 +31,7 @@ func (c *converter) cappxCluster(cl *cluster, spec field) *yaml.Node {
 	cl.hosts = spec.get("nodes").texts()
 	cl.tenant.useSite(c.cappxSite(spec.get("serverRef")), spec.peek("serverRef"))
 	cl.tenant.usePool(spec.get("resourcePool"))
-	spec.get("storage").drop("not needed: Moorage uses no snippets")
+	spec.get("storage").drop("Moorage uses no snippets")
 	return mapping(endpoint(spec), entry{"hosts", cl.hosts},
 		entry{"failureDomains", mapping(entry{"perHost", spec.get("failureDomain").get("nodeAsFailureDomain").flag()})})
 }

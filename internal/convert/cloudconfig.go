@@ -38,9 +38,9 @@ func (c *converter) cloudConfig(config field) {
 	}
 	features := config.get("features")
 	features.get("provider").drop("new Nodes get proxmox://UUID, and adopted ones keep their provider ID")
-	features.get("controllerVmID").drop("not needed: each volume has a holder VM of its own")
-	features.get("controllerVMID").drop("not needed: each volume has a holder VM of its own")
-	features.get("force_update_labels").drop("not needed: a Node's labels are always kept true")
+	features.get("controllerVmID").drop("each volume has a holder VM of its own")
+	features.get("controllerVMID").drop("each volume has a holder VM of its own")
+	features.get("force_update_labels").drop("a Node's labels are always kept true")
 	if group := features.get("ha_group"); group.on() {
 		group.drop("a zone is a host, or one of the ProxmoxCluster's failureDomains")
 	}

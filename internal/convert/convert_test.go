@@ -215,8 +215,8 @@ func TestNothingIsDroppedInSilence(t *testing.T) {
 // Each field of each sample's old objects is taken out in turn, which must show in the output or in the notes.
 func TestEveryFieldCounts(t *testing.T) {
 	position := regexp.MustCompile(`stdin:\d+`)
-	// These say what is the default anyway, or what Moorage has no choice of.
-	idle := regexp.MustCompile(`^\s+(- )?(full: true|name: net0|apiGroup: |bridge: vmbr0|checksumType: sha256|path: ""|matchPolicy: exact|is6: false)`)
+	// These say what is the default anyway, or are in a block that is left out as a whole.
+	idle := regexp.MustCompile(`^\s+(- )?(full: true|name: (net.|lab)$|apiGroup: |bridge: vmbr0|checksumType: sha256|path: ""|skipQemuGuestAgent)`)
 	for name, input := range samples(t) {
 		manifests, notes := converted(t, input)
 		lines, old := strings.Split(input, "\n"), false
