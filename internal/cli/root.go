@@ -98,9 +98,11 @@ func newRootCommand(a *app) *cobra.Command {
 	must(root.RegisterFlagCompletionFunc("namespace", a.completeNamespace))
 
 	root.AddCommand(
+		newAdoptCommand(a),
 		newApplyCommand(a),
 		newCSINodeCommand(a),
 		newBenchCommand(a),
+		newConvertCommand(a),
 		newDeleteCommand(a),
 		newDemoCommand(a),
 		newDoctorCommand(a),
