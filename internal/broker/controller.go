@@ -128,10 +128,10 @@ func (r *Reconciler) read(ctx context.Context, key client.ObjectKey) (*clusterv1
 	return cluster, infra, r.Client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: ref.Name}, infra)
 }
 
-// report sets the ProxmoxCluster's condition, and leaves the others as they are.
+// report sets the ProxmoxCluster's condition, and leaves the others as they are. An external manager has status to itself.
 func (r *Reconciler) report(ctx context.Context, key client.ObjectKey, outcome error) error {
 	_, infra, err := r.read(ctx, key)
-	if err != nil || infra == nil {
+	if err != nil || infra == nil || annotations.IsExternallyManaged(infra) {
 		return client.IgnoreNotFound(err)
 	}
 	return client.IgnoreNotFound(editStatus(ctx, r.Client, infra, func() { condition.Set(infra, v1alpha1.VolumesReadyCondition, outcome) }))

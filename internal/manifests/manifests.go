@@ -35,12 +35,29 @@ func SnapshotCRDs() []*unstructured.Unstructured { return documents("snapshots/*
 // A Provider is one of Cluster API's providers.
 type Provider string
 
-// Core is Cluster API's core provider, with the IPAM kinds.
-const Core Provider = "core"
+// The providers that the embedded plane runs. Core has the IPAM kinds too.
+const (
+	Core                Provider = "core"
+	KubeadmBootstrap    Provider = "bootstrap-kubeadm"
+	KubeadmControlPlane Provider = "control-plane-kubeadm"
+)
 
-// CRDs returns the provider's kinds, with no conversion webhook set.
+// Providers returns them all.
+func Providers() []Provider { return []Provider{Core, KubeadmBootstrap, KubeadmControlPlane} }
+
+// CRDs returns the provider's kinds, labelled as clusterctl installs them, with no conversion webhook set.
 func (p Provider) CRDs() []*apiextensionsv1.CustomResourceDefinition {
-	return load[apiextensionsv1.CustomResourceDefinition](p.path("crds/*.yaml"), "CustomResourceDefinition")
+	crds := load[apiextensionsv1.CustomResourceDefinition](p.path("crds/*.yaml"), "CustomResourceDefinition")
+	for _, crd := range crds {
+		// clusterctl moves only the kinds that have this label.
+		crd.Labels = map[string]string{"clusterctl.cluster.x-k8s.io": ""}
+		if p != Core {
+			for _, version := range crd.Spec.Versions {
+				crd.Labels["cluster.x-k8s.io/"+version.Name] = version.Name // the contract that this version keeps
+			}
+		}
+	}
+	return crds
 }
 
 // Webhooks returns the provider's admission webhooks. Each names a placeholder Service and its real path.

@@ -53,13 +53,15 @@ func TestRolesNameKindsThatExist(t *testing.T) {
 	}
 }
 
-func TestCoreProviderLoads(t *testing.T) {
+func TestProvidersLoad(t *testing.T) {
 	var names []string
-	for _, crd := range manifests.Core.CRDs() {
-		names = append(names, crd.Name)
+	for _, provider := range manifests.Providers() {
+		for _, crd := range provider.CRDs() {
+			names = append(names, crd.Name)
+		}
+		mutating, validating := provider.Webhooks()
+		assert.NotEmpty(t, mutating.Webhooks)
+		assert.NotEmpty(t, validating.Webhooks)
 	}
-	assert.Subset(t, names, []string{"machines.cluster.x-k8s.io", "ipaddressclaims.ipam.cluster.x-k8s.io"})
-	mutating, validating := manifests.Core.Webhooks()
-	assert.NotEmpty(t, mutating.Webhooks)
-	assert.NotEmpty(t, validating.Webhooks)
+	assert.Subset(t, names, []string{"machines.cluster.x-k8s.io", "ipaddressclaims.ipam.cluster.x-k8s.io", "kubeadmconfigs.bootstrap.cluster.x-k8s.io"})
 }

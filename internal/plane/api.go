@@ -28,7 +28,7 @@ func renewedKubeconfig(dir *state.Dir) string { return filepath.Join(dir.Plane()
 
 // startAPI starts Kubernetes' programs, and installs the kinds before the garbage collector looks for them.
 func (p *Plane) startAPI(ctx context.Context, identity *identity) error {
-	contents := sync.OnceValue(func() contents { return loadContents(p.webhooks) })
+	contents := sync.OnceValue(func() contents { return loadContents(p.providers(), p.webhooks) })
 	go contents() // parsed while the API server starts
 
 	binaries, err := p.options.Finder.Find(ctx, kubebin.DefaultVersion)

@@ -80,11 +80,7 @@ func setupCoreControllers(ctx context.Context, mgr ctrl.Manager, clusters cluste
 		&topologymachinedeployment.Reconciler{Client: cached, APIReader: live},
 		&topologymachineset.Reconciler{Client: cached, APIReader: live},
 	} {
-		options := controller.Options{
-			MaxConcurrentReconciles: workers,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetryDelay, maxRetryDelay),
-		}
-		if err := reconciler.SetupWithManager(ctx, mgr, options); err != nil {
+		if err := reconciler.SetupWithManager(ctx, mgr, controllerOptions()); err != nil {
 			return err
 		}
 	}
@@ -92,7 +88,7 @@ func setupCoreControllers(ctx context.Context, mgr ctrl.Manager, clusters cluste
 }
 
 func setupCoreWebhooks(mgr ctrl.Manager, clusters clustercache.ClusterCache) error {
-	for _, hook := range []interface{ SetupWebhookWithManager(ctrl.Manager) error }{
+	return setupWebhooks(mgr,
 		&admission.Cluster{Client: mgr.GetClient(), ClusterCacheReader: clusters},
 		&admission.ClusterClass{Client: mgr.GetClient()},
 		&admission.ExtensionConfig{},
@@ -104,7 +100,18 @@ func setupCoreWebhooks(mgr ctrl.Manager, clusters clustercache.ClusterCache) err
 		&admission.MachineHealthCheck{},
 		&admission.MachinePool{},
 		&admission.MachineSet{},
-	} {
+	)
+}
+
+func controllerOptions() controller.Options {
+	return controller.Options{
+		MaxConcurrentReconciles: workers,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[ctrl.Request](firstRetryDelay, maxRetryDelay),
+	}
+}
+
+func setupWebhooks(mgr ctrl.Manager, hooks ...interface{ SetupWebhookWithManager(ctrl.Manager) error }) error {
+	for _, hook := range hooks {
 		if err := hook.SetupWebhookWithManager(mgr); err != nil {
 			return err
 		}

@@ -38,7 +38,7 @@ type contents struct {
 }
 
 // loadContents takes nil for a plane without webhooks.
-func loadContents(webhooks *webhookServer) contents {
+func loadContents(providers []provider, webhooks *webhookServer) contents {
 	c := contents{crds: manifests.CRDs()}
 	c.objects = append(c.objects, &corev1.Namespace{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Namespace"},

@@ -37,8 +37,10 @@ type Options struct {
 	Progress func(message string)
 	// Locked, if set, is called once the state directory is locked, before anything in it is read.
 	Locked func() error
-	// APIOnly is for tests: all kinds and policies, but no controller and no webhook.
+	// APIOnly is for tests: the policies and all kinds but kubeadm's, with no controller and no webhook.
 	APIOnly bool
+	// WithoutKubeadm is for tests that need neither of the kubeadm providers.
+	WithoutKubeadm bool
 }
 
 // Plane is a running management plane.

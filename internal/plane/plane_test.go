@@ -56,7 +56,7 @@ func newOptions(t *testing.T) plane.Options {
 	planetest.NeedPrograms(t)
 	dir, err := state.Open(t.TempDir())
 	require.NoError(t, err)
-	return plane.Options{State: dir, Finder: planetest.Finder, Log: planetest.Logger(t)}
+	return plane.Options{State: dir, Finder: planetest.Finder, Log: planetest.Logger(t), WithoutKubeadm: true}
 }
 
 func start(t *testing.T, options plane.Options) *plane.Plane {

@@ -16,7 +16,9 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/version"
+	toolscache "k8s.io/client-go/tools/cache"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	controlplaneconversion "sigs.k8s.io/cluster-api/controlplane/kubeadm/webhooks/conversion"
 	"sigs.k8s.io/cluster-api/core/webhooks/conversion"
 	"sigs.k8s.io/cluster-api/feature"
 	"sigs.k8s.io/cluster-api/util/apiwarnings"
@@ -44,11 +46,19 @@ type provider struct {
 	kinds         runtime.SchemeBuilder
 	cacheOptions  func(scheme *runtime.Scheme, name, namespace string, syncPeriod time.Duration) cache.Options
 	clientOptions func() client.Options
+	// wokenBy is the kind whose first object starts a provider other than the core one.
+	wokenBy schema.GroupVersionKind
 	// setup adds its controllers and webhooks.
 	setup func(context.Context, ctrl.Manager) error
 }
 
-var providers = []provider{core}
+// providers returns the core provider first.
+func (p *Plane) providers() []provider {
+	if p.options.APIOnly || p.options.WithoutKubeadm {
+		return []provider{core}
+	}
+	return []provider{core, kubeadmBootstrap, kubeadmControlPlane}
+}
 
 // managersMade tells managers apart: Cluster API panics on a cache's name that the process has used before.
 var managersMade atomic.Int64
@@ -56,6 +66,7 @@ var managersMade atomic.Int64
 // configureClusterAPI sets what Cluster API keeps in globals, alike for every plane of the process.
 var configureClusterAPI = sync.OnceValue(func() error {
 	conversion.SetAPIVersionGetter(contractAPIVersion)
+	controlplaneconversion.SetAPIVersionGetter(contractAPIVersion)
 	return feature.MutableGates.SetFromMap(map[string]bool{
 		string(feature.ClusterTopology): true,
 		// Moorage has no machine pool of this kind, so the webhook should refuse one.
@@ -69,28 +80,58 @@ func (p *Plane) startProviders(ctx context.Context) error {
 	if err := configureClusterAPI(); err != nil {
 		return err
 	}
-	var managers []ctrl.Manager
-	for _, provider := range providers {
-		mgr, err := p.newManager(provider)
-		if err != nil {
+	coreManager, err := p.newManager(core)
+	if err != nil {
+		return fmt.Errorf("setting up Cluster API's %s provider: %w", core.name, err)
+	}
+	for _, provider := range p.providers()[1:] {
+		if err := p.runOnDemand(ctx, provider, coreManager.GetCache()); err != nil {
 			return fmt.Errorf("setting up Cluster API's %s provider: %w", provider.name, err)
 		}
-		managers = append(managers, mgr)
-		p.tasks.Go(func() error {
-			if err := mgr.Start(p.running); err != nil {
-				return fmt.Errorf("running Cluster API's %s provider: %w", provider.name, err)
-			}
-			return nil
-		})
 	}
+	p.tasks.Go(func() error { return p.run(core, coreManager) })
 	p.tasks.Go(func() error { return p.webhooks.serve(p.running) })
-	for _, mgr := range managers {
-		select {
-		case <-mgr.Elected(): // its caches are filled and its controllers are starting
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	select {
+	case <-coreManager.Elected(): // its caches are filled and its controllers are starting
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
+}
+
+func (p *Plane) run(provider provider, mgr ctrl.Manager) error {
+	if err := mgr.Start(p.running); err != nil {
+		return fmt.Errorf("running Cluster API's %s provider: %w", provider.name, err)
+	}
+	return nil
+}
+
+// runOnDemand serves a provider's webhooks at once. Its caches, controllers and connections to clusters wait for the
+// first object that needs them, which most installations never have.
+func (p *Plane) runOnDemand(ctx context.Context, provider provider, informers cache.Informers) error {
+	mgr, err := p.newManager(provider)
+	if err != nil {
+		return err
+	}
+	kind := &metav1.PartialObjectMetadata{}
+	kind.SetGroupVersionKind(provider.wokenBy)
+	informer, err := informers.GetInformer(ctx, kind)
+	if err != nil {
+		return err
+	}
+	needed := make(chan struct{})
+	wake := sync.OnceFunc(func() { close(needed) })
+	if _, err := informer.AddEventHandler(toolscache.ResourceEventHandlerFuncs{AddFunc: func(any) { wake() }}); err != nil {
+		return err
+	}
+	p.tasks.Go(func() error {
+		select {
+		case <-needed:
+			return p.run(provider, mgr)
+		case <-p.running.Done():
+			return nil
+		}
+	})
 	return nil
 }
 
@@ -116,7 +157,11 @@ func (p *Plane) newManager(provider provider) (ctrl.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.webhooks.mount(provider.name, hooks, mgr.GetClient())
+	crds := client.Reader(mgr.GetClient())
+	if !provider.wokenBy.Empty() {
+		crds = mgr.GetAPIReader() // its cache may not be running
+	}
+	p.webhooks.mount(provider.name, hooks, crds)
 	return mgr, provider.setup(ctrl.LoggerInto(p.running, log), mgr)
 }
 

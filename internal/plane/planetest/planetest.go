@@ -36,6 +36,8 @@ type Options struct {
 	// ClusterAPI adds Cluster API's controllers and webhooks, and Kubernetes' garbage collector and namespace
 	// controller. Without it there is only an API server, with all kinds and policies.
 	ClusterAPI bool
+	// Kubeadm adds the kubeadm bootstrap and control-plane providers to ClusterAPI.
+	Kubeadm bool
 }
 
 // Env is a running plane.
@@ -52,14 +54,19 @@ type Env struct {
 var Finder = kubebin.Finder{Offline: true}
 
 var shared struct {
-	once sync.Once
-	env  *Env
-	err  error
-	stop func() error
+	options Options
+	once    sync.Once
+	env     *Env
+	err     error
+	stop    func() error
 }
 
 // Main runs a package's tests, and stops the shared plane after them.
-func Main(m *testing.M) {
+func Main(m *testing.M) { MainWith(m, Options{}) }
+
+// MainWith is Main for a package whose shared plane needs more than an API server.
+func MainWith(m *testing.M, options Options) {
+	shared.options = options
 	kubeproc.RunChild()
 	var logs logBuffer
 	ctrl.SetLogger(logs.logger())
@@ -87,7 +94,7 @@ func Start(t testing.TB, options Options) *Env {
 	return env
 }
 
-// Shared returns the test binary's one plane without Cluster API. What a test leaves in it stays.
+// Shared returns the test binary's one plane, which has no Cluster API unless MainWith asks. What a test leaves in it stays.
 func Shared(t testing.TB) *Env {
 	t.Helper()
 	NeedPrograms(t)
@@ -97,7 +104,7 @@ func Shared(t testing.TB) *Env {
 			return
 		}
 		var stop func() error
-		if shared.env, stop, shared.err = start(t.Context(), dir, Options{}, ctrl.Log); shared.err == nil {
+		if shared.env, stop, shared.err = start(t.Context(), dir, shared.options, ctrl.Log); shared.err == nil {
 			shared.stop = func() error { return errors.Join(stop(), os.RemoveAll(dir)) }
 		}
 	})
@@ -123,7 +130,7 @@ func start(ctx context.Context, path string, options Options, log logr.Logger) (
 	if err != nil {
 		return nil, nil, err
 	}
-	running, err := plane.Start(ctx, plane.Options{State: dir, Finder: Finder, Log: log, APIOnly: !options.ClusterAPI})
+	running, err := plane.Start(ctx, plane.Options{State: dir, Finder: Finder, Log: log, APIOnly: !options.ClusterAPI, WithoutKubeadm: !options.Kubeadm})
 	if err != nil {
 		return nil, nil, err
 	}
