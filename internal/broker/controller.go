@@ -36,6 +36,8 @@ type Reconciler struct {
 	Service      *csi.Service
 	// ImageLacks lists the node plugin's programs that are not in the image which this process serves.
 	ImageLacks []string
+	// DefaultImage serves where neither the site nor a LocalControlPlane names one.
+	DefaultImage string
 
 	mu          sync.Mutex
 	connections map[client.ObjectKey]*connection

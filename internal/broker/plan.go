@@ -53,12 +53,12 @@ func (r *Reconciler) plan(ctx context.Context, cluster *clusterv1.Cluster, infra
 			return nil, err
 		}
 	}
-	switch p.image = cmp.Or(site.Spec.MoorageImage, plane.Status.Image); {
+	switch p.image = cmp.Or(site.Spec.MoorageImage, plane.Status.Image, r.DefaultImage); {
 	case p.disabled:
 		return p, nil
 	case p.image == "":
 		p.refuse("NoImage", "there is no image for the node plugin; ask the operator to run `moorage image push`, and to name the result in spec.moorageImage of ProxmoxSite %s", grant.Spec.Site)
-	case site.Spec.MoorageImage == "" && plane.Spec.Image == "" && len(r.ImageLacks) > 0:
+	case site.Spec.MoorageImage == "" && plane.Spec.Image == "" && plane.Status.Image != "" && len(r.ImageLacks) > 0:
 		var packages []string
 		for _, program := range r.ImageLacks {
 			packages = append(packages, csinode.PackageOf(program))

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/csi"
 )
 
@@ -33,6 +34,9 @@ func (s *session) requirement(ctx context.Context, claim *corev1.PersistentVolum
 		return nil, waitFor(nodes.of(node), "Node %s has no region and zone labels; it gets them once it is known as one of this cluster's machines", name)
 	}
 	here := []*spec.Topology{{Segments: map[string]string{csi.RegionKey: node.Labels[csi.RegionKey], csi.ZoneKey: node.Labels[csi.ZoneKey]}}}
+	if host := node.Labels[v1alpha1.HostLabel]; host != "" {
+		here[0].Segments[v1alpha1.HostLabel] = host
+	}
 	return &spec.TopologyRequirement{Requisite: here, Preferred: here}, nil
 }
 

@@ -56,7 +56,7 @@ func loadContents(providers []provider, webhooks *webhookServer) contents {
 			crd.Spec.Versions = slices.DeleteFunc(crd.Spec.Versions, func(v apiextensionsv1.CustomResourceDefinitionVersion) bool { return !v.Storage })
 		}
 	}
-	for _, object := range slices.Concat(manifests.RBAC(), manifests.Policies()) {
+	for _, object := range slices.Concat(manifests.RBAC(), manifests.TenantAccess(), manifests.Policies()) {
 		c.objects = append(c.objects, object)
 	}
 	c.objects = append(c.objects, sentinelPolicy()...)

@@ -1,0 +1,86 @@
+// Package handover gives a site to another management plane. It copies what clusterctl move does not: the operator's
+// objects, the tokens, and the record of which addresses and VLANs are taken.
+package handover
+
+import (
+	"context"
+	"fmt"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+)
+
+// Site hands a site over, and returns the namespaces of its tenants, which are then to be moved with clusterctl.
+//
+// Only one plane ever works on the site: from stops before anything is copied, and to starts with the last object, the
+// site itself. Repeating an interrupted call completes it, and repeating a complete one changes nothing.
+func Site(ctx context.Context, from, to client.Client, name string) (namespaces []string, err error) {
+	s, err := read(ctx, from, name)
+	if err != nil {
+		return nil, err
+	}
+	arrived, err := s.arrivedAt(ctx, to)
+	if err != nil {
+		return nil, err
+	}
+	if !arrived {
+		if err := s.checkRoom(ctx, to); err != nil {
+			return nil, err
+		}
+		if err := s.checkAtRest(ctx, from); err != nil {
+			return nil, err
+		}
+	}
+	if err := condition.Record(ctx, from, s.site, func() { metav1.SetMetaDataAnnotation(&s.site.ObjectMeta, v1alpha1.HandedOverAnnotation, "") }); err != nil {
+		return nil, err
+	}
+	if !arrived {
+		if err := copySite(ctx, from, to, name); err != nil {
+			return nil, fmt.Errorf("%w; no plane manages the site until you run this again, or take it back with: kubectl annotate proxmoxsite %s %s-",
+				err, name, v1alpha1.HandedOverAnnotation)
+		}
+	}
+	return s.namespaces, nil
+}
+
+// copySite reads everything again, since the plane was still at work during the checks.
+func copySite(ctx context.Context, from, to client.Client, name string) error {
+	s, err := read(ctx, from, name)
+	if err != nil {
+		return err
+	}
+	delete(s.site.Annotations, v1alpha1.HandedOverAnnotation)
+	for _, object := range s.inOrder() {
+		// Owners are objects of the old plane. Their copies adopt these again.
+		object.SetOwnerReferences(nil)
+		object.SetUID("")
+		object.SetResourceVersion("")
+		object.SetManagedFields(nil)
+		if err := to.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("copying %s: %w", describe(object), err)
+		}
+	}
+	return nil
+}
+
+// arrivedAt reports whether an earlier call has completed.
+func (s *estate) arrivedAt(ctx context.Context, to client.Reader) (bool, error) {
+	there := &v1alpha1.ProxmoxSite{}
+	switch err := to.Get(ctx, client.ObjectKeyFromObject(s.site), there); {
+	case apierrors.IsNotFound(err):
+		return false, nil
+	case err != nil:
+		return false, fmt.Errorf("reading the target, where Moorage must be installed: %w", err)
+	case there.UID == s.site.UID:
+		return false, fmt.Errorf("the target is the plane that has ProxmoxSite %s now; name another", there.Name)
+	case there.Spec.InstallationID != s.site.Spec.InstallationID:
+		return false, fmt.Errorf("the target has a ProxmoxSite %s of its own; use a plane on which `moorage setup` has not made one of that name", there.Name)
+	case there.HandedOver():
+		return false, fmt.Errorf("the target still has what it once handed over; there, delete ProxmoxSite %s with its tenants, their namespaces, its images, zones and token Secrets", there.Name)
+	}
+	return true, nil
+}
