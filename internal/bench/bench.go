@@ -14,6 +14,13 @@ import (
 
 // Figures is what `moorage bench -o json` prints. Fields may be added, and none changes its meaning.
 type Figures struct {
+	// Each is nil if it was not measured.
+	*MachineFigures
+	*VolumeFigures
+}
+
+// VolumeFigures are those of 200 claims at once.
+type VolumeFigures struct {
 	// VolumeSeconds is from the first of 200 claims until all are bound and attached.
 	VolumeSeconds      float64 `json:"volumeSeconds"`
 	VolumeFloorSeconds float64 `json:"volumeFloorSeconds"`
@@ -29,7 +36,7 @@ type Figures struct {
 	VolumeSharedCalls int `json:"volumeSharedCalls"`
 }
 
-// Run is one measurement of Moorage.
+// Run is one measurement of Moorage's volumes.
 type Run struct {
 	Volumes int
 	Took    time.Duration
@@ -38,11 +45,11 @@ type Run struct {
 	Workers map[int]bool
 }
 
-// Summarise takes a run under the typical latency, its floor, and a run under none.
-func Summarise(typical Run, floor time.Duration, instant Run) Figures {
+// SummariseVolumes takes a run under the typical latency, its floor, and a run under none.
+func SummariseVolumes(typical Run, floor time.Duration, instant Run) VolumeFigures {
 	count := typical.count()
 	each := func(n int) float64 { return round(float64(n) / float64(typical.Volumes)) }
-	return Figures{
+	return VolumeFigures{
 		VolumeSeconds: round(typical.Took.Seconds()), VolumeFloorSeconds: round(floor.Seconds()),
 		VolumeRatio200:        round(typical.Took.Seconds() / floor.Seconds()),
 		VolumeOverheadSeconds: round(instant.Took.Seconds()),
@@ -52,6 +59,8 @@ func Summarise(typical Run, floor time.Duration, instant Run) Figures {
 }
 
 func round(x float64) float64 { return math.Round(x*100) / 100 }
+
+func isTaskPoll(call sim.Call) bool { return strings.Contains(call.Path, "/tasks/") }
 
 type callCount struct{ create, attach, polls, shared, refused int }
 
@@ -69,7 +78,7 @@ func (r Run) count() (c callCount) {
 			vmid, _ = strconv.Atoi(match[1])
 		}
 		switch {
-		case strings.Contains(call.Path, "/tasks/"):
+		case isTaskPoll(call):
 			c.polls++
 		case vmid == 0:
 			c.shared++

@@ -22,10 +22,10 @@ func TestEveryCallIsCountedOnce(t *testing.T) {
 		{Path: holder, Status: 200},
 		{Path: worker, Status: 200},
 	}}
-	assert.Equal(t, Figures{
+	assert.Equal(t, VolumeFigures{
 		VolumeSeconds: 3, VolumeFloorSeconds: 2, VolumeRatio200: 1.5, VolumeOverheadSeconds: 1,
 		VolumeCreateCalls: 3, VolumeAttachCalls: 2, VolumeTaskPolls: 1, VolumeRetries: 1, VolumeSharedCalls: 1,
-	}, Summarise(run, 2*time.Second, Run{Took: time.Second}))
+	}, SummariseVolumes(run, 2*time.Second, Run{Took: time.Second}))
 }
 
 func TestTheFloorsCallsAreOnesThatProxmoxTakes(t *testing.T) {
@@ -33,4 +33,41 @@ func TestTheFloorsCallsAreOnesThatProxmoxTakes(t *testing.T) {
 	require.NoError(t, err)
 	_, err = VolumeFloor(t.Context(), sim.Latency{}, 40, 1)
 	assert.ErrorContains(t, err, "property is not defined", "a worker has only 31 slots")
+}
+
+func TestMachinesPayForEveryCallButTaskPolls(t *testing.T) {
+	poll, inventory := sim.Call{Path: "/nodes/pve1/tasks/UPID:pve1/status", Status: 200}, sim.Call{Path: "/cluster/resources", Status: 200}
+	clone, refused := sim.Call{Path: "/nodes/pve1/qemu/9900/clone", Status: 200}, sim.Call{Path: "/nodes/pve1/qemu/9900/clone", Status: 500}
+	one := Trial{
+		Typical: MachineRun{Machines: 1, Took: 6 * time.Second, Calls: []sim.Call{inventory, clone, poll}},
+		Floor:   5 * time.Second, Instant: MachineRun{Took: time.Second},
+	}
+	many := Trial{
+		Typical: MachineRun{Machines: 2, Took: 11 * time.Second, Calls: []sim.Call{inventory, refused, clone, clone, inventory, poll, poll, poll}},
+		Floor:   10 * time.Second, Instant: MachineRun{Took: 2 * time.Second},
+	}
+	assert.Equal(t, MachineFigures{
+		MachineSeconds1: 6, MachineFloorSeconds1: 5, MachineRatio1: 1.2, MachineOverheadSeconds1: 1,
+		MachineSeconds50: 11, MachineFloorSeconds50: 10, MachineRatio50: 1.1, MachineOverheadSeconds50: 2,
+		MachineCalls: 2.5, MachineTaskPolls: 1.5, MachineCallsAlone: 2, MachineRetries: 1,
+	}, SummariseMachines(one, many))
+}
+
+func TestTheMachineFloorStartsSeededVMs(t *testing.T) {
+	server, err := sim.Start(sim.Options{})
+	require.NoError(t, err)
+	defer server.Close()
+	_, err = timeMachines(bareClient{server: server, hosts: sim.DefaultTopology().Hosts}, 6)
+	require.NoError(t, err)
+	state := server.Snapshot()
+	for vmid := firstWorker; vmid < firstWorker+6; vmid++ {
+		vm := state.Guests[vmid]
+		assert.True(t, vm.Running)
+		assert.Contains(t, vm.Config["scsi0"], "base-", "a linked clone")
+		assert.Contains(t, vm.Config["scsi0"], "size="+machineDisk)
+		assert.Contains(t, vm.Config, "scsi1")
+	}
+	for _, volume := range state.Volumes {
+		assert.Equal(t, "images", volume.Content, "no upload is left")
+	}
 }

@@ -18,8 +18,8 @@ import (
 const (
 	// Storage is the shared one of the simulator's default topology.
 	Storage = "shared"
-	// tasksPerStorage is a site's default limit, and the only one that these calls reach.
-	tasksPerStorage = 4
+	// These are a site's default limits. Three hosts cannot reach the one for the whole site.
+	tasksPerStorage, tasksPerHost = 4, 8
 
 	firstWorker, firstHolder = 100, 1000
 )
@@ -31,30 +31,44 @@ type bareClient struct {
 	hosts   []sim.Host
 }
 
-func (c bareClient) call(method string, vmid int, path string, params ...string) (json.RawMessage, error) {
+func (c bareClient) hostOf(vmid int) string { return c.hosts[vmid%len(c.hosts)].Name }
+
+func (c bareClient) do(method, path string, params ...string) (json.RawMessage, error) {
 	values := url.Values{}
 	for i := 0; i < len(params); i += 2 {
 		values.Set(params[i], params[i+1])
 	}
-	if path == "" {
-		values.Set("vmid", strconv.Itoa(vmid))
-	} else {
-		path = fmt.Sprintf("/%d/%s", vmid, path)
-	}
 	time.Sleep(c.latency)
-	return c.server.Do(method, "/nodes/"+c.hosts[vmid%len(c.hosts)].Name+"/qemu"+path, values)
+	return c.server.Do(method, path, values)
 }
 
-// VolumeFloor times the fewest calls that create volumes and attach them to running workers. The list is fixed here,
-// whatever Moorage does.
-func VolumeFloor(ctx context.Context, latency sim.Latency, volumes, workers int) (time.Duration, error) {
+// call is about one VM. With no path, it creates it.
+func (c bareClient) call(method string, vmid int, path string, params ...string) (json.RawMessage, error) {
+	guests := "/nodes/" + c.hostOf(vmid) + "/qemu"
+	if path == "" {
+		return c.do(method, guests, append(params, "vmid", strconv.Itoa(vmid))...)
+	}
+	return c.do(method, fmt.Sprintf("%s/%d/%s", guests, vmid, path), params...)
+}
+
+// onSimulator runs a floor on a simulator of its own.
+func onSimulator(ctx context.Context, latency sim.Latency, floor func(bareClient) (time.Duration, error)) (time.Duration, error) {
 	server, err := sim.Start(sim.Options{Latency: latency})
 	if err != nil {
 		return 0, err
 	}
 	defer server.Close()
 	defer context.AfterFunc(ctx, server.Close)()
-	c := bareClient{server: server, latency: latency.Request, hosts: sim.DefaultTopology().Hosts}
+	return floor(bareClient{server: server, latency: latency.Request, hosts: sim.DefaultTopology().Hosts})
+}
+
+// VolumeFloor times the fewest calls that create volumes and attach them to running workers. The list is fixed here,
+// whatever Moorage does.
+func VolumeFloor(ctx context.Context, latency sim.Latency, volumes, workers int) (time.Duration, error) {
+	return onSimulator(ctx, latency, func(c bareClient) (time.Duration, error) { return timeVolumes(c, volumes, workers) })
+}
+
+func timeVolumes(c bareClient, volumes, workers int) (time.Duration, error) {
 	var group errgroup.Group
 	for w := range workers {
 		group.Go(func() error { return c.startWorker(firstWorker + w) })
@@ -76,7 +90,7 @@ func VolumeFloor(ctx context.Context, latency sim.Latency, volumes, workers int)
 			return c.attach(firstWorker+v%workers, 1+v/workers, disk)
 		})
 	}
-	err = group.Wait()
+	err := group.Wait()
 	return time.Since(began), err
 }
 

@@ -16,18 +16,21 @@ import (
 	"moorage.dev/moorage/examples"
 	"moorage.dev/moorage/internal/bench"
 	"moorage.dev/moorage/internal/progress"
+	"moorage.dev/moorage/internal/setup"
 	"moorage.dev/moorage/internal/sim"
 )
 
-const benchVolumes, benchWorkers = 200, 10
+const benchMachines, benchVolumes, benchWorkers = 50, 200, 10
+
+const benchTimeout = 30 * time.Minute
 
 func newBenchCommand(a *app) *cobra.Command {
-	var output string
+	var output, only string
 	var timeout time.Duration
 	cmd := &cobra.Command{
 		Use:   "bench",
 		Short: "Measure Moorage against the least that a simulated Proxmox allows",
-		Long: "Measure Moorage against the least that a simulated Proxmox allows. It takes about three minutes, needs an idle\n" +
+		Long: "Measure Moorage against the least that a simulated Proxmox allows. It takes about five minutes, needs an idle\n" +
 			"machine, and runs in a temporary directory. The simulator's latencies are an assumption.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -37,7 +40,7 @@ func newBenchCommand(a *app) *cobra.Command {
 				ctx, cancel = context.WithTimeout(ctx, timeout)
 				defer cancel()
 			}
-			figures, err := a.bench(ctx)
+			figures, err := a.bench(ctx, only)
 			if err != nil {
 				return err
 			}
@@ -49,34 +52,74 @@ func newBenchCommand(a *app) *cobra.Command {
 		},
 	}
 	addChoiceFlag(cmd, &output, "output", "o", "print the figures as data", "json", "yaml")
-	cmd.Flags().DurationVar(&timeout, "timeout", defaultTimeout, "when to give up; 0 means never")
+	addChoiceFlag(cmd, &only, "only", "", "measure one subject", "machines", "volumes")
+	cmd.Flags().DurationVar(&timeout, "timeout", benchTimeout, "when to give up; 0 means never")
 	return cmd
 }
 
-func (a *app) bench(ctx context.Context) (bench.Figures, error) {
+func (a *app) bench(ctx context.Context, only string) (figures bench.Figures, err error) {
 	path, err := os.MkdirTemp("", "moorage-bench")
 	if err != nil {
-		return bench.Figures{}, err
+		return figures, err
 	}
 	quiet := &app{in: strings.NewReader(""), out: io.Discard, errOut: io.Discard, stateFlag: path}
-	var floor time.Duration
-	var typical, instant bench.Run
-	for _, step := range []struct {
-		name string
-		run  func() error
-	}{
-		{"The floor", func() (err error) {
-			floor, err = bench.VolumeFloor(ctx, sim.TypicalLatency, benchVolumes, benchWorkers)
-			return err
-		}},
-		{"Volumes, with typical latency", func() (err error) { typical, err = quiet.benchVolumes(ctx, "typical"); return err }},
-		{"Volumes, with none", func() (err error) { instant, err = quiet.benchVolumes(ctx, "none"); return err }},
-	} {
-		if err := progress.Step(a.errOut, step.name, func(func(string)) error { return step.run() }); err != nil {
-			return bench.Figures{}, fmt.Errorf("%w; the log is in %s", err, path)
+	step := func(name string, run func() error) {
+		if err == nil {
+			err = progress.Step(a.errOut, name, func(func(string)) error { return run() })
 		}
 	}
-	return bench.Summarise(typical, floor, instant), os.RemoveAll(path)
+	if only != "volumes" {
+		var one, many bench.Trial
+		step("The floor for machines", func() (err error) {
+			if one.Floor, err = bench.MachineFloor(ctx, sim.TypicalLatency, 1); err == nil {
+				many.Floor, err = bench.MachineFloor(ctx, sim.TypicalLatency, benchMachines)
+			}
+			return err
+		})
+		step("Machines, with typical latency", func() (err error) { one.Typical, many.Typical, err = quiet.benchMachines(ctx, "typical"); return err })
+		step("Machines, with none", func() (err error) { one.Instant, many.Instant, err = quiet.benchMachines(ctx, "none"); return err })
+		figures.MachineFigures = new(bench.SummariseMachines(one, many))
+	}
+	if only != "machines" {
+		var floor time.Duration
+		var typical, instant bench.Run
+		step("The floor for volumes", func() (err error) {
+			floor, err = bench.VolumeFloor(ctx, sim.TypicalLatency, benchVolumes, benchWorkers)
+			return err
+		})
+		step("Volumes, with typical latency", func() (err error) { typical, err = quiet.benchVolumes(ctx, "typical"); return err })
+		step("Volumes, with none", func() (err error) { instant, err = quiet.benchVolumes(ctx, "none"); return err })
+		figures.VolumeFigures = new(bench.SummariseVolumes(typical, floor, instant))
+	}
+	if err != nil {
+		return bench.Figures{}, fmt.Errorf("%w; the log is in %s", err, path)
+	}
+	return figures, os.RemoveAll(path)
+}
+
+// benchMachines measures on the demo's site: first one machine, and then many at once.
+func (a *app) benchMachines(ctx context.Context, latency string) (one, many bench.MachineRun, err error) {
+	simulated, err := a.startDemo(ctx, simOptions{latency: latency}, false)
+	if err != nil {
+		return one, many, err
+	}
+	defer func() { err = errors.Join(err, a.stopDemo(simulated)) }()
+	err = a.setup(ctx, setupOptions{
+		request: setup.Request{Site: defaultSite, Tenant: demoName, Addresses: "192.0.2.100-192.0.2.199", ControlPlaneAddress: spareLoopback(ctx).String()},
+		getenv:  func(name string) string { return simulated.env[name] },
+		yes:     true, wait: true,
+	})
+	if err != nil {
+		return one, many, err
+	}
+	c, err := a.connect(ctx)
+	if err != nil {
+		return one, many, err
+	}
+	if one, err = bench.Machines(ctx, simulated.server, c, demoName, 1); err == nil {
+		many, err = bench.Machines(ctx, simulated.server, c, demoName, benchMachines)
+	}
+	return one, many, err
 }
 
 // benchVolumes measures on the demo's cluster, with more workers.
@@ -107,6 +150,22 @@ func (a *app) benchVolumes(ctx context.Context, latency string) (run bench.Run, 
 }
 
 func printFigures(w io.Writer, f bench.Figures) {
+	if f.MachineFigures != nil {
+		printMachineFigures(w, f.MachineFigures)
+	}
+	if f.VolumeFigures != nil {
+		printVolumeFigures(w, f.VolumeFigures)
+	}
+}
+
+func printMachineFigures(w io.Writer, f *bench.MachineFigures) {
+	printLine(w, "1 machine running in %.2f s: %.2f times the floor of %.2f s.", f.MachineSeconds1, f.MachineRatio1, f.MachineFloorSeconds1)
+	printLine(w, "%d machines running in %.1f s: %.2f times the floor of %.1f s.", benchMachines, f.MachineSeconds50, f.MachineRatio50, f.MachineFloorSeconds50)
+	printLine(w, "Each took %.2f calls and %.1f task polls; the one alone took %d calls. Proxmox refused %d.", f.MachineCalls, f.MachineTaskPolls, f.MachineCallsAlone, f.MachineRetries)
+	printLine(w, "On a Proxmox that takes no time, they took %.2f s and %.1f s.", f.MachineOverheadSeconds1, f.MachineOverheadSeconds50)
+}
+
+func printVolumeFigures(w io.Writer, f *bench.VolumeFigures) {
 	printLine(w, "%d volumes bound and attached in %.1f s: %.2f times the floor of %.1f s.", benchVolumes, f.VolumeSeconds, f.VolumeRatio200, f.VolumeFloorSeconds)
 	printLine(w, "Each took %.2f calls to create, %.2f to attach, and %.1f task polls.", f.VolumeCreateCalls, f.VolumeAttachCalls, f.VolumeTaskPolls)
 	printLine(w, "They shared %d more calls, and Proxmox refused %d.", f.VolumeSharedCalls, f.VolumeRetries)

@@ -25,8 +25,7 @@ metadata:
 spec:
   controlPlaneEndpointFrom:
     network: ${MOORAGE_NETWORK:=""}
-  failureDomains:
-    perHost: true
+  # No failure domains: Talos's provider would draw them at random. Without them Moorage spreads the machines itself.
 ---
 apiVersion: controlplane.cluster.x-k8s.io/v1alpha3
 kind: TalosControlPlane

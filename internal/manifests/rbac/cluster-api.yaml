@@ -25,3 +25,15 @@ rules:
   - apiGroups: [moorage.dev]
     resources: [proxmoxmachines, proxmoxmachinetemplates]
     verbs: [get, list, watch, create, update, patch, delete]
+---
+# For a provider that aggregates no roles, such as Talos's, bind this one to its service account.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage:control-plane
+  labels:
+    rke2.controlplane.cluster.x-k8s.io/aggregate-to-manager: "true"
+rules:
+  - apiGroups: [moorage.dev]
+    resources: [proxmoxmachines, proxmoxmachinetemplates]
+    verbs: [get, list, watch, create, update, patch, delete]
