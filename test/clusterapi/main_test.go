@@ -1,0 +1,76 @@
+// Package clusterapi tests Moorage under Cluster API's own controllers, its kubeadm providers and clusterctl, with the
+// templates that it ships. Each scenario has a simulated site of its own. No guest boots: the test plays the kubelets.
+package clusterapi
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+	ctrl "sigs.k8s.io/controller-runtime"
+
+	"moorage.dev/moorage/internal/cloud"
+	"moorage.dev/moorage/internal/cluster"
+	"moorage.dev/moorage/internal/image"
+	"moorage.dev/moorage/internal/ipam"
+	"moorage.dev/moorage/internal/machine"
+	"moorage.dev/moorage/internal/plane/planetest"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tenant"
+	"moorage.dev/moorage/internal/volume"
+)
+
+var whole = planetest.Options{ClusterAPI: true, Kubeadm: true}
+
+func TestMain(m *testing.M) { planetest.MainWith(m, whole) }
+
+func TestClusterAPI(t *testing.T) {
+	planetest.NeedPrograms(t)
+	var building sync.WaitGroup
+	building.Go(func() { _, _ = clusterctlPath() }) // Its first user reports a failure.
+	defer building.Wait()
+	runMoorage(t, planetest.Shared(t))
+	second := planetest.Start(t, whole)
+	runMoorage(t, second)
+
+	var group errgroup.Group
+	for name, run := range map[string]func(*scene){
+		"three control-plane machines, and a vanished worker": testMachines,
+		"a KubeadmControlPlane":                               testKubeadmControlPlane,
+		"a ClusterClass cluster, changed and moved":           testClassAndMove,
+		"pause":                         testPause,
+		"externally managed":            testExternallyManaged,
+		"an endpoint from another IPAM": testOtherPool,
+		"a chosen endpoint":             testChosenEndpoint,
+		"flavours":                      testFlavours,
+	} {
+		group.Go(func() error {
+			t.Run(name, func(t *testing.T) { run(newScene(t, second)) })
+			return nil
+		})
+	}
+	_ = group.Wait() // Failures are the subtests'.
+}
+
+func runMoorage(t *testing.T, env *planetest.Env) {
+	env.Manager(t, func(mgr ctrl.Manager) error {
+		clusters, err := cloud.NewClusterCache(context.WithoutCancel(t.Context()), mgr)
+		if err != nil {
+			return err
+		}
+		c, live := mgr.GetClient(), mgr.GetAPIReader()
+		sites := site.NewRegistry(c)
+		return errors.Join(
+			(&site.Reconciler{Client: c, Sites: sites}).SetupWithManager(mgr),
+			(&tenant.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
+			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
+			(&cluster.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			(&volume.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			(&cloud.Reconciler{Client: c, ClusterCache: clusters}).SetupWithManager(mgr),
+		)
+	})
+}
