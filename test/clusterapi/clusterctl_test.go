@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"github.com/stretchr/testify/require"
@@ -19,15 +18,17 @@ const (
 	kubernetesVersion = "v1.34.3"
 )
 
+// clusterctlPath builds the version in go.mod, unless it is up to date.
 var clusterctlPath = sync.OnceValues(func() (string, error) {
-	var problems bytes.Buffer
-	cmd := exec.CommandContext(context.Background(), "go", "tool", "-n", "clusterctl")
-	cmd.Stderr = &problems
-	path, err := cmd.Output()
+	path, err := filepath.Abs("../../.cache/clusterctl")
 	if err != nil {
-		return "", fmt.Errorf("building clusterctl: %w: %s", err, &problems)
+		return "", err
 	}
-	return strings.TrimSpace(string(path)), nil
+	build := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w", "-o", path, "sigs.k8s.io/cluster-api/cmd/clusterctl")
+	if out, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building clusterctl: %w: %s", err, out)
+	}
+	return path, nil
 })
 
 // clusterctl runs the real program, with no configuration but these variables.
