@@ -44,6 +44,7 @@ func TestClusterAPI(t *testing.T) {
 		"externally managed":            testExternallyManaged,
 		"an endpoint from another IPAM": testOtherPool,
 		"a chosen endpoint":             testChosenEndpoint,
+		"the class's options":           testClassOptions,
 		"flavours":                      testFlavours,
 	} {
 		group.Go(func() error {

@@ -19,6 +19,8 @@ import (
 	"moorage.dev/moorage/test/lab"
 )
 
+const workerReplicas = "/spec/topology/workers/machineDeployments/0/replicas"
+
 func testClassAndMove(s *scene) {
 	cluster := &clusterv1.Cluster{ObjectMeta: s.named(mainCluster)}
 	worker := testClusterClass(s, cluster)
@@ -58,11 +60,16 @@ func testClassAndMove(s *scene) {
 	s.DiskHolds(disk.Spec.Holder, "kept")
 
 	s.T.Log("It grows the cluster with an address of its own, and destroys all of it in the end.")
-	s.edit(cluster, "/spec/topology/workers/machineDeployments/0/replicas", "2")
-	s.awaitMachines(workers, 2, s.joined)
+	s.edit(cluster, workerReplicas, "2")
+	both := s.awaitMachines(workers, 2, s.joined)
 	assert.Subset(s.T, s.vms(), map[int]any{int(worker.Spec.Placement.VMID): before.Guests[int(worker.Spec.Placement.VMID)]})
 	given := slices.Sorted(maps.Values(s.addresses()))
 	assert.Len(s.T, slices.Compact(slices.Clone(given)), len(given), "no address is given twice")
+	// A KubeadmControlPlane that is deleted beside workers looks again only after 30 s.
+	s.edit(cluster, workerReplicas, "0")
+	for _, m := range both {
+		s.awaitDeleted(&clusterv1.Machine{ObjectMeta: s.named(m.Name)})
+	}
 	s.Delete(cluster)
 	s.awaitDeleted(cluster)
 	assert.Empty(s.T, s.vms())
@@ -72,8 +79,7 @@ func testClassAndMove(s *scene) {
 // testClusterClass returns the worker that the cluster has in the end.
 func testClusterClass(s *scene, cluster *clusterv1.Cluster) v1alpha1.ProxmoxMachine {
 	s.playCluster()
-	s.apply(s.generate("clusterclass-moorage-kubeadm.yaml"))
-	s.awaitCondition(&clusterv1.ClusterClass{ObjectMeta: s.named("moorage-kubeadm")}, clusterv1.ClusterClassVariablesReadyCondition, metav1.ConditionTrue)
+	s.applyClass()
 	s.apply(s.generate("cluster-template-topology.yaml"))
 	first := s.awaitMachines(controlPlanes, 1, s.joined)[0]
 	assert.Contains(s.T, s.seed(first), `{name: address, value: "`+s.address(10)+`"}`)
