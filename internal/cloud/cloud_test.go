@@ -22,16 +22,17 @@ func TestMain(m *testing.M) { planetest.Main(m) }
 func TestCloudController(t *testing.T) {
 	management, workload := planetest.Shared(t), planetest.Start(t, planetest.Options{})
 	for name, test := range map[string]func(*fixture){
-		"machine first":                      testMachineFirst,
-		"node first":                         testNodeFirst,
-		"both before the cluster connects":   testLateConnection,
-		"follows a change":                   testFollowsChange,
-		"matches by provider ID":             testMatchesByProviderID,
-		"leaves other Nodes alone":           testLeavesOthersAlone,
-		"survives an unfit label":            testUnfitLabel,
-		"deletes only with proof":            testDeletesOnlyWithProof,
-		"writes nothing when idle":           testIdle,
-		"is not held up by a stalled tenant": testStalledTenant,
+		"machine first":                           testMachineFirst,
+		"node first":                              testNodeFirst,
+		"both before the cluster connects":        testLateConnection,
+		"follows a change":                        testFollowsChange,
+		"takes a leased address from the kubelet": testDHCP,
+		"matches by provider ID":                  testMatchesByProviderID,
+		"leaves other Nodes alone":                testLeavesOthersAlone,
+		"survives an unfit label":                 testUnfitLabel,
+		"deletes only with proof":                 testDeletesOnlyWithProof,
+		"writes nothing when idle":                testIdle,
+		"is not held up by a stalled tenant":      testStalledTenant,
 	} {
 		t.Run(name, func(t *testing.T) { test(newFixture(t, management, workload)) })
 	}
@@ -91,6 +92,29 @@ func testFollowsChange(f *fixture) {
 	// A restore drops status.
 	f.setStatus(machine, func() { machine.Status = v1alpha1.ProxmoxMachineStatus{} })
 	f.assertUntouched(node)
+}
+
+func testDHCP(f *fixture) {
+	f.connect("a")
+	machine := f.machine("a", func(m *v1alpha1.ProxmoxMachine) {
+		m.Spec.NICs = []v1alpha1.NIC{{IPv4: v1alpha1.AddressFromDHCP}, {}}
+		m.Spec.Placement = &v1alpha1.Placement{Host: "pve3", VMID: 1000, Storage: "local"}
+	})
+	f.start(machine)
+	own := []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: "203.0.113.9"}}
+	silent := f.register(machine.Spec.ID, func(node *corev1.Node) { node.Status.Addresses = own })
+	pinned := f.register(machine.Spec.ID, func(node *corev1.Node) {
+		node.Annotations = map[string]string{"alpha.kubernetes.io/provided-node-ip": "203.0.113.9"}
+	})
+
+	f.awaitInitialised(silent)
+	f.awaitInitialised(pinned)
+
+	assert.Equal(f, own, silent.Status.Addresses)
+	assert.Equal(f, []corev1.NodeAddress{
+		own[0], {Type: corev1.NodeHostName, Address: machine.Name}, {Type: corev1.NodeInternalIP, Address: "192.0.2.11"},
+	}, pinned.Status.Addresses)
+	assert.Equal(f, "pve3", pinned.Labels[v1alpha1.HostLabel])
 }
 
 func testMatchesByProviderID(f *fixture) {

@@ -79,6 +79,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	default:
 		outcome = p.follow(ctx)
 	}
+	condition.SetPaused(p.machine, p.cluster) // For the generation that the pass may have made.
 	result, err := condition.Finish(ctx, r.Client, p.before, p.machine, site.Explain(outcome))
 	if err == nil && result.IsZero() {
 		result.RequeueAfter = p.lookAgain

@@ -134,6 +134,14 @@ func freeDevices(h Host, r Request) *Rejection {
 	return nil
 }
 
+// enoughMemory holds whatever the overcommit: QEMU does not start with more memory than its host has.
+func enoughMemory(h Host, r Request) *Rejection {
+	if r.MemoryBytes <= h.MemoryBytes {
+		return nil
+	}
+	return &Rejection{Cause: fmt.Sprintf("has less than %s of memory in all", size(r.MemoryBytes)), Numbers: "has " + size(h.MemoryBytes), Fix: "ask for less memory"}
+}
+
 // enoughCPUs lets guests share CPUs, but Proxmox will not start one that has more cores than its host.
 func enoughCPUs(h Host, r Request) *Rejection {
 	if r.Cores <= h.CPUs {

@@ -28,7 +28,7 @@ func (p Policy) filters() []filter {
 	account("Storage", storageRoom(p.StoragePercent))
 	account("Memory", memoryRoom(cmp.Or(p.MemoryPercent, 100)))
 	account("CPU", cpuRoom(p.CPUPercent))
-	return append(filters, enoughCPUs, freeDevices)
+	return append(filters, enoughMemory, enoughCPUs, freeDevices)
 }
 
 func (p Policy) scores() []score {

@@ -32,6 +32,7 @@ func (l *Lab) state() State {
 	addAll(s, "group", snapshot.Groups)
 	addAll(s, "token", snapshot.Tokens)
 	addAll(s, "role", snapshot.Roles)
+	addAll(s, "ha", snapshot.HA)
 	for _, volume := range snapshot.Volumes {
 		s.add("volume "+volume.ID+" "+volume.Host, volume)
 	}
@@ -94,6 +95,12 @@ func (l *Lab) Admin(method, path string, params ...string) {
 	}
 	_, err := l.Sim.Do(method, path, values)
 	require.NoError(l.T, err)
+}
+
+// AllowHA gives the operator's token the right that setup leaves out.
+func (l *Lab) AllowHA() {
+	l.T.Helper()
+	l.Admin("PUT", "/access/acl", "path", "/", "roles", "MoorageOperatorHA", "users", "moorage-operator@pve", "tokens", OperatorToken, "propagate", "0")
 }
 
 // VMPath is a guest's path in the API.

@@ -70,14 +70,18 @@ func (l *Lab) CreateCluster(name string) *v1alpha1.ProxmoxCluster {
 }
 
 // CreateMachine creates a machine with the Cluster API Machine that owns it.
-func (l *Lab) CreateMachine(machine *v1alpha1.ProxmoxMachine) *v1alpha1.ProxmoxMachine {
+func (l *Lab) CreateMachine(machine *v1alpha1.ProxmoxMachine, edits ...func(*clusterv1.Machine)) *v1alpha1.ProxmoxMachine {
 	cluster := machine.Labels[clusterv1.ClusterNameLabel]
-	l.createOwned(&clusterv1.Machine{
+	owner := &clusterv1.Machine{
 		ObjectMeta: metav1.ObjectMeta{Namespace: l.Name, Name: machine.Name},
 		Spec: clusterv1.MachineSpec{
 			ClusterName: cluster, Bootstrap: clusterv1.Bootstrap{DataSecretName: &cluster}, InfrastructureRef: reference("ProxmoxMachine", machine.Name),
 		},
-	}, machine)
+	}
+	for _, edit := range edits {
+		edit(owner)
+	}
+	l.createOwned(owner, machine)
 	return machine
 }
 

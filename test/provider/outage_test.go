@@ -49,14 +49,21 @@ var outages = []scenario{
 	{name: "the host with the only template is off", run: func(s *scene) {
 		s.up(local)
 		stranded := s.running("stranded")
+		doomed := s.askFor("doomed", func(m *v1alpha1.ProxmoxMachineSpec) { m.Hosts = []string{"pve1"} })
+		s.runs(doomed)
 		assert.Equal(s.T, "pve1", stranded.Status.Zone)
 		s.Sim.SetHostOnline("pve1", false)
 		s.Shows(stranded, "HostUnreachable", "host pve1", "bring it back")
 		s.Sim.ResetCalls()
 		assert.ElementsMatch(s.T, []string{"pve2", "pve3"}, s.runs(s.ask("a"), s.ask("b")))
 		assert.Empty(s.T, s.calls("/nodes/pve1/"))
+		s.Delete(doomed)
+		s.Shows(doomed, "HostUnreachable", "595")
+		assert.Len(s.T, s.calls("/clone"), 2, "nothing on the dead host is made again")
+		assert.Equal(s.T, []string{"pve1", "pve1"}, []string{s.vm(stranded).Host, s.vm(doomed).Host})
 		s.Sim.SetHostOnline("pve1", true)
 		s.runs(stranded)
+		s.AwaitGone(doomed)
 	}},
 	{name: "a VM is stopped, migrated and started by hand", run: func(s *scene) {
 		s.up(shared)

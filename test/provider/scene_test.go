@@ -123,7 +123,7 @@ func (s *scene) tearDown() {
 		s.awaitNone(list, inNamespace)
 	}
 	for key := range s.Own() {
-		assert.NotRegexp(s.T, "^guest |^volume |"+s.Name, key, "left behind")
+		assert.NotRegexp(s.T, "^guest |^volume |^ha |"+s.Name, key, "left behind")
 	}
 }
 

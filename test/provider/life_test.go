@@ -1,0 +1,112 @@
+package provider
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/lab"
+)
+
+var lives = []scenario{
+	{name: "a stopped VM is started once it is unlocked", run: autoStart},
+	{name: "a paused cluster's machines are left alone", run: pause},
+	{name: "HA with rules", run: func(s *scene) { highAvailability(s, "rule") }},
+	{name: "HA with groups", sim: version8(), run: func(s *scene) { highAvailability(s, "group") }},
+	{name: "a VM that the operator put under HA is destroyed", run: func(s *scene) {
+		s.up(shared)
+		machine := s.running("worker")
+		s.Admin("POST", "/cluster/ha/resources", "sid", "vm:1000")
+		s.Delete(machine)
+		s.AwaitGone(machine)
+		assert.Empty(s.T, s.Sim.Snapshot().HA)
+	}},
+}
+
+func version8() sim.Options {
+	topology := sim.DefaultTopology()
+	topology.Version = 8
+	return sim.Options{Topology: topology}
+}
+
+func autoStart(s *scene) {
+	s.up(shared)
+	machine := s.askFor("worker", func(m *v1alpha1.ProxmoxMachineSpec) { m.AutoStart = nil })
+	s.runs(machine)
+	// Nothing can start the VM between the two steps.
+	hold := s.Sim.Inject(sim.Fault{Path: "/status/start$", Status: 500})
+	s.Admin("POST", vmPath(machine)+"/status/stop")
+	s.Sim.SetGuestLock(lab.FirstVMID, "backup")
+	hold()
+	s.Shows(machine, "Locked", "backup")
+	assert.False(s.T, s.vm(machine).Running)
+	s.Sim.SetGuestLock(lab.FirstVMID, "")
+	s.runs(machine)
+}
+
+func pause(s *scene) {
+	s.up(shared)
+	old := s.running("old")
+	awaitPaused := func(machine *v1alpha1.ProxmoxMachine, paused bool) {
+		testkit.Eventually(s.T, func() error {
+			if err := s.Read(machine); err != nil {
+				return err
+			}
+			if c := meta.FindStatusCondition(machine.Status.Conditions, clusterv1.PausedCondition); c == nil || (c.Status == "True") != paused {
+				return fmt.Errorf("machine %s has the Paused condition %v", machine.Name, c)
+			}
+			return nil
+		})
+	}
+	awaitPaused(old, false)
+	cluster := &clusterv1.Cluster{ObjectMeta: s.Machine("main").ObjectMeta}
+	s.edit(cluster, func() { cluster.Spec.Paused = new(true) })
+	awaitPaused(old, true)
+	s.Sim.ResetCalls()
+	s.Delete(old)
+	fresh := s.ask("new")
+	awaitPaused(fresh, true)
+	assert.Empty(s.T, fresh.Spec.ID)
+	assert.Empty(s.T, s.Writes())
+
+	s.edit(cluster, func() { cluster.Spec.Paused = new(false) })
+	s.runs(fresh)
+	awaitPaused(fresh, false)
+	s.AwaitGone(old)
+}
+
+func highAvailability(s *scene, placedBy string) {
+	tenant := s.Tenant(shared, local)
+	tenant.Spec.HighAvailability, tenant.Spec.Hosts = true, []string{"pve2", "pve3"}
+	s.upWith(s.Site(), tenant, s.Image(shared))
+	machine := s.askFor("worker", func(m *v1alpha1.ProxmoxMachineSpec) { m.HighAvailability, m.AutoStart = true, nil })
+	s.Shows(machine, "MissingPrivilege", "pveum acl modify / --roles MoorageOperatorHA", "--propagate 0")
+	assert.Empty(s.T, s.calls("/clone"))
+	s.AllowHA()
+	require.Equal(s.T, []string{"pve2"}, s.runs(machine))
+	s.Shows(s.askFor("local", func(m *v1alpha1.ProxmoxMachineSpec) { m.HighAvailability, m.Storage = true, local }), "Unschedulable", "does not share storage local-lvm")
+
+	entries, placement := s.Sim.Snapshot().HA, placedBy+":moorage-1000-"+machine.Spec.ID[:8]
+	require.ElementsMatch(s.T, []string{"vm:1000", placement}, slices.Collect(maps.Keys(entries)))
+	assert.Equal(s.T, "pve2,pve3", entries[placement]["nodes"])
+
+	// The empty pve1 is not the tenant's.
+	s.Sim.FenceHost("pve2")
+	s.awaitZone(machine, "pve3")
+	s.Sim.WaitIdle()
+	assert.Equal(s.T, []string{"pve3"}, s.runs(machine))
+	assert.Len(s.T, s.calls("/clone"), 1)
+	s.Sim.SetHostOnline("pve2", true)
+
+	s.Delete(machine)
+	s.AwaitGone(machine)
+	assert.Empty(s.T, s.Sim.Snapshot().HA)
+}
