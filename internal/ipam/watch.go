@@ -61,7 +61,8 @@ func referredPool(_ context.Context, obj client.Object) []ctrl.Request {
 func (r *Reconciler) poolsNearPool(ctx context.Context, obj client.Object) []ctrl.Request {
 	changed := obj.(*v1alpha1.AddressPool)
 	return r.poolsWhere(ctx, func(_ poolSet, pool *v1alpha1.AddressPool) bool {
-		return pool.Namespace == changed.Namespace || sameSegment(pool.Spec.Segment, changed.Spec.Segment)
+		carved := pool.Namespace == changed.Namespace && (pool.Spec.Parent != "" || changed.Spec.Parent != "")
+		return carved || sameSegment(pool.Spec.Segment, changed.Spec.Segment)
 	})
 }
 

@@ -36,6 +36,8 @@ type request struct {
 	params       url.Values
 	// upload, if set, is sent in place of params.
 	upload *multipartBody
+	// host, if set, is the one whose own endpoint is tried first.
+	host string
 }
 
 func (r request) operation() string { return r.method + " " + r.path }
@@ -63,6 +65,9 @@ func (c *Client) write(ctx context.Context, method, path string, params url.Valu
 func (c *Client) call(ctx context.Context, r request, data any) error {
 	endpoints := c.connection.endpoints
 	first := int(c.connection.preferred.Load())
+	if own := endpointOf(endpoints, r.host); own >= 0 {
+		first = own
+	}
 	var failures []*Error
 	for attempt := range endpoints {
 		index := (first + attempt) % len(endpoints)
@@ -74,7 +79,9 @@ func (c *Client) call(ctx context.Context, r request, data any) error {
 			return ctx.Err()
 		}
 		if !Is(err, Unreachable, Untrusted) {
-			c.connection.preferred.Store(int64(index))
+			if r.host == "" {
+				c.connection.preferred.Store(int64(index))
+			}
 			return err
 		}
 		failures = append(failures, failure)
@@ -84,6 +91,18 @@ func (c *Client) call(ctx context.Context, r request, data any) error {
 		}
 	}
 	return combine(failures)
+}
+
+// endpointOf finds a host's own endpoint by its DNS name, or returns -1.
+func endpointOf(endpoints []string, host string) int {
+	return slices.IndexFunc(endpoints, func(endpoint string) bool {
+		parsed, err := url.Parse(endpoint)
+		if err != nil || host == "" {
+			return false
+		}
+		label, _, _ := strings.Cut(parsed.Hostname(), ".")
+		return strings.EqualFold(label, host)
+	})
 }
 
 // combine names every endpoint's failure, in a steady order. A refused certificate is the more useful kind.

@@ -55,6 +55,7 @@ type ImportFile struct {
 func (f ImportFile) VolumeID() string { return f.Storage + ":import/" + f.Name }
 
 // Upload stores a file, replacing one of the same name. Proxmox checks it against the hexadecimal SHA-256.
+// Another host would spool the file and copy it on, which is slower and fails more often, so its own is asked if possible.
 func (c *Client) Upload(ctx context.Context, file ImportFile, content *io.SectionReader, sha256 string) error {
 	// Writes to a buffer cannot fail. Proxmox insists on this order of the parts.
 	var frame bytes.Buffer
@@ -66,7 +67,7 @@ func (c *Client) Upload(ctx context.Context, file ImportFile, content *io.Sectio
 	split := frame.Len()
 	_ = form.Close()
 	body := &multipartBody{contentType: form.FormDataContentType(), head: frame.Bytes()[:split], content: content, tail: frame.Bytes()[split:]}
-	return c.run(ctx, request{method: http.MethodPost, path: pathOf("nodes", file.Host, "storage", file.Storage, "upload"), upload: body})
+	return c.run(ctx, request{method: http.MethodPost, path: pathOf("nodes", file.Host, "storage", file.Storage, "upload"), upload: body, host: file.Host})
 }
 
 // DeleteImportFile removes a file. One that is not there is no error.

@@ -45,6 +45,8 @@ func addressKinds(s *scene) {
 	first.DHCP, first.IPv6 = true, &v1alpha1.Addressing{Addresses: []string{"2001:db8::10-2001:db8::20"}, Prefix: 64, Gateway: "2001:db8::1"}
 	tenant.Spec.Networks = append(tenant.Spec.Networks, secondNetwork(), v1alpha1.TenantNetwork{
 		Name: "six", Bridge: "vmbr1", VLAN: 300, Addressing: v1alpha1.Addressing{Addresses: []string{"2001:db8:1::10-2001:db8:1::20"}, Prefix: 64, Gateway: "2001:db8:1::1"},
+	}, v1alpha1.TenantNetwork{
+		Name: "sibling", Bridge: "vmbr1", VLAN: 100, Addressing: v1alpha1.Addressing{Addresses: []string{"10.7.0.10"}, Prefix: 24, Gateway: "10.7.0.1"},
 	})
 	s.upWith(s.Site(), tenant, s.Image(shared))
 	with := func(name string, nics ...v1alpha1.NIC) *v1alpha1.ProxmoxMachine {
@@ -61,6 +63,11 @@ func addressKinds(s *scene) {
 	six := with("six", v1alpha1.NIC{Network: "six"})
 	mixed := with("mixed", v1alpha1.NIC{IPv4: v1alpha1.AddressFromDHCP, IPv6: v1alpha1.NoAddress}, v1alpha1.NIC{Network: "storage"})
 	refused := with("refused", v1alpha1.NIC{Network: "storage", IPv4: v1alpha1.AddressFromDHCP})
+	own := with("own", v1alpha1.NIC{IPv6: v1alpha1.NoAddress, AddressPoolRef: ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: "AddressPool", Name: "sibling"}})
+	seed = s.seed(own)
+	assert.Equal(s.T, []string{"10.7.0.10"}, internalIPs(own))
+	s.contains(seed, "to: 0.0.0.0/0 via: 10.7.0.1")
+	assert.NotContains(s.T, seed, "198.51.100.")
 	seed = s.seed(six)
 	s.contains(seed, "- 2001:db8:1::10/64", "to: ::/0 via: 2001:db8:1::1")
 	assert.NotContains(s.T, seed, "0.0.0.0")
