@@ -41,7 +41,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, err
 	}
 	settled := s.settled()
-	if !settled {
+	if !settled && !s.trivial() {
 		if s, err = read(ctx, r.APIReader, req.NamespacedName); err != nil {
 			return ctrl.Result{}, err
 		}

@@ -26,6 +26,19 @@ func (s *snapshot) settled() bool {
 	return len(s.discarded()) == 0 && !slices.ContainsFunc(s.leases, func(l *lease) bool { return !l.settled(s.pool) })
 }
 
+// trivial reports whether a pool has no claim, no address and no neighbour, so that a stale view of it decides nothing.
+func (s *snapshot) trivial() bool {
+	if s.pool == nil || deleting(s.pool) || len(s.leases)+len(s.unclaimed) > 0 || s.pool.Spec.Parent != "" {
+		return false
+	}
+	for key, other := range s.pools {
+		if key != s.key && s.pools.neighbours(s.pool, other) {
+			return false
+		}
+	}
+	return true
+}
+
 // discarded has the deleted IPAddresses that need no protection. One that merely lacks its claim stays, because the
 // claim may be on its way from a backup, and a guest may be using the address.
 func (s *snapshot) discarded() []*ipamv1.IPAddress {

@@ -66,6 +66,7 @@ func (p *pass) follow(ctx context.Context) error {
 	if p.cluster != nil {
 		infra, _ = p.infraCluster(ctx) // Without it the failure domain stays as it was.
 	}
+	p.refilter(ctx, infra)
 	defer p.publish(infra)
 	inventory, err := p.grant.Site.Inventory(ctx)
 	if err == nil && p.agreesWith(inventory) {

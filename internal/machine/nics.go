@@ -59,6 +59,7 @@ func (p *pass) planNIC(requested v1alpha1.NIC) (nic, error) {
 		return nic{}, condition.Blocked("NotGranted", "network %s does not allow DHCP; use its pool, or ask the operator to set dhcp on it", network.Name)
 	}
 	requested.MTU = cmp.Or(requested.MTU, network.MTU)
+	requested.Firewall = requested.Firewall || network.AddressFilter
 	n := nic{network: network, Link: guest.Link{NIC: requested, Bridge: network.Bridge, VLAN: network.VLAN}}
 	for _, name := range requested.Trunks {
 		trunk, err := p.grant.Network(name)

@@ -39,6 +39,9 @@ func (p *pass) provision(ctx context.Context) error {
 		return err
 	}
 	g := p.guest()
+	if err := p.filter(ctx, g, o.nics, o.infra); err != nil {
+		return err
+	}
 	if err := g.Boot(ctx, p.hardware(o, inventory), o.seed); err != nil {
 		return err
 	}

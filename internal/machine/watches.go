@@ -33,7 +33,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	})
 	unstarted := func(m *v1alpha1.ProxmoxMachine) bool { return m.Spec.ProviderID == "" }
 	all := func(*v1alpha1.ProxmoxMachine) bool { return true }
-	return ctrl.NewControllerManagedBy(mgr).
+	return r.watchFilters(ctrl.NewControllerManagedBy(mgr)).
 		For(&v1alpha1.ProxmoxMachine{}, builder.WithPredicates(ownChange)).
 		Owns(&ipamv1.IPAddressClaim{}).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(v1alpha1.GroupVersion.WithKind(kind))),

@@ -132,6 +132,7 @@ func (c *call) clone() error {
 		return failf("close (rename) atomic file '/etc/pve/nodes/%s/qemu-server/%d.conf' failed: File exists", c.host.Name, plan.id)
 	}
 	g := c.reserve(plan.id, "clone")
+	c.copyFirewall(plan.source, g)
 	g.config["description"] = " qmclone temporary file"
 	config := c.clonedConfig(plan)
 	if err = c.work(c.cloneLatency(plan)); err == nil {

@@ -27,7 +27,7 @@ func (c *call) requireBridges(config values) error {
 			vlans = []string{""}
 		}
 		for _, vlan := range vlans {
-			if err := c.require(cleanPath(localZone+"/"+nic["bridge"]+"/"+vlan), "SDN.Use"); err != nil {
+			if err := c.require(cleanPath(c.sdn.bridgePath(nic["bridge"])+"/"+vlan), "SDN.Use"); err != nil {
 				return err
 			}
 		}
