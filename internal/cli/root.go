@@ -108,6 +108,7 @@ func newRootCommand(a *app) *cobra.Command {
 		newDoctorCommand(a),
 		newDownCommand(a),
 		newGatewayCommand(a),
+		newHandOverCommand(a),
 		newImageCommand(a),
 		newKubeconfigCommand(a),
 		newLogsCommand(a),

@@ -110,7 +110,7 @@ func newManager(ctx context.Context, restConfig *rest.Config, options Options, s
 		&machine.Reconciler{Client: c, APIReader: live, Sites: sites},
 		&volume.Reconciler{Client: c, APIReader: live, Sites: sites, References: broker.References},
 		volumes,
-		&broker.Reconciler{Client: c, ClusterCache: clusters, Service: volumes, ImageLacks: selfimage.Missing(csinode.Programs())},
+		&broker.Reconciler{Client: c, ClusterCache: clusters, Service: volumes, DefaultImage: options.Hosting.Image, ImageLacks: selfimage.Missing(csinode.Programs())},
 		&cloud.Reconciler{Client: c, ClusterCache: clusters},
 		&addon.Reconciler{Client: c, ClusterCache: clusters},
 	}) {
