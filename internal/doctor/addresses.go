@@ -107,7 +107,7 @@ func (v *visit) pools(ctx context.Context, spans []span) {
 		j := slices.IndexFunc(spans, func(s span) bool { return s.tenant.Name == pool.Namespace && s.network.Name == pool.Name })
 		switch {
 		case !slices.ContainsFunc(v.tenants, func(t *v1alpha1.ProxmoxTenant) bool { return t.Name == pool.Namespace }):
-		case j >= 0 && pool.Status.Used > 0 && pool.Status.Free == 0 && slices.Equal(pool.Spec.Addresses, spans[j].network.Addresses):
+		case j >= 0 && pool.Status.Used > 0 && pool.Status.Free == 0 && current(pool) && slices.Equal(pool.Spec.Addresses, spans[j].network.Addresses):
 			s, o := spans[j], tenantNamed(pool.Namespace)
 			v.add(checkIPAM, Warning, o.String(), fmt.Sprintf("network %s: all its %d addresses are in use, so no machine can be added or replaced", pool.Name, pool.Status.Used),
 				note("Set ADDRESSES to a free range in the same subnet."),

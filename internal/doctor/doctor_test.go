@@ -189,6 +189,7 @@ func count(c *clinic, used, free int64) {
 	pool := &v1alpha1.AddressPool{ObjectMeta: metav1.ObjectMeta{Namespace: c.Name, Name: "default"}}
 	require.NoError(c.T, c.Read(pool))
 	pool.Status.Total, pool.Status.Used, pool.Status.Free = used+free, used, free
+	condition.Set(pool, v1alpha1.ReadyCondition, nil)
 	require.NoError(c.T, c.Env.Client.Status().Update(c.T.Context(), pool))
 }
 

@@ -78,10 +78,15 @@ func (v *visit) inside(ctx context.Context) {
 	v.conditions()
 }
 
+// current reports whether an object's status is about its present spec.
+func current(subject condition.Object) bool {
+	ready := meta.FindStatusCondition(subject.GetConditions(), v1alpha1.ReadyCondition)
+	return ready != nil && ready.ObservedGeneration == subject.GetGeneration()
+}
+
 // lookedAt reports whether the controllers have acted on an object's spec. Until then, what they owe it is not missing.
 func (v *visit) lookedAt(o object, subject condition.Object) bool {
-	ready := meta.FindStatusCondition(subject.GetConditions(), v1alpha1.ReadyCondition)
-	if ready != nil && ready.ObservedGeneration == subject.GetGeneration() {
+	if current(subject) {
 		return subject.GetDeletionTimestamp() == nil
 	}
 	v.add(checkManagement, Warning, o.String(), "Moorage has not acted on its last change yet, so not all of it was checked",

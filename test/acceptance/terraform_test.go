@@ -107,6 +107,9 @@ func terraformLifecycle(t *testing.T, sh *rig.Shell, site *rig.Site) {
 	m.plansNothing()
 	operator.plansNothing()
 
+	t.Log("the doctor has nothing to say of all this")
+	assert.Empty(t, m.Run("moorage doctor"))
+
 	t.Log("an update")
 	m.Write("terraform.tfvars", "tenant = \"acme\"\nworkers = 2\n")
 	assert.Contains(t, m.apply(), "0 added, 1 changed, 0 destroyed")
