@@ -31,6 +31,9 @@ func (v *visit) addresses(ctx context.Context) {
 	var elders []span
 	for _, t := range tenants {
 		for i, network := range t.Spec.Networks {
+			if len(network.Addresses) == 0 {
+				continue // It has only DHCP.
+			}
 			s := span{tenant: t, network: network, path: entry("networks", i)}
 			err := tenant.CheckAddresses(network)
 			if err == nil {
