@@ -17,10 +17,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/apps"
 	"moorage.dev/moorage/internal/image"
 	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/machine"
+	"moorage.dev/moorage/internal/network"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/volume"
@@ -35,6 +38,8 @@ const (
 	Sites        Kind = "ProxmoxSite"
 	Tenants      Kind = "ProxmoxTenant"
 	AddressPools Kind = "AddressPool"
+	VPCs         Kind = "VirtualPrivateCloud"
+	Zones        Kind = "ProxmoxNetworkZone"
 	Images       Kind = "ProxmoxImage"
 	Machines     Kind = "ProxmoxMachine"
 	Volumes      Kind = volume.Kind
@@ -53,6 +58,8 @@ func controllers(c client.Client, spoolDir string) []controller {
 	return []controller{
 		{Sites, &site.Reconciler{Client: c, Sites: sites}},
 		{Tenants, &tenant.Reconciler{Client: c, APIReader: c, Sites: sites}},
+		{VPCs, &apps.VPCReconciler{Client: c, APIReader: c}},
+		{Zones, &network.Reconciler{Client: c, APIReader: c, Sites: sites}},
 		{AddressPools, &ipam.Reconciler{Client: c, APIReader: c}},
 		{Images, &image.Reconciler{Client: c, APIReader: c, Sites: sites, SpoolDir: spoolDir}},
 		{Machines, &machine.Reconciler{Client: c, APIReader: c, Sites: sites}},
@@ -101,7 +108,11 @@ func (p *process) RoundTrip(r *http.Request) (*http.Response, error) {
 
 // reconcile gives each object of a controller's kind one reconcile.
 func (p *process) reconcile(c controller) error {
-	list, err := p.client.Scheme().New(v1alpha1.GroupVersion.WithKind(string(c.kind) + "List"))
+	group := v1alpha1.GroupVersion
+	if c.kind == VPCs {
+		group = appsv1.GroupVersion
+	}
+	list, err := p.client.Scheme().New(group.WithKind(string(c.kind) + "List"))
 	if err != nil {
 		return err
 	}

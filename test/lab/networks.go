@@ -1,7 +1,9 @@
 package lab
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -26,4 +28,30 @@ func (l *Lab) VPC(name string, subnets ...string) *appsv1.VirtualPrivateCloud {
 // Network returns the ProxmoxNetwork of a subnet, not yet read.
 func (l *Lab) Network(vpc, subnet string) *v1alpha1.ProxmoxNetwork {
 	return &v1alpha1.ProxmoxNetwork{ObjectMeta: metav1.ObjectMeta{Namespace: l.Name, Name: v1alpha1.SubnetNetwork(vpc, subnet)}}
+}
+
+// Filtered returns nil if a VM's firewall is on, blocks no port, and keeps net0 to just these addresses.
+func (l *Lab) Filtered(vmPath string, want ...string) error {
+	var entries []struct{ CIDR string }
+	var options struct {
+		Enable   int
+		PolicyIn string `json:"policy_in"`
+	}
+	for path, into := range map[string]any{"/ipset/ipfilter-net0": &entries, "/options": &options} {
+		answer, err := l.Sim.Do("GET", vmPath+"/firewall"+path, nil)
+		if err != nil {
+			return err
+		}
+		if err := json.Unmarshal(answer, into); err != nil {
+			return err
+		}
+	}
+	var got []string
+	for _, entry := range entries {
+		got = append(got, entry.CIDR)
+	}
+	if slices.Sort(got); !slices.Equal(got, want) || options.Enable != 1 || options.PolicyIn != "ACCEPT" {
+		return fmt.Errorf("the firewall has %+v and %q, not %q", options, got, want)
+	}
+	return nil
 }

@@ -53,6 +53,7 @@ func TestNetworks(t *testing.T) {
 	t.Run("together", func(t *testing.T) {
 		for name, run := range map[string]func(*scene){
 			"two tenants": twoTenantsOneCIDR, "in use": subnetInUse, "refusals": subnetRefusals, "named": namedNetworks, "restore": restoredVPC,
+			"address filter": addressFilter,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
