@@ -35,6 +35,7 @@ type ProxmoxNetworkSpec struct {
 }
 
 // NetworkSettings are what guests on one of a zone's VLANs are told.
+// +kubebuilder:validation:XValidation:rule="has(self.addresses)",message="addresses are required",fieldPath=".addresses"
 type NetworkSettings struct {
 	Addressing `json:",inline"`
 	// MTU defaults to the zone's.

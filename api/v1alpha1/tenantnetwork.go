@@ -9,6 +9,8 @@ const AddressFilterCondition = "AddressesFiltered"
 // TenantNetwork is a bridge and VLAN with the addresses that the tenant may use there.
 // Moorage keeps an AddressPool of the same name in the tenant's namespace.
 // +kubebuilder:validation:XValidation:rule="!(has(self.addressFilter) && self.addressFilter && has(self.dhcp) && self.dhcp)",message="cannot know what a DHCP server gives out: turn one of addressFilter and dhcp off",fieldPath=".addressFilter"
+// +kubebuilder:validation:XValidation:rule="has(self.addresses) || (has(self.dhcp) && self.dhcp && !has(self.ipv6) && !has(self.loadBalancerAddresses))",message="addresses are required, unless the network has only dhcp",fieldPath=".addresses"
+// +kubebuilder:validation:XValidation:rule="!has(self.ipv6) || has(self.ipv6.addresses)",message="addresses are required",fieldPath=".ipv6.addresses"
 type TenantNetwork struct {
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`
@@ -27,7 +29,7 @@ type TenantNetwork struct {
 	// IPv6 gives a network whose addresses are IPv4 a second family. Its AddressPool is NAME-ipv6.
 	// +optional
 	IPv6 *Addressing `json:"ipv6,omitempty"`
-	// DHCP lets a NIC ask this network's DHCP server for an address.
+	// DHCP lets a NIC ask this network's DHCP server for an address. Such a network needs no addresses of its own.
 	// +optional
 	DHCP bool `json:"dhcp,omitempty"`
 	// LoadBalancerAddresses are for Services of type LoadBalancer. They lie in the same subnet, apart from the guests'.

@@ -3,6 +3,7 @@ package apps
 import (
 	"context"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -186,7 +187,7 @@ func (s *vpcState) subnetStatus() []appsv1.SubnetStatus {
 	for _, subnet := range s.vpc.Spec.Subnets {
 		status := appsv1.SubnetStatus{Name: subnet.Name}
 		if n := s.networks[subnet.Name]; n != nil && n.Status.VLAN != 0 {
-			status.Zone, status.VLAN, status.Gateway, status.VMRange = n.Spec.Zone, n.Status.VLAN, n.Spec.Gateway, n.Spec.Addresses[0]
+			status.Zone, status.VLAN, status.Gateway, status.VMRange = n.Spec.Zone, n.Status.VLAN, n.Spec.Gateway, strings.Join(n.Spec.Addresses, ",")
 		}
 		if slices.ContainsFunc(mirrored.Subnets, func(m kubeovn.Subnet) bool { return m.Name == subnet.Name }) {
 			status.KubeOVNSubnet = mirrored.SubnetID(subnet.Name)

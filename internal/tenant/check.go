@@ -107,6 +107,9 @@ func checkNetwork(ctx context.Context, s *site.Site, hosts []string, network v1a
 // CheckAddresses refuses a network whose addresses make no sense together.
 func CheckAddresses(network v1alpha1.TenantNetwork) error {
 	const invalid = "InvalidAddresses"
+	if network.DHCP && len(network.Addresses) == 0 {
+		return nil
+	}
 	guests, subnet, err := ipam.Usable(network.Addressing)
 	if err != nil {
 		return condition.Blocked(invalid, "%v", err)

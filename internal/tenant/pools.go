@@ -75,6 +75,9 @@ func (r *Reconciler) ensurePools(ctx context.Context, t *v1alpha1.ProxmoxTenant,
 
 // AddressPools returns the pools of a network, by name.
 func AddressPools(siteName string, network v1alpha1.TenantNetwork) map[string]v1alpha1.AddressPoolSpec {
+	if len(network.Addresses) == 0 {
+		return nil
+	}
 	guests := v1alpha1.AddressPoolSpec{Addressing: network.Addressing, Segment: segment(siteName, network)}
 	pools := map[string]v1alpha1.AddressPoolSpec{network.Name: guests}
 	if network.IPv6 != nil {

@@ -78,6 +78,7 @@ func Check(ctx context.Context, documents []document.Document, namespace string)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", d.Describe(""), err)
 		}
+		known.suggest(object.GroupVersionKind(), &result)
 		id := identity{object.GroupVersionKind().GroupKind(), object.GetNamespace(), object.GetName()}
 		if first, twice := seen[id]; twice && id.name != "" {
 			result.Errors = append(result.Errors, Problem{"metadata.name", "this object is also at " + first.Position("") + "; keep one of them"})

@@ -22,6 +22,7 @@ var (
 		Begin: func(r *Run) { r.Create(r.VPC("prod", "a", "b")) },
 		Done:  func(r *Run) error { return r.Ready(r.VPC("prod")) },
 		Check: mayUseVLANs("100", "200", "201"),
+		Only:  "PUT /access/acl",
 	}
 	deleteVPC = Operation{
 		Prepare: func(r *Run) {
@@ -34,6 +35,7 @@ var (
 			return errors.Join(r.Gone(r.VPC("prod")), r.Gone(r.Network("prod", "a")), r.Gone(r.Network("prod", "b")))
 		},
 		Check: mayUseVLANs("100"),
+		Only:  "/access/acl",
 	}
 )
 
@@ -73,6 +75,6 @@ func TestFilteredMachineCreation(t *testing.T) {
 		}
 		return createMachine.Done(r)
 	}
-	op.Only, op.Check = "/firewall/", func(r *Run) { assert.Contains(r.T, r.Sim.Snapshot().Guests[machineVMID].Config["net0"], "firewall=1") }
+	op.Only, op.Check = "POST "+lab.VMPath(Host, machineVMID)+"/firewall/", func(r *Run) { assert.Contains(r.T, r.Sim.Snapshot().Guests[machineVMID].Config["net0"], "firewall=1") }
 	Sweep(t, op)
 }

@@ -33,7 +33,7 @@ type Operation struct {
 	Check func(*Run)
 	// Through, if set, ends the sweep at the call whose path ends so, because another sweep covers the rest.
 	Through string
-	// Only, if set, keeps the sweep to the calls whose path holds it, for the same reason.
+	// Only, if set, keeps the sweep to the calls whose method and path, joined by a space, hold this text.
 	Only string
 }
 
@@ -53,7 +53,7 @@ func Sweep(t *testing.T, op Operation) {
 	if op.Through != "" {
 		calls = calls[:1+slices.IndexFunc(calls, func(c call) bool { return strings.HasSuffix(c.path, op.Through) })]
 	}
-	calls = slices.DeleteFunc(calls, func(c call) bool { return !strings.Contains(c.path, op.Only) })
+	calls = slices.DeleteFunc(calls, func(c call) bool { return !strings.Contains(c.method+" "+c.path, op.Only) })
 	each(t, disturbances(calls, true), func(t *testing.T, d disturbance) {
 		r := start(t, op)
 		r.disturb(op, d)
