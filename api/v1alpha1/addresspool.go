@@ -3,6 +3,7 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // AddressPoolSpec is a set of addresses on one network segment.
+// +kubebuilder:validation:XValidation:rule="has(self.addresses)",message="addresses are required",fieldPath=".addresses"
 type AddressPoolSpec struct {
 	Addressing `json:",inline"`
 	// Segment names the broadcast domain, such as lab/vmbr1/100. Pools on one segment, in any namespace, never give out

@@ -74,15 +74,18 @@ type VMIDRange struct {
 func (r VMIDRange) Contains(vmid int32) bool { return r.First <= vmid && vmid <= r.Last }
 
 // Addressing is a set of addresses within one subnet.
+// +kubebuilder:validation:XValidation:rule="has(self.addresses) == has(self.prefix)",message="addresses and prefix are required together",fieldPath=".prefix"
 type Addressing struct {
 	// Addresses may be given to guests. The gateway and the subnet's network and broadcast addresses never are.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
-	Addresses []AddressRange `json:"addresses"`
+	// +optional
+	Addresses []AddressRange `json:"addresses,omitempty"`
 	// Prefix is the length of the subnet's prefix.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=128
-	Prefix int32 `json:"prefix"`
+	// +optional
+	Prefix int32 `json:"prefix,omitempty"`
 	// Gateway is the default route. Without one, guests reach only the subnet.
 	// +optional
 	Gateway IP `json:"gateway,omitempty"`

@@ -58,6 +58,9 @@ func (p *pass) planNIC(requested v1alpha1.NIC) (nic, error) {
 	if requested.UsesDHCP() && !network.DHCP {
 		return nic{}, condition.Blocked("NotGranted", "network %s does not allow DHCP; use its pool, or ask the operator to set dhcp on it", network.Name)
 	}
+	if len(network.Addresses) == 0 && requested.IPv4 == "" && requested.IPv6 == "" {
+		return nic{}, invalid("network %s has no pool, so the NIC would get no address; set its ipv4 to DHCP, or to None", network.Name)
+	}
 	requested.MTU = cmp.Or(requested.MTU, network.MTU)
 	requested.Firewall = requested.Firewall || network.AddressFilter
 	n := nic{network: network, Link: guest.Link{NIC: requested, Bridge: network.Bridge, VLAN: network.VLAN}}

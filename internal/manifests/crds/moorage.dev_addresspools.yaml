@@ -100,10 +100,14 @@ spec:
                   the same address, and the younger of two that overlap is refused. Without a segment, a pool stands alone.
                 maxLength: 253
                 type: string
-            required:
-            - addresses
-            - prefix
             type: object
+            x-kubernetes-validations:
+            - fieldPath: .addresses
+              message: addresses are required
+              rule: has(self.addresses)
+            - fieldPath: .prefix
+              message: addresses and prefix are required together
+              rule: has(self.addresses) == has(self.prefix)
           status:
             description: AddressPoolStatus counts the pool's addresses. Counts stop
               at the largest int64.

@@ -152,8 +152,6 @@ spec:
                 - message: zone cannot change
                   rule: self == oldSelf
             required:
-            - addresses
-            - prefix
             - zone
             type: object
             x-kubernetes-validations:
@@ -162,6 +160,9 @@ spec:
             - message: vpc and subnet cannot change
               rule: has(self.vpc) == has(oldSelf.vpc) && (!has(self.vpc) || !has(self.subnet)
                 || (self.vpc == oldSelf.vpc && self.subnet == oldSelf.subnet))
+            - fieldPath: .prefix
+              message: addresses and prefix are required together
+              rule: has(self.addresses) == has(self.prefix)
           status:
             description: ProxmoxNetworkStatus says whether guests can use the network.
             properties:

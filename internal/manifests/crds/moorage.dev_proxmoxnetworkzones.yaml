@@ -252,12 +252,14 @@ spec:
                           and remove this one'
                         rule: self == oldSelf
                   required:
-                  - addresses
                   - name
                   - namespace
-                  - prefix
                   - vlan
                   type: object
+                  x-kubernetes-validations:
+                  - fieldPath: .prefix
+                    message: addresses and prefix are required together
+                    rule: has(self.addresses) == has(self.prefix)
                 maxItems: 128
                 type: array
                 x-kubernetes-list-map-keys:

@@ -193,10 +193,11 @@ spec:
                           maximum: 128
                           minimum: 1
                           type: integer
-                      required:
-                      - addresses
-                      - prefix
                       type: object
+                      x-kubernetes-validations:
+                      - fieldPath: .prefix
+                        message: addresses and prefix are required together
+                        rule: has(self.addresses) == has(self.prefix)
                     loadBalancerAddresses:
                       description: |-
                         LoadBalancerAddresses are for Services of type LoadBalancer. They lie in the same subnet, apart from the guests'.
@@ -235,10 +236,8 @@ spec:
                       minimum: 0
                       type: integer
                   required:
-                  - addresses
                   - bridge
                   - name
-                  - prefix
                   type: object
                   x-kubernetes-validations:
                   - fieldPath: .addressFilter
@@ -246,6 +245,9 @@ spec:
                       addressFilter and dhcp off'
                     rule: '!(has(self.addressFilter) && self.addressFilter && has(self.dhcp)
                       && self.dhcp)'
+                  - fieldPath: .prefix
+                    message: addresses and prefix are required together
+                    rule: has(self.addresses) == has(self.prefix)
                 maxItems: 32
                 type: array
                 x-kubernetes-validations:
