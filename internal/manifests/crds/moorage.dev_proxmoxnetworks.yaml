@@ -160,6 +160,9 @@ spec:
             - message: vpc and subnet cannot change
               rule: has(self.vpc) == has(oldSelf.vpc) && (!has(self.vpc) || !has(self.subnet)
                 || (self.vpc == oldSelf.vpc && self.subnet == oldSelf.subnet))
+            - fieldPath: .addresses
+              message: addresses are required
+              rule: has(self.addresses)
             - fieldPath: .prefix
               message: addresses and prefix are required together
               rule: has(self.addresses) == has(self.prefix)

@@ -257,6 +257,9 @@ spec:
                   - vlan
                   type: object
                   x-kubernetes-validations:
+                  - fieldPath: .addresses
+                    message: addresses are required
+                    rule: has(self.addresses)
                   - fieldPath: .prefix
                     message: addresses and prefix are required together
                     rule: has(self.addresses) == has(self.prefix)

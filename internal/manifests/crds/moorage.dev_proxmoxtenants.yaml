@@ -137,7 +137,7 @@ spec:
                       type: string
                     dhcp:
                       description: DHCP lets a NIC ask this network's DHCP server
-                        for an address.
+                        for an address. Such a network needs no addresses of its own.
                       type: boolean
                     dnsServers:
                       description: DNSServers serve guests whose first NIC is here,
@@ -245,6 +245,13 @@ spec:
                       addressFilter and dhcp off'
                     rule: '!(has(self.addressFilter) && self.addressFilter && has(self.dhcp)
                       && self.dhcp)'
+                  - fieldPath: .addresses
+                    message: addresses are required, unless the network has only dhcp
+                    rule: has(self.addresses) || (has(self.dhcp) && self.dhcp && !has(self.ipv6)
+                      && !has(self.loadBalancerAddresses))
+                  - fieldPath: .ipv6.addresses
+                    message: addresses are required
+                    rule: '!has(self.ipv6) || has(self.ipv6.addresses)'
                   - fieldPath: .prefix
                     message: addresses and prefix are required together
                     rule: has(self.addresses) == has(self.prefix)
