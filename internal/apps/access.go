@@ -182,12 +182,7 @@ func (r *AccessReconciler) open(ctx context.Context, cluster *appsv1.Kubernetes,
 func bindUsers(ctx context.Context, tenant client.Client, cluster *appsv1.Kubernetes) error {
 	var problems []error
 	for _, role := range []struct{ name, clusterRole string }{{"admin", "cluster-admin"}, {"view", "view"}} {
-		var subjects []rbacv1.Subject
-		for _, user := range cluster.Spec.OIDC.Users {
-			if usesOIDC(cluster) && user.Role == role.name {
-				subjects = append(subjects, rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: user.Email})
-			}
-		}
+		subjects := usersWith(cluster, role.name)
 		binding := &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "moorage:oidc-" + role.name}}
 		var err error
 		if len(subjects) == 0 {
@@ -205,4 +200,13 @@ func bindUsers(ctx context.Context, tenant client.Client, cluster *appsv1.Kubern
 		}
 	}
 	return worst(problems...)
+}
+
+func usersWith(cluster *appsv1.Kubernetes, role string) (subjects []rbacv1.Subject) {
+	for _, user := range cluster.Spec.OIDC.Users {
+		if usesOIDC(cluster) && user.Role == role && user.Email != "" {
+			subjects = append(subjects, rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: user.Email})
+		}
+	}
+	return subjects
 }

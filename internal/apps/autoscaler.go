@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -120,6 +121,10 @@ func autoscalerDeployment(cluster *appsv1.Kubernetes, name, image string) *workl
 			"--clusterapi-cloud-config-authoritative",
 			"--node-group-auto-discovery=clusterapi:namespace=" + cluster.Namespace + ",clusterName=" + ClusterName(cluster.Name),
 			"--ignore-daemonsets-utilization=true",
+		},
+		// It reads its kubeconfig once, so it must be restarted when that has expired.
+		LivenessProbe: &corev1.Probe{
+			ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/health-check", Port: intstr.FromInt32(8085)}},
 		},
 		VolumeMounts:    []corev1.VolumeMount{{Name: kubeconfig, MountPath: dir, ReadOnly: true}},
 		Resources:       requirements(resource.MustParse("500m"), resource.MustParse("512Mi")),

@@ -214,6 +214,9 @@ func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, site 
 	if err != nil {
 		return err
 	}
+	if err := r.keepTalosSecret(ctx, s); err != nil {
+		return err
+	}
 	// The Cluster comes last, because Cluster API adopts whatever has the names that it refers to.
 	if err := apply(ctx, r.Client, slices.Concat([]client.Object{infrastructure}, hosted, []client.Object{cluster})...); err != nil {
 		return err
@@ -222,7 +225,7 @@ func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, site 
 		return err
 	}
 	s.addons = r.keepAddons(ctx, s, site)
-	return cmp.Or(r.keepTalosSecret(ctx, s), r.keepAutoscaler(ctx, s))
+	return r.keepAutoscaler(ctx, s)
 }
 
 // checkChange says why the cluster must be left as it is.
@@ -240,18 +243,19 @@ func (s *clusterState) checkChange(wanted *clusterv1.Cluster) error {
 	return checkUpgrade(s.controlPlane.running, s.cluster.Spec.Version)
 }
 
-// keepTalosSecret makes for Kamaji what a LocalControlPlane makes for itself. Kamaji's pods wait for it.
+// keepTalosSecret makes for Kamaji what a LocalControlPlane makes for itself.
 func (r *ClusterReconciler) keepTalosSecret(ctx context.Context, s *clusterState) error {
 	if s.on.local() {
 		return nil
 	}
-	secret := &corev1.Secret{ObjectMeta: clusterMeta(s.cluster, s.controlPlane.name+v1alpha1.TalosSecretSuffix), Type: clusterv1.ClusterSecretType}
+	secret := &corev1.Secret{ObjectMeta: clusterMeta(s.cluster, ClusterName(s.cluster.Name)+v1alpha1.TalosSecretSuffix), Type: clusterv1.ClusterSecretType}
 	for _, reader := range []client.Reader{r.Client, r.live} {
 		if existing, err := find(ctx, reader, secret); err != nil || existing != nil {
 			return err
 		}
 	}
-	if s.controlPlane.hasServed() {
+	// The endpoint is in spec, so a restore keeps it.
+	if s.controlPlane.endpoint.IsValid() {
 		return condition.Blocked("SecretLost", "Secret %s is missing, and a new one would lock the cluster's workers out; restore it from a backup", secret.Name)
 	}
 	var err error

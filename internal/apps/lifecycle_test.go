@@ -2,6 +2,7 @@ package apps
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"slices"
 	"sync/atomic"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -91,6 +93,22 @@ func TestLifecycle(t *testing.T) {
 	f.await(md0, ready, "")
 	survivor := names(f.machines(md0.Name))
 	require.Len(t, survivor, 1)
+
+	t.Log("What was asked through the scale subresource stays, until it is the minimum again.")
+	deployment := &clusterv1.MachineDeployment{ObjectMeta: f.meta(DeploymentName(md0.Name))}
+	for _, replicas := range []int32{2, 1} {
+		patch := fmt.Appendf(nil, `{"spec": {"replicas": %d}}`, replicas)
+		require.NoError(t, f.client.SubResource("scale").Patch(t.Context(), deployment, client.RawPatch(types.MergePatchType, patch), client.WithSubResourceBody(&autoscalingv1.Scale{})))
+		f.edit(md0, fmt.Sprintf(`readyFalseTimeout: %dh`, replicas))
+		f.await(md0, ready, "Ready: ")
+		testkit.Eventually(t, func() error {
+			if err := f.refresh(md0); err != nil || md0.Status.ReadyReplicas == replicas && md0.Status.Replicas == replicas {
+				return err
+			}
+			return fmt.Errorf("the pool has %d machines", md0.Status.Replicas)
+		})
+	}
+	survivor = names(f.machines(md0.Name))
 
 	t.Log("What blocks a machine reaches the cluster, and the old node stays.")
 	f.edit(md0, `proxmox: {full: true, storage: elsewhere}`)

@@ -161,7 +161,7 @@ func (r *PoolReconciler) convergeOnProxmox(ctx context.Context, s *poolState, g 
 		return err
 	}
 	join.siteMirrors = g.site.Spec.RegistryMirrors
-	return r.converge(ctx, s, template, join)
+	return worst(attached.gateways, r.converge(ctx, s, template, join))
 }
 
 func (r *PoolReconciler) converge(ctx context.Context, s *poolState, template client.Object, join joining) error {

@@ -60,6 +60,7 @@ func TestTwoClusters(t *testing.T) {
 	t.Run("public name", func(t *testing.T) { testHost(t, a) })
 	t.Run("tunnel", func(t *testing.T) { testTunnel(t, a, b) })
 	t.Run("aggregation", func(t *testing.T) { testAggregation(t, a) })
+	t.Run("OIDC", func(t *testing.T) { testOIDC(t, a) })
 	t.Run("flags", func(t *testing.T) { testFlags(t, b) })
 	t.Run("a program that dies", func(t *testing.T) { testCrash(t, b) })
 	t.Run("a copy of the object", func(t *testing.T) { testCopy(t, a) })
