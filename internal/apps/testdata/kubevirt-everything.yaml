@@ -491,6 +491,10 @@ spec:
         command:
         - /cluster-autoscaler
         image: registry.k8s.io/autoscaling/cluster-autoscaler:v1.34.5
+        livenessProbe:
+          httpGet:
+            path: /health-check
+            port: 8085
         name: cluster-autoscaler
         resources:
           limits:
