@@ -12,18 +12,17 @@ import (
 	"moorage.dev/moorage/test/lab"
 )
 
-// These sweeps begin late and end early, since a plain machine's sweeps cover the steps that all machines share.
+// These sweeps leave out the steps that all machines share.
 
 func TestRichMachineConfiguration(t *testing.T) {
-	create := createMachine
-	create.Begin = func(r *Run) {
+	op := createMachine
+	op.Begin = func(r *Run) {
 		machine := r.Machine("worker")
 		machine.Spec.Firmware, machine.Spec.Tags, machine.Spec.DiskOptions.SSD = v1alpha1.FirmwareUEFI, []string{"b", "A"}, true
 		machine.Spec.Disks = []v1alpha1.Disk{{Name: "etcd", Size: resource.MustParse("1Gi")}, {Name: "logs", Size: resource.MustParse("8Mi")}}
 		r.CreateMachine(machine)
 	}
-	op := resumed(create, prepareCluster, "POST", lab.VMPath(Host, machineVMID)+"/config")
-	op.Through = "/resize"
+	op.Only = "POST " + lab.VMPath(Host, machineVMID) + "/config"
 	op.Check = func(r *Run) {
 		const disk = "volume fast:vm-1002-disk-"
 		holds("guest 9901", "volume fast:base-9901-disk-0", "guest 1002", disk+"0", disk+"1", disk+"2", disk+"3", disk+"4")(r)
@@ -43,7 +42,8 @@ var createHAMachine = Operation{
 }
 
 func TestEnteringHA(t *testing.T) {
-	op := resumed(createHAMachine, prepareHA, "POST", "/cluster/ha/resources")
+	op := createHAMachine
+	op.Prepare, op.Only = prepareHA, "POST /cluster/ha/"
 	op.Check = func(r *Run) {
 		assert.ElementsMatch(r.T, []string{"vm:1001", "rule:moorage-1001-0a0b0c0d"}, slices.Collect(maps.Keys(r.Sim.Snapshot().HA)))
 	}
@@ -57,20 +57,9 @@ func TestLeavingHA(t *testing.T) {
 			r.Complete(createHAMachine)
 		},
 		Kinds: deleteMachine.Kinds, Begin: deleteMachine.Begin, Done: deleteMachine.Done,
-		Through: "/cluster/ha/resources/vm:1001",
-		Check:   func(r *Run) { assert.Empty(r.T, r.Sim.Snapshot().HA) },
+		Only:  "DELETE /cluster/ha/",
+		Check: func(r *Run) { assert.Empty(r.T, r.Sim.Snapshot().HA) },
 	})
-}
-
-// resumed is op from where it was about to make a write.
-func resumed(op Operation, prepare func(*Run), method, path string) Operation {
-	return Operation{
-		Prepare: func(r *Run) {
-			prepare(r)
-			r.StopBefore(op, method, path)
-		},
-		Kinds: op.Kinds, Begin: func(*Run) {}, Done: op.Done,
-	}
 }
 
 func prepareHA(r *Run) {
