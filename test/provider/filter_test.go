@@ -21,8 +21,12 @@ import (
 // keptTo waits until a machine's first NIC may use just these addresses.
 func (s *scene) keptTo(machine *v1alpha1.ProxmoxMachine, want ...string) {
 	s.T.Helper()
-	testkit.Eventually(s.T, func() error { return s.Filtered(vmPath(machine), want...) })
-	assert.Contains(s.T, s.vm(machine).Config["net0"], "firewall=1")
+	testkit.Eventually(s.T, func() error {
+		if nic := s.vm(machine).Config["net0"]; !strings.Contains(nic, "firewall=1") {
+			return fmt.Errorf("%s does not pass through the firewall", nic)
+		}
+		return s.Filtered(vmPath(machine), want...)
+	})
 }
 
 func (s *scene) balancerClaim(name, cluster string) *ipamv1.IPAddressClaim {
