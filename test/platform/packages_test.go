@@ -121,7 +121,7 @@ func checkClusterctl(sh *rig.Shell) {
 	refused(sh, clusterctl+"provider --infrastructure moorage:"+release, "MOORAGE_IMAGE")
 	objects := parse(sh.T, sh.Run("MOORAGE_IMAGE=mine MOORAGE_KAMAJI_DATASTORE=etcd "+clusterctl+"provider --infrastructure moorage:"+release))
 	sameAsEmbedded(sh.T, objects)
-	assert.Subset(sh.T, managerArgs(sh, objects), []string{"--image=mine", "--kamaji-datastore=etcd", "--autoscaler-image="})
+	assert.Subset(sh.T, managerArgs(sh, objects), []string{"--image=mine", "--kamaji-datastore=etcd", "--kubernetes-registry=registry.k8s.io"})
 
 	files, err := filepath.Glob(provider + "/cluster-template*.yaml")
 	require.NoError(sh.T, err)

@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -109,33 +108,31 @@ func (s tenancy) connect(kubeconfig string) (*rest.Config, client.Client) {
 	return config, c
 }
 
-// checkRights asks the API server about every resource that it serves.
+// checkRights has the API server list them all. Those that hold across the cluster show in each namespace.
 func checkRights(s tenancy) {
-	_, lists, err := discovery.NewDiscoveryClientForConfigOrDie(s.acmeConfig).ServerGroupsAndResources()
-	require.NoError(s.T, err)
-	allowed := map[string]bool{}
-	for _, list := range lists {
-		group, _, _ := strings.Cut(strings.TrimPrefix(list.GroupVersion, "v1"), "/")
-		for _, served := range list.APIResources {
-			resource, subresource, _ := strings.Cut(served.Name, "/")
-			namespaces := []string{""}
-			if served.Namespaced {
-				namespaces = []string{"", "acme", "rival", v1alpha1.SystemNamespace}
-			}
-			for _, namespace := range namespaces {
-				for _, verb := range served.Verbs {
-					review := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
-						ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: verb, Group: group, Resource: resource, Subresource: subresource},
-					}}
-					require.NoError(s.T, s.acme.Create(s.T.Context(), review))
-					if review.Status.Allowed && !strings.HasPrefix(resource, "selfsubject") {
-						allowed[namespace+" "+served.Name] = true
-					}
-				}
+	var rights []string
+	for _, namespace := range []string{"acme", "rival", v1alpha1.SystemNamespace} {
+		review := &authorizationv1.SelfSubjectRulesReview{Spec: authorizationv1.SelfSubjectRulesReviewSpec{Namespace: namespace}}
+		require.NoError(s.T, s.acme.Create(s.T.Context(), review))
+		require.False(s.T, review.Status.Incomplete)
+		for _, rule := range review.Status.ResourceRules {
+			// Every user may ask about itself.
+			if !strings.HasPrefix(rule.Resources[0], "selfsubject") {
+				rights = append(rights, fmt.Sprint(namespace, rule.Resources, rule.ResourceNames, rule.Verbs))
 			}
 		}
 	}
-	assert.Equal(s.T, map[string]bool{"acme kuberneteses": true, "acme kubernetesnodeses": true, "acme virtualprivateclouds": true}, allowed)
+	assert.ElementsMatch(s.T, []string{
+		"acme[kuberneteses kubernetesnodeses virtualprivateclouds] [] [get list watch create update patch delete deletecollection]",
+		"acme[secrets] [kubernetes-shop-admin-kubeconfig kubernetes-shop-oidc-kubeconfig -] [get]",
+	}, rights)
+	for _, object := range []client.Object{&v1alpha1.ProxmoxMachine{}, &v1alpha1.AddressPool{}, &corev1.Secret{}} {
+		object.SetNamespace("acme")
+		object.SetName("mine")
+		assert.True(s.T, apierrors.IsForbidden(s.acme.Create(s.T.Context(), object)), "%T", object)
+	}
+	err := s.acme.Status().Patch(s.T.Context(), appObject("Kubernetes", "shop"), client.RawPatch(types.MergePatchType, []byte("{}")))
+	assert.True(s.T, apierrors.IsForbidden(err), "writing a status: %v", err)
 
 	assert.Contains(s.T, s.Run("moorage --kubeconfig acme.kubeconfig status"), "cluster acme/shop")
 	refused(s.Shell, "moorage --kubeconfig acme.kubeconfig apply -n rival -f shop.yaml", "forbidden")
