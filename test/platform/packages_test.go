@@ -119,9 +119,9 @@ func checkClusterctl(sh *rig.Shell) {
 		strings.TrimSpace(sh.Run(`cd "$ROOT"; go tool -n clusterctl`)) + " --config clusterctl.yaml generate "
 
 	refused(sh, clusterctl+"provider --infrastructure moorage:"+release, "MOORAGE_IMAGE")
-	objects := parse(sh.T, sh.Run("MOORAGE_IMAGE=mine MOORAGE_KAMAJI_DATASTORE=etcd "+clusterctl+"provider --infrastructure moorage:"+release))
+	objects := parse(sh.T, sh.Run("MOORAGE_IMAGE=registry.example.net/moorage:v1 MOORAGE_KAMAJI_DATASTORE=etcd "+clusterctl+"provider --infrastructure moorage:"+release))
 	sameAsEmbedded(sh.T, objects)
-	assert.Subset(sh.T, managerArgs(sh, objects), []string{"--image=mine", "--kamaji-datastore=etcd", "--kubernetes-registry=registry.k8s.io"})
+	assert.Subset(sh.T, managerArgs(sh, objects), []string{"--image=registry.example.net/moorage:v1", "--kamaji-datastore=etcd", "--kubernetes-registry=registry.k8s.io"})
 
 	files, err := filepath.Glob(provider + "/cluster-template*.yaml")
 	require.NoError(sh.T, err)
