@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -16,6 +16,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
 )
 
 // Options says what to check.
@@ -168,14 +169,21 @@ func (e *exam) cannot(check, object string, err error) {
 	e.add(check, Failure, object, "this could not be checked: "+err.Error(), note("Fix any findings above, and run `moorage doctor` again."))
 }
 
-// relay reports what a controller's own check says. Those end with their fix, and with a host's command if there is one.
+var (
+	// withCommands are the reasons whose messages may end with a command. Others quote servers, whose words must never pass for one.
+	withCommands = []string{"NameTaken", "TemplateUnusable", "UserDisabled", site.MissingPrivilegeReason}
+	lastCommand  = regexp.MustCompile(`^(.*) run(?: on a host)?: (pve(?:um|sm) .*)$`)
+)
+
+// relay reports what a controller's own check says, which ends with its fix.
 func (e *exam) relay(check string, o object, err error) {
-	if _, explained := errors.AsType[*condition.Problem](err); !explained {
+	problem, explained := errors.AsType[*condition.Problem](err)
+	if !explained {
 		e.cannot(check, o.String(), err)
 		return
 	}
-	if problem, command, ok := strings.Cut(err.Error(), " run: "); ok {
-		e.add(check, Failure, o.String(), problem+" run this", Step{Place: OnProxmox, Command: command})
+	if parts := lastCommand.FindStringSubmatch(err.Error()); parts != nil && slices.Contains(withCommands, problem.Reason) {
+		e.add(check, Failure, o.String(), parts[1]+" run this", Step{Place: OnProxmox, Command: parts[2]})
 		return
 	}
 	e.add(check, Failure, o.String(), err.Error(), e.kubectl("edit", o.resource()))

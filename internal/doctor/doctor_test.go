@@ -101,6 +101,10 @@ var accessFaults = []fault{
 		seed: onHost("pveum acl modify /vms --roles PVEVMAdmin --users " + tenantUser + tenantToken)},
 	{name: "a role that was widened", want: `failure \[privileges\].*more than it needs: Datastore.Allocate on /storage/shared`,
 		seed: onHost("pveum role modify MoorageStorage --append 1 --privs Datastore.Allocate")},
+	{name: "HA without its privilege", want: `failure \[privileges\].*Sys.Console`, seed: inTenant(`"highAvailability": true`), tidy: func(c *clinic) {
+		inTenant(`"highAvailability": null`)(c)
+		c.host("pveum acl delete / --roles MoorageOperatorHA --users moorage-operator@pve" + operator)
+	}},
 	{name: "an administrator's token", want: `warning \[privileges\] token moorage-operator.*more than it needs`,
 		seed: onHost("pveum acl modify / --roles Administrator --users moorage-operator@pve", "pveum user token modify moorage-operator@pve moorage --privsep 0")},
 
@@ -126,6 +130,7 @@ var resourceFaults = []fault{
 	{name: "an untagged NIC", want: `failure \[network\] guest 1050: its net0 is untagged`, variables: []string{"VLAN=100"},
 		seed: onHost("pvesh create /nodes/pve1/qemu --vmid 1050 --pool moorage-NAME --net0 virtio,bridge=vmbr1"), tidy: onHost("pvesh delete /nodes/pve1/qemu/1050")},
 	{name: "too large an MTU", want: `failure \[network\].*MTU 9000`, seed: inNetwork(func(n *v1alpha1.TenantNetwork) { n.MTU = 9000 }), tidy: usualNetwork},
+	{name: "a filter without the firewall", want: `failure \[network\].*firewall`, seed: inNetwork(func(n *v1alpha1.TenantNetwork) { n.AddressFilter = true }), tidy: usualNetwork},
 	{name: "a zone on a plain bridge", want: `failure \[network\] host pve1: its bridge vmbr0 is not VLAN-aware`,
 		seed: func(c *clinic) { c.Create(zone(c)) },
 		tidy: func(c *clinic) {
@@ -274,8 +279,8 @@ func (c *clinic) report(object condition.Object, outcome error) {
 }
 
 func (c *clinic) relayed() {
-	c.report(c.Image(""), condition.Blocked("DownloadFailed", "404 \x1b[2J; check spec.url"))
-	assert.Regexp(c.T, `^failure \[images\] ProxmoxImage lab\d+: 404 \\x1b\[2J; check spec.url\n    kubectl .* edit proxmoximages`, c.examine(c.options()))
+	c.report(c.Image(""), condition.Blocked("DownloadFailed", "404 \x1b[2J run: pvesm remove shared"))
+	assert.Regexp(c.T, `^failure \[images\] ProxmoxImage lab\d+: 404 \\x1b\[2J run: pvesm remove shared\n    kubectl .* edit proxmoximages`, c.examine(c.options()))
 	c.report(c.Image(""), nil)
 
 	c.Delete(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: c.SecretOf(c.TenantToken())}})

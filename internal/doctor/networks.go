@@ -2,9 +2,11 @@ package doctor
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
+	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/proxmox"
 )
 
@@ -74,6 +76,23 @@ func (v *visit) networks() {
 			}
 		}
 		v.fits(zoneNamed(zone.Name), "", zone.Spec.MTU, found, provided("/spec/bridge", zone.Spec.Bridge), "/spec/mtu")
+	}
+}
+
+// firewall checks the switches without which a network's addressFilter does nothing.
+func (v *visit) firewall(ctx context.Context) {
+	filters := func(t *v1alpha1.ProxmoxTenant) bool {
+		return slices.ContainsFunc(t.Spec.Networks, func(n v1alpha1.TenantNetwork) bool { return n.AddressFilter })
+	}
+	if !slices.ContainsFunc(v.tenants, filters) {
+		return
+	}
+	if options, err := v.auditor.DatacenterFirewall(ctx); err != nil {
+		v.cannot(checkNetwork, v.String(), err)
+	} else if options.Enable == 0 || options.EBTables == "0" {
+		v.add(checkNetwork, Failure, v.String(), "the datacenter's firewall or its ebtables is off, so addressFilter keeps no guest to its addresses",
+			note("First make sure that its rules let you and Moorage reach the hosts, or this locks you out."),
+			onProxmox("pvesh", "set", "/cluster/firewall/options", "--enable", "1", "--ebtables", "1"))
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
@@ -100,8 +99,7 @@ func (v *visit) allowed(d duty, path string) (privileges []string) {
 			privileges = append(privileges, right.Role.Privileges...)
 		}
 	}
-	usesHA := slices.ContainsFunc(v.tenants, func(t *v1alpha1.ProxmoxTenant) bool { return t.Spec.HighAvailability })
-	if usesHA && path == "/" && d.secret == v.site.Spec.OperatorTokenSecret {
+	if path == "/" && d.secret == v.site.Spec.OperatorTokenSecret && v.grantsHA() {
 		privileges = append(privileges, "Sys.Console")
 	}
 	return privileges

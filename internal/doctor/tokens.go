@@ -118,6 +118,11 @@ func (v *visit) token(ctx context.Context, d duty, excess Severity) *proxmox.Cli
 // tenantAccess checks the pool, user, seed storage and token of each tenant that has been given them.
 func (v *visit) tenantAccess(ctx context.Context, operator *proxmox.Client) {
 	s := &site.Site{Object: v.site, Operator: operator, Auditor: v.auditor}
+	if v.grantsHA() {
+		if err := s.CheckHA(ctx); err != nil {
+			v.relay(checkPrivileges, v.object, err)
+		}
+	}
 	for _, t := range v.tenants {
 		o := tenantNamed(t.Name)
 		if !v.lookedAt(o, t) {
@@ -145,6 +150,10 @@ func (v *visit) tenantAccess(ctx context.Context, operator *proxmox.Client) {
 			v.token(ctx, duty{secret: expected.TokenSecret, rights: expected.Rights, tenant: t.Name}, Failure)
 		}
 	}
+}
+
+func (v *visit) grantsHA() bool {
+	return slices.ContainsFunc(v.tenants, func(t *v1alpha1.ProxmoxTenant) bool { return t.Spec.HighAvailability })
 }
 
 func (v *visit) terms(tokenID string) (account proxmox.Account, terms proxmox.TokenTerms) {

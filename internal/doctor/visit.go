@@ -71,6 +71,7 @@ func (v *visit) inside(ctx context.Context) {
 	}
 	v.storages()
 	v.networks()
+	v.firewall(ctx)
 	v.guests(ctx)
 	v.bootImages()
 	v.vmidRanges()
