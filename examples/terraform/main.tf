@@ -1,4 +1,4 @@
-# A private subnet, and a cluster on it. The tenant and a network zone must exist.
+# A private subnet, and a cluster on it. The tenant and a network zone with egress must exist.
 terraform {
   required_providers {
     moorage = { source = "moorage.dev/moorage/moorage" }
@@ -20,6 +20,8 @@ resource "moorage_vpc" "shop" {
   subnets = [
     { name = "nodes", cidr = "10.20.0.0/24", proxmox = {} },
   ]
+  # The gateway is the workers' way to their control plane.
+  egress         = { enabled = true }
   wait_for_ready = true
 }
 

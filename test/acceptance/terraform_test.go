@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/sim/talosguest"
+	"moorage.dev/moorage/internal/talos"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/rig"
 )
@@ -56,11 +58,18 @@ resource "moorage_image" "talos" {
   storage        = "shared"
   wait_for_ready = true
 }
+resource "moorage_image" "debian" {
+  name    = "lab-debian"
+  site    = moorage_site.lab.name
+  url     = %q
+  storage = "shared"
+}
 resource "moorage_network_zone" "private" {
   name           = "private"
   site           = moorage_site.lab.name
   bridge         = "vmbr1"
   vlan_ranges    = ["200-209"]
+  egress         = { image = moorage_image.debian.name }
   wait_for_ready = true
 }
 resource "moorage_tenant" "acme" {
@@ -69,7 +78,7 @@ resource "moorage_tenant" "acme" {
   vmids    = { first = data.moorage_tenant.first.vmids.last + 1, last = data.moorage_tenant.first.vmids.last + 100 }
   storages = ["shared"]
   images   = [moorage_image.talos.name]
-  networks = [{ name = "lan", bridge = "vmbr1", vlan = 100, addresses = ["198.51.100.10-198.51.100.50"], prefix = 24, dns_servers = ["198.51.100.1"] }]
+  networks = [{ name = "lan", bridge = "vmbr1", vlan = 100, addresses = ["198.51.100.10-198.51.100.50"], prefix = 24, gateway = "198.51.100.1", dns_servers = ["198.51.100.1"] }]
   wait_for_ready = true
 }
 resource "moorage_address_pool" "spare" {
@@ -82,12 +91,11 @@ resource "moorage_address_pool" "spare" {
 `
 
 func terraformLifecycle(t *testing.T, sh *rig.Shell, site *rig.Site) {
-	imageURL := strings.TrimSpace(newModule(t, sh, "").Run(management + "get proxmoximages -o jsonpath='{.items[0].spec.url}'"))
+	imageURL := talos.ImageURL(site.Factory, talos.DefaultSchematic, talos.DefaultVersion)
 	before := site.Snapshot()
-	operator := newModule(t, sh, fmt.Sprintf(operatorConfig, imageURL))
+	operator := newModule(t, sh, fmt.Sprintf(operatorConfig, imageURL, site.Factory+talosguest.DebianImagePath))
 	operator.apply()
 	assert.JSONEq(t, `"moorage-acme"`, operator.attribute("moorage_tenant", "pool"))
-	assert.Contains(t, operator.attribute("moorage_image", "checksum"), "sha256:")
 
 	example := read(t, "examples/terraform/main.tf")
 	m := newModule(t, sh, example)
@@ -145,7 +153,7 @@ ephemeral "moorage_kubernetes" "shop" {
 	t.Log("destruction")
 	m.configure(example)
 	m.Run("tofu destroy -auto-approve")
-	assert.Empty(t, site.Running("kubernetes-shop"))
+	assert.Empty(t, site.Running(""))
 	operator.Run("tofu destroy -auto-approve")
 	assert.Equal(t, before, site.Snapshot())
 }
