@@ -31,7 +31,7 @@ type kind struct {
 
 var kinds = sync.OnceValue(func() []*kind {
 	all := []*kind{
-		{suffix: "kubernetes", name: "Kubernetes", filled: []string{"version"}, asJSON: []string{"extraVolumes"}, hasKubeconfig: true},
+		{suffix: "kubernetes", name: "Kubernetes", filled: []string{"substrate", "version"}, asJSON: []string{"extraVolumes"}, hasKubeconfig: true},
 		{suffix: "kubernetes_nodes", name: "KubernetesNodes"},
 		{suffix: "vpc", name: "VirtualPrivateCloud"},
 		{suffix: "site", name: "ProxmoxSite", filled: []string{"installationID"}},
