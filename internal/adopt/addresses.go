@@ -152,6 +152,18 @@ func (p *clusterPlanner) describeNIC(a *arrival, index int, candidates []*lease)
 		return v1alpha1.NIC{}, nil, fmt.Errorf("net%d of VM %d is on bridge %s, VLAN %d, where tenant %s has no network; add one", index, a.vm.ID, properties["bridge"], vlan, p.grant.Tenant.Name)
 	}
 	nic := v1alpha1.NIC{IPv4: v1alpha1.NoAddress, IPv6: v1alpha1.NoAddress}
+	for _, tag := range proxmox.Text(properties["trunks"]).List() {
+		i := slices.IndexFunc(p.grant.Tenant.Spec.Networks, func(n v1alpha1.TenantNetwork) bool {
+			return n.Bridge == properties["bridge"] && strconv.Itoa(int(n.VLAN)) == tag
+		})
+		if i < 0 {
+			return nic, nil, fmt.Errorf("net%d of VM %d is a trunk of VLAN %s, where tenant %s has no network; add one", index, a.vm.ID, tag, p.grant.Tenant.Name)
+		}
+		nic.Trunks = append(nic.Trunks, p.grant.Tenant.Spec.Networks[i].Name)
+	}
+	if slices.ContainsFunc(networks, func(n v1alpha1.TenantNetwork) bool { return n.AddressFilter }) {
+		p.warn("the address filter will hold VM %d to the addresses of its claims, if net%d has firewall=1; any other address that it uses is cut off", a.vm.ID, index)
+	}
 	var first, extras []*lease
 	// The NIC is on the network of its IPv4 address.
 	candidates = slices.Clone(candidates)

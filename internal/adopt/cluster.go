@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -93,8 +92,6 @@ func paused(cluster *clusterv1.Cluster) error {
 	return fmt.Errorf(`it is not paused, so the old provider may still act on its VMs; run: kubectl -n %s patch clusters.cluster.x-k8s.io %s --type merge -p '{"spec":{"paused":true}}'`,
 		cluster.Namespace, cluster.Name)
 }
-
-var errPauseUnseen = errors.New("its controller has not paused it yet; try again in a moment")
 
 func (p *clusterPlanner) onlyWhilePaused() {
 	for i, step := range p.Steps {
@@ -183,7 +180,7 @@ func (p *clusterPlanner) checkMaker(ctx context.Context, maker *unstructured.Uns
 		fields, _ := c.(map[string]any)
 		return fields["type"] == clusterv1.PausedCondition && fields["status"] == "False"
 	}) {
-		p.refuse(subject, errPauseUnseen)
+		p.refuse(subject, errors.New("its controller has not paused it yet; try again in a moment"))
 	}
 	// The template of a set that was rolled away from may be long gone.
 	if replicas, _, _ := unstructured.NestedInt64(maker.Object, "spec", "replicas"); replicas == 0 && maker.GetKind() == "MachineSet" {
@@ -224,9 +221,6 @@ func (p *clusterPlanner) planMachines(ctx context.Context) error {
 		owner := &machines.Items[i]
 		if owner.Spec.ClusterName != p.cluster.Name {
 			continue
-		}
-		if paused(p.cluster) == nil && meta.IsStatusConditionFalse(owner.Status.Conditions, clusterv1.PausedCondition) {
-			p.refuse("Machine "+owner.Name, errPauseUnseen)
 		}
 		a, err := p.examine(ctx, owner)
 		if p.refuse("Machine "+owner.Name, err); err == nil && a != nil {

@@ -92,7 +92,13 @@ func (p *clusterPlanner) describe(a *arrival) error {
 		return fmt.Errorf("VM %d: %w", a.vm.ID, err)
 	}
 	storage := proxmox.DiskStorage(proxmox.DiskOf(a.config[boot]))
-	if err := p.grant.Check(tenant.Use{Hosts: []string{a.vm.Host}, Storage: storage}); err != nil {
+	var devices []string
+	for _, key := range slices.Sorted(maps.Keys(a.config)) {
+		if mapping := proxmox.ParseProperties(a.config[key])["mapping"]; mapping != "" && strings.HasPrefix(key, "hostpci") {
+			devices = append(devices, mapping)
+		}
+	}
+	if err := p.grant.Check(tenant.Use{Hosts: []string{a.vm.Host}, Storage: storage, Devices: devices}); err != nil {
 		return err
 	}
 	memory := proxmox.ParseProperties(a.config["memory"])
@@ -117,7 +123,7 @@ func (p *clusterPlanner) describe(a *arrival) error {
 		},
 		Spec: v1alpha1.ProxmoxMachineSpec{MachineConfig: config, ID: a.uuid, ProviderID: providerID, Placement: &v1alpha1.Placement{
 			Host: a.vm.Host, VMID: int32(a.vm.ID), Storage: storage,
-			Reserved: &v1alpha1.Reserved{Cores: config.Cores, MemoryMiB: config.MemoryMiB, DiskMiB: sizes},
+			Reserved: &v1alpha1.Reserved{Cores: config.Cores, MemoryMiB: config.MemoryMiB, DiskMiB: sizes, Devices: devices},
 		}},
 	}
 	metav1.SetMetaDataLabel(&a.machine.ObjectMeta, clusterv1.ClusterNameLabel, p.cluster.Name)

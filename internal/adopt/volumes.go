@@ -212,7 +212,7 @@ func (p *volumePlanner) checkVolume(t *transfer, askedFor bool) error {
 	}
 	for i := range p.volumes {
 		other := &p.volumes[i]
-		if isOld(other) && other.Name != pv.Name && other.Spec.CSI.VolumeHandle == source.VolumeHandle {
+		if isOld(other) && other.Name != pv.Name && strings.HasSuffix(other.Spec.CSI.VolumeHandle, "/"+strings.Replace(t.disk, ":", "/", 1)) {
 			return fmt.Errorf("PersistentVolume %s names the same disk; retain and delete one of them", other.Name)
 		}
 	}

@@ -185,7 +185,7 @@ func (t *tenant) attach(request attachment, entries ...entry) *yaml.Node {
 	name.Line = request.from.line
 	nic := mapping(append([]entry{
 		{"network", name},
-		{"ipv4", when(request.dhcp4, text(string(v1alpha1.AddressFromDHCP)))},
+		{"ipv4", cmp.Or(when(request.dhcp4, text(string(v1alpha1.AddressFromDHCP))), when(n.first == nil, text(string(v1alpha1.NoAddress))))},
 		{"ipv6", when(request.dhcp6, text(string(v1alpha1.AddressFromDHCP)))},
 		{"metric", metric}, {"extraPoolRefs", sequence(extras...)},
 	}, entries...)...)

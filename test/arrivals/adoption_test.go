@@ -24,10 +24,13 @@ func testAdoption(t *testing.T) {
 	w := newWorld(t)
 	volumes := w.oldVolumes()
 	w.grant()
+	t.Log("The VMs are adopted once they are proven.")
 	w.refusesUnprovenVMs()
 	w.adoptCluster()
+	t.Log("The volumes are adopted once nothing uses them.")
 	w.refusesVolumesInUse(volumes)
 	w.adoptVolumes(volumes)
+	t.Log("The cluster is scaled, and then deleted.")
 	w.scale()
 	w.deleteCluster(volumes)
 	assert.NoError(t, w.NoIncident())
@@ -131,6 +134,8 @@ func (w *world) adoptCluster() {
 	assert.Contains(t, errOut, "Nothing is left")
 	patch(t, w.management, w.cluster, "{spec: {paused: false}}")
 	require.ErrorContains(t, stale.Steps[0].Take(t.Context()), "not paused")
+	// Cluster API does not wake a Machine when its Cluster resumes. A control-plane provider's next write does.
+	patch(t, w.management, &machines[0], "{metadata: {annotations: {test.moorage.dev/seen: again}}}")
 
 	var writes []string
 	for i, vm := range w.vms {
@@ -191,6 +196,10 @@ func (w *world) scale() {
 
 func (w *world) deleteCluster(volumes []oldVolume) {
 	t, last := w.T, w.vms[2]
+	// The control-plane provider would do this.
+	control := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: w.vms[0].name}}
+	w.Delete(control)
+	w.AwaitGone(control)
 	w.Delete(w.cluster)
 	w.Shows(&v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: last.name}}, "UnknownDisk", "vm-9999-left", "vm-103-disk-1")
 	require.True(t, w.Sim.Snapshot().Guests[last.vmid].Running)

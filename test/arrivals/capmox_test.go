@@ -173,6 +173,7 @@ func (w *world) startWorkload() string {
 		"persistentvolume-binder-controller", "persistentvolume-attach-detach-controller", "persistentvolume-protection-controller",
 		"persistentvolumeclaim-protection-controller", "serviceaccount-controller",
 	}}
+	config.ControllerManagerFlags = []string{"--pvclaimbinder-sync-period=1s"}
 	var errs [4]error
 	config.Binaries, errs[0] = planetest.Finder.Find(t.Context(), kubebin.DefaultVersion)
 	config.CA, errs[1] = pki.NewCA("shop", time.Now())

@@ -47,6 +47,7 @@ spec:
       memoryMiB: 2048
       nics:
         - network: vmbr2
+          ipv4: None
         - network: edge-west
           queues: 4
           mtu: 1400
