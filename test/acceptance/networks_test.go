@@ -2,11 +2,12 @@ package acceptance
 
 import (
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/sim/talosguest"
@@ -62,11 +63,15 @@ func TestClustersOnPrivateNetworks(t *testing.T) {
 		"orders":  {3, `^198\.51\.100\.(6[4-9]|7\d)$`, map[string]string{"net0": "mtu=1400,tag=200", "net1": "mtu=1400,tag=300"}},
 		"staging": {1, `^10\.120\.0\.10$`, map[string]string{"net0": "mtu=1400,tag=120"}},
 	} {
-		nodes, guests := sh.ReadyNodes(cluster), site.Running("kubernetes-"+cluster)
-		require.Len(t, nodes, want.nodes)
+		// Not through the cluster's kubeconfig, which names the sample's public host.
+		addresses := strings.Fields(sh.Run(management + "-n tenant-acme get proxmoxmachines -l cluster.x-k8s.io/cluster-name=kubernetes-" + cluster +
+			" -o jsonpath='{.items[*].status.addresses[1].address}'"))
+		assert.Equal(t, strconv.Itoa(want.nodes), sh.Run(management+"-n tenant-acme get kubernetes "+cluster+" -o jsonpath={.status.readyReplicas}"))
+		guests := site.Running("kubernetes-" + cluster)
+		require.Len(t, addresses, want.nodes)
 		require.Len(t, guests, want.nodes)
-		for i, node := range nodes {
-			assert.Regexp(t, want.address, internalIP(node))
+		for i, address := range addresses {
+			assert.Regexp(t, want.address, address)
 			for key, properties := range want.nics {
 				assert.Contains(t, guests[i].Config[key], "bridge=vmbr1,"+properties)
 			}
@@ -80,13 +85,4 @@ func TestClustersOnPrivateNetworks(t *testing.T) {
 	for _, acl := range site.Snapshot().ACLs {
 		assert.NotRegexp(t, `/vmbr1/\d{3}$`, acl.Path)
 	}
-}
-
-func internalIP(node corev1.Node) string {
-	for _, address := range node.Status.Addresses {
-		if address.Type == corev1.NodeInternalIP {
-			return address.Address
-		}
-	}
-	return ""
 }
