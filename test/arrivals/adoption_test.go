@@ -188,8 +188,10 @@ func (w *world) scale() {
 	w.AwaitReady(machine)
 	assert.Equal(t, "198.51.100.12", machine.Status.Addresses[1].Address)
 	assert.True(t, w.Sim.Snapshot().Guests[int(machine.Spec.Placement.VMID)].Running)
-	for _, vm := range w.vms {
+	for _, vm := range w.vms[1:] {
 		assert.NoError(t, w.Read(&ipamv1.IPAddressClaim{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: vm.name + "-net0-00-inet"}}), "the old pool still holds the address")
+	}
+	for _, vm := range w.vms {
 		assert.NotContains(t, strings.Join(w.Writes(), "\n"), vm.path()+"/status/")
 	}
 }

@@ -208,20 +208,28 @@ func (w *world) old(kind, name string) *unstructured.Unstructured {
 }
 
 // provision does for a machine what capmox, the in-cluster IPAM provider and a kubelet would.
+// The first is as CAPPX leaves one, with a fixed address.
 func (w *world) provision(i int, name string) {
 	t := w.T
 	vm := oldVM{name: name, host: fmt.Sprint("pve", i+1), vmid: 101 + i, address: fmt.Sprint("198.51.100.", []int{11, 10, 13}[i])}
 	w.Admin("POST", lab.VMPath("pve1", 9000)+"/clone", "newid", fmt.Sprint(vm.vmid), "name", name, "full", "1", "storage", "shared", "target", vm.host, "pool", "old", "description", "Ask Sam first.")
 	w.Admin("POST", vm.path()+"/config", "cores", "2", "memory", "2048", "net0", "virtio,bridge=vmbr1,tag=100", "tags", "ip_net0_"+vm.address)
+	if i == 0 {
+		w.Admin("PUT", vm.path()+"/config", "cicustom", "user=local:snippets/"+name+"-user.yml", "ipconfig0", "ip="+vm.address+"/24,gw=198.51.100.1")
+	}
 	w.Admin("POST", vm.path()+"/status/start")
 	vm.uuid = proxmox.ParseProperties(w.Sim.Snapshot().Guests[vm.vmid].Config["smbios1"])["uuid"]
 	vm.providerID = "proxmox://" + vm.uuid
 
 	machine := w.old("ProxmoxMachine", name)
 	await(t, w.management, machine, func(m *unstructured.Unstructured) bool { return metav1.GetControllerOf(m) != nil })
-	patch(t, w.management, machine, `{metadata: {finalizers: [proxmoxmachine.infrastructure.cluster.x-k8s.io]}, spec: {providerID: %q, virtualMachineID: %d}, status: {proxmoxNode: %s, initialization: {provisioned: true}}}`,
-		vm.providerID, vm.vmid, vm.host)
-	w.oldAddress(name+"-net0-00-inet", vm.address, "shop", fmt.Sprintf("{apiVersion: %s, kind: ProxmoxMachine, name: %s, uid: %s, controller: true}", oldVersion, name, machine.GetUID()))
+	patch(t, w.management, machine, "{metadata: {finalizers: [proxmoxmachine.infrastructure.cluster.x-k8s.io]}, spec: {providerID: %q}, status: {initialization: {provisioned: true}}}", vm.providerID)
+	if i == 0 {
+		patch(t, w.management, machine, "{spec: {vmID: %d, node: %s}}", vm.vmid, vm.host)
+	} else {
+		patch(t, w.management, machine, "{spec: {virtualMachineID: %d}, status: {proxmoxNode: %s}}", vm.vmid, vm.host)
+		w.oldAddress(name+"-net0-00-inet", vm.address, "shop", fmt.Sprintf("{apiVersion: %s, kind: ProxmoxMachine, name: %s, uid: %s, controller: true}", oldVersion, name, machine.GetUID()))
+	}
 
 	if i == 2 {
 		vm.providerID = fmt.Sprint("proxmox://dc1/", vm.vmid)
