@@ -52,7 +52,7 @@ def install(wanted=None):
         subprocess.run(["tar", "-xf", "-", "-C", root], stdin=archive, check=True)
     # A program that cannot start here never replaces one that can.
     subprocess.run(command(root) + ["gateway", "--help"], stdout=subprocess.DEVNULL, check=True)
-    subprocess.run(["sync", "--file-system", root], check=True)
+    subprocess.run(["find", root, "!", "-type", "l", "-exec", "sync", "{}", "+"], check=True)
     os.symlink(digest, root + "/next")
     os.replace(root + "/next", CURRENT)
 

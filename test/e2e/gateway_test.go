@@ -131,7 +131,8 @@ func (s *privateSite) egressAddress(namespace string) string {
 
 func (s *privateSite) join() {
 	s.until("the cluster is Ready", management+"wait --for condition=Ready --timeout 20s kubernetes/shop kubernetesnodes/shop-md0", "")
-	require.Len(s.T, s.ReadyNodes(s.name), 1)
+	s.Run("kubectl wait --for condition=Ready --all nodes")
+	require.Len(s.T, s.nodes(), 1)
 	s.node = s.Run(`kubectl get nodes -o jsonpath='{.items[0].status.addresses[?(@.type=="InternalIP")].address}'`)
 	require.True(s.T, strings.HasPrefix(s.node, "10.0.0."), s.node)
 }
@@ -180,7 +181,7 @@ func (s *privateSite) failOver() {
 	const limit = 15 * time.Second
 	egress := s.egressAddress(tenant)
 	var holders, standbys []int
-	for text := range strings.FieldsSeq(s.Run(management + "get proxmoxmachines -l moorage.dev/gateway=prod -o jsonpath={..placement.vmid}")) {
+	for text := range strings.FieldsSeq(s.Run(management + "get proxmoxmachines -l moorage.dev/gateway=prod -o jsonpath='{.items[*].spec.placement.vmid}'")) {
 		vmid, err := strconv.Atoi(text)
 		require.NoError(s.T, err)
 		if s.holds(vmid) {
