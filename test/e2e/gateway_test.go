@@ -43,14 +43,16 @@ func TestPrivateSubnet(t *testing.T) {
 		testkit.Program(t, "/usr/bin/python3")
 	}
 	sh, guests := startSiteWithGuests(t)
-	sh.Run("moorage setup --yes --tenant globex --addresses 192.0.2.220-192.0.2.239")
+	sh.Run("moorage setup --yes --tenant globex --addresses 192.0.2.220-192.0.2.239 --addons install")
 	manifest, err := os.ReadFile("testdata/private.yaml")
 	require.NoError(t, err)
 	sh.Write("private.yaml", strings.ReplaceAll(string(manifest), "DEBIAN_URL", sh.Run(`printf %s "$MOORAGE_IMAGE_FACTORY"`)+talosguest.DebianImagePath))
 	sh.Run("moorage apply -f private.yaml")
 	s := &privateSite{guests: guests, cluster: newCluster(sh, "shop", "{proxmox: {network: {vpc: prod, subnet: workers}}}")}
 	s.setWorkers(1)
-	s.until("both VPCs are Ready", management+"wait --for condition=Ready --timeout 20s -A --all virtualprivateclouds", "")
+	for _, namespace := range []string{tenant, "globex"} {
+		s.until(namespace+"'s VPC is Ready", management+"-n "+namespace+" wait --for condition=Ready --timeout 20s virtualprivatecloud/prod", "")
+	}
 	s.outside = s.plug(sim.NIC{Bridge: "vmbr0"}, 20, "192.0.2")
 	s.inAcme, s.inGlobex = s.plug(s.subnetOf(tenant), 201, "10.0.0"), s.plug(s.subnetOf("globex"), 202, "10.0.0")
 
