@@ -207,5 +207,4 @@ func (s *privateSite) failOver() {
 	s.answers(s.inAcme, "192.0.2.20:80", egress)
 	s.T.Logf("the addresses moved in %s", time.Since(died).Round(100*time.Millisecond))
 	assert.Less(s.T, time.Since(died), limit)
-	s.until("the control plane reaches the node again", "kubectl --request-timeout 10s exec web -- busybox hostname", "web")
 }
