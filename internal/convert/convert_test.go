@@ -212,6 +212,19 @@ func TestNothingIsDroppedInSilence(t *testing.T) {
 	}
 }
 
+func TestWhatNICsLoseIsListed(t *testing.T) {
+	_, notes := converted(t, template("v1alpha2", "network: {networkDevices: [{bridge: b, ipPoolRef: [{apiGroup: ipam.cluster.x-k8s.io, kind: InfobloxIPPool, name: p}]}]}"))
+	assert.Contains(t, notes, "ipPoolRef[0]: left out: Moorage would give out these addresses itself")
+	_, notes = converted(t, strings.Replace(samples(t)["capmox-v1alpha2.yaml"], "    prefix: 64\n", "    prefix: 64\n    metric: 7\n", 1))
+	assert.Contains(t, notes, "the metric of the IPv6 gateway is left out")
+}
+
+func TestASiteHasTheCAOfAnyOfItsLogins(t *testing.T) {
+	all := samples(t)
+	manifests, _ := converted(t, all["cloud-config.yaml"]+"---\n"+strings.Replace(all["capmox-v1alpha1.yaml"], "stringData:\n", "stringData:\n  root_ca: the-ca\n", 1))
+	assert.Contains(t, manifests, "ca: the-ca")
+}
+
 // Each field of each sample's old objects is taken out in turn, which must show in the output or in the notes.
 func TestEveryFieldCounts(t *testing.T) {
 	position := regexp.MustCompile(`stdin:\d+`)

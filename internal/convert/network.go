@@ -51,6 +51,9 @@ func (m *machine) pool(ref field, ipv6 bool) *addressing {
 	}
 	o := m.find(ipamGroup, kind, namespace, name)
 	if o == nil {
+		if !hasVariable(kind) && !strings.HasSuffix(kind, "InClusterIPPool") {
+			ref.note("left out: Moorage would give out these addresses itself; to go on drawing from this pool, name it in the NIC's addressPoolRef")
+		}
 		a := m.tenant.unknown(name, ref, kind+" "+name)
 		a.ipv6 = ipv6
 		return a
@@ -180,6 +183,9 @@ func (t *tenant) attach(request attachment, entries ...entry) *yaml.Node {
 	var metric *yaml.Node
 	if n.first != nil && n.first.gateway != nil {
 		metric = borrow(n.first.metric)
+	}
+	if ipv4 != nil && ipv6 != nil && ipv6.gateway != nil && ipv6.metric != nil && ipv6.metric.Value != valueOf(metric) {
+		request.from.note("the metric of the IPv6 gateway is left out: a NIC has one metric for both families")
 	}
 	name := text(n.name)
 	name.Line = request.from.line

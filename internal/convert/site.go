@@ -49,6 +49,7 @@ func (c *converter) siteFor(l login) *site {
 	}
 	if i := slices.IndexFunc(c.sites, func(s *site) bool { return s.key == key }); i >= 0 {
 		s := c.sites[i]
+		s.ca = cmp.Or(s.ca, l.ca)
 		if s.token == nil && l.token != nil {
 			s.tokenID, s.token = l.tokenID, l.token
 		} else {
