@@ -97,6 +97,13 @@ func (p *clusterPlanner) oldLeases(a *arrival) ([]*lease, error) {
 			leases = append(leases, &lease{addr: prefix.Addr()})
 		}
 	}
+	// capmox tags a VM with its addresses. One that is missed here would be given out again.
+	for _, tag := range proxmox.Text(a.config["tags"]).List() {
+		addr, err := netip.ParseAddr(tag[strings.LastIndex(tag, "_")+1:])
+		if err == nil && strings.HasPrefix(tag, "ip_net") && !slices.ContainsFunc(leases, func(l *lease) bool { return l.addr == addr }) {
+			return nil, fmt.Errorf("VM %d has the tag %s, and the old ProxmoxMachine owns no IPAddressClaim of that address; restore the claim's owner reference, or remove the tag if it is wrong", a.vm.ID, tag)
+		}
+	}
 	return leases, nil
 }
 
@@ -217,7 +224,7 @@ func (p *clusterPlanner) checkLease(a *arrival, l *lease) error {
 		return err
 	}
 	if sharer := p.sharer(l); sharer != nil && p.drawsFrom(l.pool) {
-		p.refuse("network "+l.pool.Name, fmt.Errorf("%s %s also serves IPAddressClaim %s/%s from these addresses, so two pools would give them out; make the machine templates again with the old pool as each NIC's addressPoolRef",
+		p.refuse("network "+l.pool.Name, fmt.Errorf("%s %s also serves IPAddressClaim %s/%s from these addresses, so two pools would give them out; take that address out of the network, or make the machine templates again with the old pool as each NIC's addressPoolRef",
 			sharer.Spec.PoolRef.Kind, sharer.Spec.PoolRef.Name, sharer.Namespace, sharer.Name))
 	}
 	return nil
@@ -239,13 +246,15 @@ func (b addressBook) unrivalled(l *lease) error {
 	return nil
 }
 
-// sharer returns a claim that is not this cluster's, and has one of the new pool's addresses from a lease's old pool.
+// sharer returns a claim that is not of this cluster's machines, and has one of the new pool's addresses from a lease's old pool.
 func (p *clusterPlanner) sharer(l *lease) *ipamv1.IPAddressClaim {
 	for i := range p.addresses.claims {
 		claim := &p.addresses.claims[i]
 		local := claim.Namespace == p.cluster.Namespace
 		samePool := l.old != nil && claim.Spec.PoolRef == l.old.Spec.PoolRef && (local || strings.HasPrefix(claim.Spec.PoolRef.Kind, "Global"))
-		if !samePool || local && (claim.Spec.ClusterName == p.cluster.Name || claim.Labels[clusterv1.ClusterNameLabel] == p.cluster.Name) {
+		ofCluster := local && (claim.Spec.ClusterName == p.cluster.Name || claim.Labels[clusterv1.ClusterNameLabel] == p.cluster.Name)
+		ofMachine := slices.ContainsFunc(claim.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == machineKind })
+		if !samePool || ofCluster && ofMachine {
 			continue
 		}
 		if address := named(p.addresses.addresses, claim.Namespace, claim.Status.AddressRef.Name); address != nil && holds(l.pool, addrOf(address)) {

@@ -41,14 +41,19 @@ func Cluster(ctx context.Context, management client.Client, cluster client.Objec
 	p := &clusterPlanner{planner: base, claimed: map[string]string{}}
 	subject := "Cluster " + cluster.Name
 	old, err := p.readOld(ctx, p.cluster.Spec.InfrastructureRef, clusterKind)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", subject, err)
+	}
+	owners, err := p.readMachines(ctx)
 	switch {
 	case err != nil:
-		return nil, fmt.Errorf("%s: %w", subject, err)
-	case old == nil:
-		return &Plan{}, nil // It is the last thing to go.
+		return nil, err
+	// The old ProxmoxCluster is the last thing to go, unless someone else deleted it.
+	case old == nil && !slices.ContainsFunc(owners, func(m clusterv1.Machine) bool { return m.Spec.InfrastructureRef.APIGroup == convert.PeerGroup }):
+		return &Plan{}, nil
 	case p.cluster.Spec.Topology.IsDefined():
 		return nil, fmt.Errorf("%s comes from a ClusterClass, whose infrastructure Cluster API does not let change; make a new cluster from the converted class", subject)
-	case !ownedBy(old, p.cluster):
+	case old != nil && !ownedBy(old, p.cluster):
 		return nil, fmt.Errorf("%s does not own the old ProxmoxCluster %s", subject, old.GetName())
 	}
 	p.refuse(subject, paused(p.cluster))
@@ -64,8 +69,10 @@ func Cluster(ctx context.Context, management client.Client, cluster client.Objec
 		return nil, err
 	}
 
-	p.silence(old)
-	if err := p.planMachines(ctx); err != nil {
+	if old != nil {
+		p.silence(old)
+	}
+	if err := p.planMachines(ctx, owners); err != nil {
 		return nil, err
 	}
 	for _, maker := range makers {
@@ -79,7 +86,9 @@ func Cluster(ctx context.Context, management client.Client, cluster client.Objec
 			})
 		}, "point %s at Moorage's ProxmoxCluster", subject)
 	}
-	p.retire(old)
+	if old != nil {
+		p.retire(old)
+	}
 	p.onlyWhilePaused()
 	return p.finish()
 }
@@ -211,17 +220,16 @@ func (p *clusterPlanner) repointMaker(maker *unstructured.Unstructured) {
 	}
 }
 
-func (p *clusterPlanner) planMachines(ctx context.Context) error {
+func (p *clusterPlanner) readMachines(ctx context.Context) ([]clusterv1.Machine, error) {
 	var machines clusterv1.MachineList
-	if err := p.management.List(ctx, &machines, client.InNamespace(p.cluster.Namespace)); err != nil {
-		return err
-	}
+	err := p.management.List(ctx, &machines, client.InNamespace(p.cluster.Namespace))
+	return slices.DeleteFunc(machines.Items, func(m clusterv1.Machine) bool { return m.Spec.ClusterName != p.cluster.Name }), err
+}
+
+func (p *clusterPlanner) planMachines(ctx context.Context, owners []clusterv1.Machine) error {
 	var arrivals []*arrival
-	for i := range machines.Items {
-		owner := &machines.Items[i]
-		if owner.Spec.ClusterName != p.cluster.Name {
-			continue
-		}
+	for i := range owners {
+		owner := &owners[i]
 		a, err := p.examine(ctx, owner)
 		if p.refuse("Machine "+owner.Name, err); err == nil && a != nil {
 			arrivals = append(arrivals, a)

@@ -135,10 +135,17 @@ func (p *volumePlanner) sizeOf(ctx context.Context, t *transfer) (int64, error) 
 		return 0, err
 	}
 	i := slices.IndexFunc(stored, func(v proxmox.Volume) bool { return v.ID == t.disk })
-	if i < 0 {
-		return 0, fmt.Errorf("host %s has no disk %s", t.host, t.disk)
+	if i >= 0 {
+		return int64(stored[i].Size), nil
 	}
-	return int64(stored[i].Size), nil
+	// Proxmox renames first and enters the disk last, and its task may die in between.
+	for _, v := range stored {
+		if t.entry != nil && proxmox.DiskOwner(v.ID) == int(t.entry.Spec.Holder.VMID) {
+			return 0, fmt.Errorf("disk %s is gone, and its holder does not list %s, which a rename that broke off would leave; on %s, run: qm set %d --%s %[2]s",
+				t.disk, v.ID, t.host, t.entry.Spec.Holder.VMID, diskSlot)
+		}
+	}
+	return 0, fmt.Errorf("host %s has no disk %s", t.host, t.disk)
 }
 
 // planDisk takes a disk from its old name to a holder at rest. At every moment it is under one of the two names, and

@@ -77,8 +77,14 @@ func (p *clusterPlanner) examine(ctx context.Context, owner *clusterv1.Machine) 
 	switch found, err := exists(ctx, p.management, client.ObjectKeyFromObject(a.machine), existing); {
 	case err != nil:
 		return nil, err
-	case found && (existing.Spec.ID != a.uuid || existing.Spec.Placement == nil || int(existing.Spec.Placement.VMID) != a.vm.ID || !existing.DeletionTimestamp.IsZero()):
-		return nil, fmt.Errorf("a ProxmoxMachine %s of group %s exists, and is not of VM %d; delete it", existing.Name, v1alpha1.GroupVersion.Group, a.vm.ID)
+	case found && !existing.DeletionTimestamp.IsZero():
+		return nil, fmt.Errorf("ProxmoxMachine %s of group %s is being deleted, which destroys its VM once the cluster resumes; to keep the VM, remove that object's finalizer first",
+			existing.Name, v1alpha1.GroupVersion.Group)
+	case found && existing.Spec.Placement == nil:
+		return nil, fmt.Errorf("a ProxmoxMachine %s of group %s exists, and has no VM; delete it", existing.Name, v1alpha1.GroupVersion.Group)
+	case found && (existing.Spec.ID != a.uuid || int(existing.Spec.Placement.VMID) != a.vm.ID):
+		return nil, fmt.Errorf("a ProxmoxMachine %s of group %s exists for another guest, with the VMID %d; delete it only if that may be destroyed",
+			existing.Name, v1alpha1.GroupVersion.Group, existing.Spec.Placement.VMID)
 	case found:
 		a.machine.UID = existing.UID
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -56,9 +57,17 @@ type transfer struct {
 	entry *v1alpha1.ProxmoxVolume
 }
 
-// Volumes plans to take over the named PersistentVolumes of proxmox-csi, or else all, in a cluster that is Moorage's.
+// Selection is the PersistentVolumes to adopt.
+type Selection struct {
+	// Names is empty for all.
+	Names []string
+	// Vouched is the operator's word that the disks of the named ones are this cluster's.
+	Vouched bool
+}
+
+// Volumes plans to take over PersistentVolumes of proxmox-csi, in a cluster that is Moorage's.
 // Their disks are renamed and not copied, and their claims stay.
-func Volumes(ctx context.Context, management client.Client, cluster client.ObjectKey, admin proxmox.Token, names []string) (*Plan, error) {
+func Volumes(ctx context.Context, management client.Client, cluster client.ObjectKey, admin proxmox.Token, selection Selection) (*Plan, error) {
 	base, err := newPlanner(ctx, management, cluster, admin)
 	if err != nil {
 		return nil, err
@@ -70,7 +79,7 @@ func Volumes(ctx context.Context, management client.Client, cluster client.Objec
 	if p.entries, err = volume.List(ctx, management, client.InNamespace(cluster.Namespace)); err != nil {
 		return nil, err
 	}
-	transfers, err := p.choose(ctx, names)
+	transfers, err := p.choose(ctx, selection.Names)
 	if err != nil || len(transfers) == 0 {
 		return &p.Plan, errors.Join(append(p.refusals, err)...)
 	}
@@ -83,7 +92,7 @@ func Volumes(ctx context.Context, management client.Client, cluster client.Objec
 	p.needRight("/vms", "VM.Allocate")
 	p.needRight("/vms", "VM.Config.Disk")
 	for _, t := range transfers {
-		p.refuse("PersistentVolume "+t.old.Name, p.planTransfer(ctx, t, slices.Contains(names, t.old.Name)))
+		p.refuse("PersistentVolume "+t.old.Name, p.planTransfer(ctx, t, selection.Vouched && slices.Contains(selection.Names, t.old.Name)))
 	}
 	return p.finish()
 }
@@ -193,11 +202,35 @@ func (p *volumePlanner) readHandle(t *transfer) error {
 	return nil
 }
 
+// claimed reports whether the very claim that a volume refers to is there to stay, and refers to it in turn.
+func (p *volumePlanner) claimed(ctx context.Context, pv *corev1.PersistentVolume) (bool, error) {
+	ref, claim := pv.Spec.ClaimRef, &corev1.PersistentVolumeClaim{}
+	if ref == nil || ref.Namespace == "" || ref.Name == "" {
+		return false, nil
+	}
+	found, err := exists(ctx, p.workload, client.ObjectKey{Namespace: ref.Namespace, Name: ref.Name}, claim)
+	return found && claim.UID == ref.UID && claim.Spec.VolumeName == pv.Name && claim.DeletionTimestamp.IsZero(), err
+}
+
+// wouldBeReclaimed reports whether a volume made like the old one would be deleted at once, with its disk. A claim that
+// was deleted while it was Lost, or while adoption retained its volume, does not ask for that.
+func (p *volumePlanner) wouldBeReclaimed(ctx context.Context, t *transfer) (bool, error) {
+	if spec := t.old.Spec; spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete || spec.ClaimRef == nil || spec.ClaimRef.UID == "" {
+		return false, nil
+	}
+	claimed, err := p.claimed(ctx, t.old)
+	return !claimed, err
+}
+
 // checkVolume refuses what Moorage's driver could not mount as it is, and what may not be this cluster's.
-func (p *volumePlanner) checkVolume(t *transfer, askedFor bool) error {
+func (p *volumePlanner) checkVolume(ctx context.Context, t *transfer, vouched bool) error {
 	pv, source := t.old, t.old.Spec.CSI
-	// The cluster's administrator can write any handle, but cannot choose a claim's UID.
-	provisioned := pv.Spec.ClaimRef != nil && strings.Contains(t.disk, "-pvc-"+string(pv.Spec.ClaimRef.UID)) && pv.Status.Phase == corev1.VolumeBound
+	claimed, err := p.claimed(ctx, pv)
+	if err != nil {
+		return err
+	}
+	// The cluster's API lets its administrator write all of a PersistentVolume, but not choose a claim's UID.
+	provisioned := claimed && strings.HasSuffix(strings.TrimSuffix(t.disk, path.Ext(source.VolumeHandle)), "-pvc-"+string(pv.Spec.ClaimRef.UID))
 	switch {
 	case !pv.DeletionTimestamp.IsZero(), pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimDelete:
 		return errors.New("it is being deleted; let proxmox-csi finish, or set its reclaim policy to Retain")
@@ -207,8 +240,8 @@ func (p *volumePlanner) checkVolume(t *transfer, askedFor bool) error {
 		return fmt.Errorf("its file system is %s, and Moorage's driver has ext4 and xfs; copy its data to a new claim", source.FSType)
 	case slices.Contains(pv.Spec.AccessModes, corev1.ReadWriteMany), slices.Contains(pv.Spec.AccessModes, corev1.ReadOnlyMany):
 		return errors.New("it is for several nodes, and Moorage's volumes are for one at a time")
-	case !provisioned && !askedFor:
-		return fmt.Errorf("disk %s was not made for the claim that it is bound to, so only this cluster says that it is this cluster's; if it is, name the volume on the command line", t.disk)
+	case !provisioned && !vouched:
+		return fmt.Errorf("disk %s was not made for a claim that is bound to it, so only this cluster says that it is this cluster's; if you know that it is, name the volume and add --vouch", t.disk)
 	}
 	for i := range p.volumes {
 		other := &p.volumes[i]
@@ -272,12 +305,12 @@ func driveOptions(attributes map[string]string) v1alpha1.DriveOptions {
 	return options
 }
 
-func (p *volumePlanner) planTransfer(ctx context.Context, t *transfer, askedFor bool) error {
+func (p *volumePlanner) planTransfer(ctx context.Context, t *transfer, vouched bool) error {
 	if err := p.readHandle(t); err != nil {
 		return err
 	}
 	if t.entry == nil {
-		if err := p.checkVolume(t, askedFor); err != nil {
+		if err := p.checkVolume(ctx, t, vouched); err != nil {
 			return err
 		}
 	}
@@ -290,8 +323,12 @@ func (p *volumePlanner) planTransfer(ctx context.Context, t *transfer, askedFor 
 			return err
 		}
 	}
+	reclaimed, err := p.wouldBeReclaimed(ctx, t)
+	if reclaimed {
+		p.warn("the claim of %s is gone, so its reclaim policy becomes Retain; remove its claimRef to bind it again, or delete it", t.old.Name)
+	}
 	p.planSwap(t, current)
-	return nil
+	return err
 }
 
 // planSwap replaces the PersistentVolume, whose driver cannot change. Its claim is Lost for a moment, and binds again.
@@ -311,7 +348,15 @@ func (p *volumePlanner) planSwap(t *transfer, current *corev1.PersistentVolume) 
 			if err != nil {
 				return err
 			}
-			return p.workload.Create(ctx, broker.Successor(t.old, t.entry.Name, accessible))
+			successor := broker.Successor(t.old, t.entry.Name, accessible)
+			reclaimed, err := p.wouldBeReclaimed(ctx, t)
+			if err != nil {
+				return err
+			}
+			if reclaimed {
+				successor.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
+			}
+			return p.workload.Create(ctx, successor)
 		}, "create PersistentVolume %s of Moorage's driver, for claim %s", t.old.Name, cmp.Or(t.entry.Spec.Claim, "none"))
 	}
 	p.step(func(ctx context.Context) error {

@@ -43,18 +43,28 @@ func newAdoptCommand(a *app) *cobra.Command {
 			return o.run(cmd.Context(), args[0], adopt.Cluster,
 				"Adopted. Put the converted manifests wherever the old ones are applied from, and then set the Cluster's spec.paused to false.")
 		},
-	}, &cobra.Command{
+	}, newAdoptVolumesCommand(o))
+	return cmd
+}
+
+func newAdoptVolumesCommand(o *adoption) *cobra.Command {
+	var vouched bool
+	cmd := &cobra.Command{
 		Use:               "volumes CLUSTER [PERSISTENTVOLUME...]",
 		Short:             "Take over an adopted cluster's detached volumes, without copying one",
 		Example:           "  moorage adopt volumes shop -n team-a --dry-run",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if vouched && len(args) == 1 {
+				return errors.New("--vouch holds only for volumes that are named; name them after the cluster")
+			}
 			return o.run(cmd.Context(), args[0], func(ctx context.Context, c client.Client, cluster client.ObjectKey, admin proxmox.Token) (*adopt.Plan, error) {
-				return adopt.Volumes(ctx, c, cluster, admin, args[1:])
+				return adopt.Volumes(ctx, c, cluster, admin, adopt.Selection{Names: args[1:], Vouched: vouched})
 			}, "Adopted. The volumes' pods can be started again.")
 		},
-	})
+	}
+	cmd.Flags().BoolVar(&vouched, "vouch", false, "take your word that the named volumes' disks are this cluster's, where nothing proves it")
 	return cmd
 }
 

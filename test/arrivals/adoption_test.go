@@ -1,6 +1,7 @@
 package arrivals
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/adopt"
+	"moorage.dev/moorage/internal/convert"
 	"moorage.dev/moorage/internal/testkit"
 )
 
@@ -30,9 +32,10 @@ func testAdoption(t *testing.T) {
 	t.Log("The volumes are adopted once nothing uses them.")
 	w.refusesVolumesInUse(volumes)
 	w.adoptVolumes(volumes)
+	unclaimed := w.keepsADiskThroughMishaps()
 	t.Log("The cluster is scaled, and then deleted.")
 	w.scale()
-	w.deleteCluster(volumes)
+	w.deleteCluster(volumes[1], unclaimed)
 	assert.NoError(t, w.NoIncident())
 }
 
@@ -87,8 +90,11 @@ func (w *world) refusesUnprovenVMs() {
 	refuses("the old cloud controller", w.pod("ccm", "proxmox-cloud-controller-manager:v0.13.1", ""))
 	w.Sim.SetGuestLock(vm.vmid, "backup")
 	refuses("is locked (backup)", func() { w.Sim.SetGuestLock(vm.vmid, "") })
-	shared := w.oldAddress("another", "198.51.100.12", "blog", "")
-	refuses("two pools would give them out", func() { w.Delete(shared[0]); w.Delete(shared[1]) })
+	refuses("owns no IPAddressClaim of that address", configure("tags", "ip_net0_198.51.100.12"))
+	for _, cluster := range []string{"blog", "shop"} {
+		shared := w.oldAddress("of-"+cluster, "198.51.100.12", cluster, "")
+		refuses("two pools would give them out", func() { w.Delete(shared[0]); w.Delete(shared[1]) })
+	}
 
 	rival := &ipamv1.IPAddressClaim{
 		ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: "rival"},
@@ -129,9 +135,14 @@ func (w *world) adoptCluster() {
 	require.NoError(t, err)
 
 	w.oneByOne(func(next string) bool { return strings.HasPrefix(next, "create ProxmoxMachine "+w.vms[2].name) }, w.planCluster)
+	w.goesOnWithoutTheOldCluster()
 	moorage(t, 0, "", "adopt cluster shop -n "+w.Name)
 	_, errOut = moorage(t, 0, "", "adopt cluster shop -n "+w.Name)
 	assert.Contains(t, errOut, "Nothing is left")
+	w.awaitRetired("ProxmoxCluster", "shop")
+	for _, vm := range w.vms {
+		w.awaitRetired("ProxmoxMachine", vm.name)
+	}
 	patch(t, w.management, w.cluster, "{spec: {paused: false}}")
 	require.ErrorContains(t, stale.Steps[0].Take(t.Context()), "not paused")
 	// Cluster API does not wake a Machine when its Cluster resumes. A control-plane provider's next write does.
@@ -169,6 +180,30 @@ func (w *world) adoptCluster() {
 	assert.Equal(t, v1alpha1.GroupVersion.String(), version)
 }
 
+// awaitRetired would wait in vain if an old object had been deleted with its finalizer, which is an order to destroy.
+func (w *world) awaitRetired(kind, name string) {
+	testkit.Eventually(w.T, func() error {
+		err := w.Read(w.old(kind, name))
+		if err == nil {
+			err = fmt.Errorf("the old %s %s is still there", kind, name)
+		}
+		return client.IgnoreNotFound(err)
+	})
+}
+
+// goesOnWithoutTheOldCluster plans as if someone had applied the converted Cluster, and pruned the old ProxmoxCluster.
+func (w *world) goesOnWithoutTheOldCluster() {
+	t := w.T
+	successor := &v1alpha1.ProxmoxCluster{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: "without-predecessor"}}
+	w.Create(successor)
+	const ref = "{spec: {infrastructureRef: {apiGroup: %s, name: %s}}}"
+	patch(t, w.management, w.cluster, ref, v1alpha1.GroupVersion.Group, successor.Name)
+	out, _ := moorage(t, 0, "", "adopt cluster shop --dry-run -n "+w.Name)
+	assert.Contains(t, out, "would stamp VM 103")
+	patch(t, w.management, w.cluster, ref, convert.PeerGroup, "shop")
+	w.Delete(successor)
+}
+
 // scale adds a worker, which must get the one address that is free, and replace none.
 func (w *world) scale() {
 	t := w.T
@@ -196,7 +231,7 @@ func (w *world) scale() {
 	}
 }
 
-func (w *world) deleteCluster(volumes []oldVolume) {
+func (w *world) deleteCluster(retained ...oldVolume) {
 	t, last := w.T, w.vms[2]
 	// The control-plane provider would do this.
 	control := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: w.vms[0].name}}
@@ -212,15 +247,18 @@ func (w *world) deleteCluster(volumes []oldVolume) {
 	w.AwaitGone(w.cluster)
 
 	state := w.Sim.Snapshot()
-	kept := &v1alpha1.ProxmoxVolume{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: volumes[1].handle(w)}}
-	require.NoError(t, w.Read(kept))
-	w.DiskHolds(kept.Spec.Holder, volumes[1].claim)
+	kept := []int{150, 200, 9000, 9999}
+	for _, v := range retained {
+		holder := w.entry(v).Spec.Holder
+		w.DiskHolds(holder, v.claim)
+		kept = append(kept, int(holder.VMID))
+	}
 	var owners []int
 	for _, volume := range state.Volumes {
 		owners = append(owners, volume.Owner)
 	}
-	assert.ElementsMatch(t, []int{150, 200, 9000, 9999, int(kept.Spec.Holder.VMID)}, owners)
-	assert.Len(t, state.Guests, 4)
+	assert.ElementsMatch(t, kept, owners)
+	assert.Len(t, state.Guests, 3+len(retained))
 	data, err := w.Sim.ReadVolume("", "shared:9999/vm-9999-left.raw", 0, 4)
 	require.NoError(t, err)
 	assert.Equal(t, "left", string(data))

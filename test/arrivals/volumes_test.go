@@ -14,7 +14,9 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/adopt"
 	"moorage.dev/moorage/internal/csi"
+	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/volume"
+	"moorage.dev/moorage/test/lab"
 )
 
 // oldVolume is one of proxmox-csi's. Its disk starts with its claim's name.
@@ -45,33 +47,39 @@ spec:
 // oldVolumes makes a host-local and a shared volume. The last worker also has two disks that nobody adopts, one of
 // which "move disk" has made its own.
 func (w *world) oldVolumes() []oldVolume {
-	t, host := w.T, w.vms[1].host
-	allocate := func(storage, file, text string) string {
-		w.Admin("POST", "/nodes/"+host+"/storage/"+storage+"/content", "vmid", "9999", "filename", file, "size", "1G")
-		if storage == "shared" {
-			file = "9999/" + file
-		}
-		require.NoError(t, w.Sim.WriteVolume(host, storage+":"+file, 0, []byte(text)))
-		return storage + ":" + file
-	}
-	w.Admin("POST", w.vms[2].path()+"/config", "scsi2", allocate("shared", "vm-9999-left.raw", "left")+",wwn=0x5056432d49443032", "scsi3", "shared:1,wwn=0x5056432d49443033")
+	w.Admin("POST", w.vms[2].path()+"/config", "scsi2", w.oldDisk("shared", "vm-9999-left", "left")+",wwn=0x5056432d49443032", "scsi3", "shared:1,wwn=0x5056432d49443033")
+	return []oldVolume{w.oldVolume("database", "Delete", "local-lvm"), w.oldVolume("uploads", "Retain", "shared")}
+}
 
-	volumes := []oldVolume{{claim: "database", policy: "Delete"}, {claim: "uploads", policy: "Retain"}}
-	for i := range volumes {
-		v := &volumes[i]
-		v.claimUID = create(t, w.workload, "default", "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s}, spec: {storageClassName: old, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}", v.claim)[0].GetUID()
-		v.name = "pvc-" + string(v.claimUID)
-		zone := ""
-		if i == 0 {
-			v.disk, zone = allocate("local-lvm", "vm-9999-"+v.name, v.claim), host
-		} else {
-			v.disk = allocate("shared", "vm-9999-"+v.name+".raw", v.claim)
-		}
-		create(t, w.workload, "", oldPersistentVolume, v.name, v.policy, "dc1/"+zone+"/"+strings.Replace(v.disk, ":", "/", 1), "",
-			fmt.Sprintf("{namespace: default, name: %s, uid: %s}", v.claim, v.claimUID))
-		w.awaitBound(*v)
+func (w *world) oldDisk(storage, file, text string) string {
+	host, folder := w.vms[1].host, ""
+	if storage == "shared" {
+		folder, file = "9999/", file+".raw"
 	}
-	return volumes
+	w.Admin("POST", "/nodes/"+host+"/storage/"+storage+"/content", "vmid", "9999", "filename", file, "size", "1G")
+	disk := storage + ":" + folder + file
+	require.NoError(w.T, w.Sim.WriteVolume(host, disk, 0, []byte(text)))
+	return disk
+}
+
+func (w *world) oldVolume(claim, policy, storage string) oldVolume {
+	v, zone := oldVolume{claim: claim, policy: policy}, w.vms[1].host
+	if storage == "shared" {
+		zone = ""
+	}
+	v.claimUID = create(w.T, w.workload, "default", "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: %s}, spec: {storageClassName: old, accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}", claim)[0].GetUID()
+	v.name = "pvc-" + string(v.claimUID)
+	v.disk = w.oldDisk(storage, "vm-9999-"+v.name, claim)
+	create(w.T, w.workload, "", oldPersistentVolume, v.name, policy, "dc1/"+zone+"/"+strings.Replace(v.disk, ":", "/", 1), "",
+		fmt.Sprintf("{namespace: default, name: %s, uid: %s}", claim, v.claimUID))
+	w.awaitBound(v)
+	return v
+}
+
+func (w *world) entry(v oldVolume) *v1alpha1.ProxmoxVolume {
+	entry := &v1alpha1.ProxmoxVolume{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: v.handle(w)}}
+	require.NoError(w.T, w.Read(entry))
+	return entry
 }
 
 func (w *world) awaitBound(v oldVolume) *corev1.PersistentVolume {
@@ -83,8 +91,8 @@ func (w *world) awaitBound(v oldVolume) *corev1.PersistentVolume {
 	return pv
 }
 
-func (w *world) planVolumes(names ...string) (*adopt.Plan, error) {
-	return adopt.Volumes(w.T.Context(), w.management, client.ObjectKeyFromObject(w.cluster), w.admin, names)
+func (w *world) planVolumes(selection adopt.Selection) (*adopt.Plan, error) {
+	return adopt.Volumes(w.T.Context(), w.management, client.ObjectKeyFromObject(w.cluster), w.admin, selection)
 }
 
 func (w *world) refusesVolumesInUse(volumes []oldVolume) {
@@ -92,7 +100,7 @@ func (w *world) refusesVolumesInUse(volumes []oldVolume) {
 	w.Sim.ResetCalls()
 	refuses := func(words string, undo func(), names ...string) {
 		t.Helper()
-		_, err := w.planVolumes(names...)
+		_, err := w.planVolumes(adopt.Selection{Names: names, Vouched: true})
 		assert.ErrorContains(t, err, words)
 		undo()
 	}
@@ -113,6 +121,15 @@ func (w *world) refusesVolumesInUse(volumes []oldVolume) {
 	refuses("VM 102 has its disk as scsi1", func() { w.Admin("PUT", vm.path()+"/config", "delete", "scsi1") })
 	refuses("has none of proxmox-csi's by this name", func() {}, "pvc-typo")
 	refuses("only this cluster says", written("dc1//shared/9999/vm-9999-left.raw", ""))
+	// Neither naming a volume, nor a claim that it only says it has, is proof.
+	const stranger = "22222222-2222-4222-8222-222222222222"
+	for name, uid := range map[string]string{"no-uid": `""`, "forged-uid": stranger} {
+		pv := create(t, w.workload, "", oldPersistentVolume, name, "Retain", "dc1//shared/9999/vm-9999-pvc-"+stranger+".raw", "", "{namespace: default, name: database, uid: "+uid+"}")[0]
+		_, errOut := moorage(t, 1, "", "adopt volumes shop "+name+" -n "+w.Name)
+		assert.Contains(t, errOut, "only this cluster says", name)
+		remove(pv)()
+	}
+	moorage(t, 1, "", "adopt volumes shop --vouch -n "+w.Name)
 	refuses("VM 150 has its disk as scsi0", written("dc1/pve1/local-lvm/vm-150-disk-0", ""), "written")
 	refuses("no LUKS", written("dc1//shared/9999/vm-9999-x.raw", ", nodeStageSecretRef: {namespace: default, name: key}"), "written")
 	refuses("has no disk", written("dc1//shared/9999/vm-9999-x.raw", ""), "written")
@@ -125,7 +142,7 @@ func (w *world) refusesVolumesInUse(volumes []oldVolume) {
 }
 
 func (w *world) adoptVolumes(volumes []oldVolume) {
-	t, first := w.T, func() (*adopt.Plan, error) { return w.planVolumes(volumes[0].name) }
+	t, first := w.T, func() (*adopt.Plan, error) { return w.planVolumes(adopt.Selection{Names: []string{volumes[0].name}}) }
 	w.oneByOne(func(next string) bool { return strings.HasPrefix(next, "rename") }, first)
 	plan, err := first()
 	require.NoError(t, err)
@@ -159,4 +176,28 @@ func (w *world) adoptVolumes(volumes []oldVolume) {
 	for _, entry := range entries {
 		await(t, w.management, entry, func(e *v1alpha1.ProxmoxVolume) bool { return e.Spec.Attachment == nil })
 	}
+}
+
+// keepsADiskThroughMishaps has Proxmox's rename break off, and then has someone delete the claim while it is Lost.
+func (w *world) keepsADiskThroughMishaps() oldVolume {
+	t, v := w.T, w.oldVolume("reports", "Delete", "shared")
+	plan := func() (*adopt.Plan, error) { return w.planVolumes(adopt.Selection{}) }
+	w.oneByOne(func(next string) bool { return strings.HasPrefix(next, "destroy the empty") }, plan)
+	holder := w.entry(v).Spec.Holder
+	path, disk := lab.VMPath(holder.Host, int(holder.VMID))+"/config", proxmox.DiskOf(w.Sim.Snapshot().Guests[int(holder.VMID)].Config["scsi0"])
+	// A cdrom leaves no trace in the configuration.
+	w.Admin("PUT", path, "scsi0", disk+",media=cdrom")
+	w.Admin("PUT", path, "delete", "scsi0")
+	_, err := plan()
+	require.ErrorContains(t, err, fmt.Sprintf("qm set %d --scsi0 %s", holder.VMID, disk))
+	w.Admin("PUT", path, "scsi0", disk)
+
+	w.oneByOne(func(next string) bool { return strings.HasPrefix(next, "create PersistentVolume") }, plan)
+	require.NoError(t, w.workload.Delete(t.Context(), &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: v.claim}}))
+	_, errOut := moorage(t, 0, "", "adopt volumes shop -n "+w.Name)
+	assert.Contains(t, errOut, "its reclaim policy becomes Retain")
+	await(t, w.workload, &corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: v.name}}, func(pv *corev1.PersistentVolume) bool {
+		return pv.Status.Phase == corev1.VolumeReleased && pv.Spec.PersistentVolumeReclaimPolicy == corev1.PersistentVolumeReclaimRetain
+	})
+	return v
 }
