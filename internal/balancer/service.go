@@ -14,6 +14,8 @@ import (
 const (
 	maxPorts   = 64
 	maxSources = 128
+	// llmnrPort is systemd-resolved's on every address of a gateway. HAProxy would fail there, for all Services.
+	llmnrPort = 5355
 )
 
 func unsupported(format string, args ...any) error {
@@ -45,6 +47,8 @@ func forwardingOf(service *corev1.Service) (f protocol.Forwarding, _ error) {
 		switch {
 		case port.Protocol != corev1.ProtocolTCP:
 			return f, unsupported("port %d is %.8s, and the gateway of a private subnet forwards only TCP; remove that port, or put the nodes on a routed network", port.Port, port.Protocol)
+		case port.Port == llmnrPort:
+			return f, unsupported("port %d is the gateway's own; choose another", port.Port)
 		case !isPort(port.Port) || !isPort(port.NodePort):
 			return f, unsupported("port %d has no node port for the gateway to forward to; remove spec.allocateLoadBalancerNodePorts", port.Port)
 		case !slices.ContainsFunc(f.Ports, func(p protocol.Port) bool { return int32(p.Listen) == port.Port }):

@@ -39,6 +39,7 @@ func TestWhatAGatewayIsToldOfAService(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	for spec, want := range map[string]string{
+		`ports: [{protocol: TCP, port: 5355, nodePort: 30000}]`:                           "port 5355 is the gateway's own",
 		`ports: [{protocol: UDP, port: 53}]`:                                              "port 53 is UDP",
 		`ports: [{protocol: TCP, port: 80, nodePort: 0}]`:                                 "port 80 has no node port",
 		`ports: [{protocol: TCP, port: 80, nodePort: 65616}]`:                             "port 80 has no node port",

@@ -42,6 +42,8 @@ func userData(identity protocol.Identity) ([]byte, error) {
 			{"/etc/moorage/gateway.json", "0600", string(identityFile)},
 			{"/opt/moorage/launch", "0755", launcher},
 			{"/etc/systemd/system/moorage-gateway.service", "0644", unit},
+			// Debian's sshd heeds this. It would keep HAProxy from port 22 of any address, and take the calls itself.
+			{"/etc/ssh/sshd_not_to_be_run", "0644", "A load balancer may need port 22.\n"},
 		},
 		Commands: [][]string{{"systemctl", "enable", "--now", "--no-block", "moorage-gateway.service"}},
 	})

@@ -16,8 +16,10 @@ import (
 	"moorage.dev/moorage/internal/gateway/protocol"
 )
 
-// installHAProxy waits for the lock because a new guest runs its own upgrades.
+// installHAProxy waits for the lock because a new guest runs its own upgrades. After an installation that was cut
+// short, apt refuses to work until dpkg has finished it.
 const installHAProxy = `export DEBIAN_FRONTEND=noninteractive
+dpkg --configure -a || true
 apt-get -q update
 apt-get -q -y -o DPkg::Lock::Timeout=120 install --no-install-recommends haproxy`
 
