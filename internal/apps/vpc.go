@@ -4,12 +4,14 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -27,6 +29,9 @@ import (
 type VPCReconciler struct {
 	Client    client.Client
 	APIReader client.Reader
+
+	// counting makes a look at a quota and the network that follows one step. Only the leader runs.
+	counting sync.Mutex
 }
 
 // vpcState is a VirtualPrivateCloud and what one reconcile found of it.
@@ -112,6 +117,9 @@ func (r *VPCReconciler) read(ctx context.Context, vpc *appsv1.VirtualPrivateClou
 }
 
 func (r *VPCReconciler) reconcile(ctx context.Context, s *vpcState) error {
+	if metav1.HasAnnotation(s.vpc.ObjectMeta, clusterv1.PausedAnnotation) {
+		return condition.Waiting(clusterv1.PausedReason, "it has the annotation %s; remove that to go on", clusterv1.PausedAnnotation)
+	}
 	if deleting(s.vpc) {
 		return worst(r.removeSubnets(ctx, s), r.mirror(ctx, s))
 	}

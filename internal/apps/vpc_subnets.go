@@ -112,11 +112,32 @@ func (r *VPCReconciler) createNetwork(ctx context.Context, s *vpcState, subnet a
 	if err := controllerutil.SetControllerReference(s.vpc, n, r.Client.Scheme()); err != nil {
 		return err
 	}
-	if err := r.Client.Create(ctx, n); err != nil && !apierrors.IsAlreadyExists(err) {
+	if err := r.createWithinQuota(ctx, n); err != nil && !apierrors.IsAlreadyExists(err) {
 		return err
 	}
 	s.networks[subnet.Name] = n
 	return pending(n)
+}
+
+// createWithinQuota lets no network beyond the quota ask for a noted VLAN. The zone keeps one that is asked for from
+// everybody else, and the tenant can write the note.
+func (r *VPCReconciler) createWithinQuota(ctx context.Context, n *v1alpha1.ProxmoxNetwork) error {
+	t, err := tenant.Of(ctx, r.Client, n.Namespace)
+	if err != nil {
+		return err
+	}
+	if quota := t.Spec.Quota.Subnets; quota != nil && n.Spec.VLAN != 0 {
+		r.counting.Lock()
+		defer r.counting.Unlock()
+		var subnets v1alpha1.ProxmoxNetworkList
+		if err := r.APIReader.List(ctx, &subnets, client.InNamespace(n.Namespace), client.HasLabels{v1alpha1.VPCLabel}); err != nil {
+			return err
+		}
+		if len(subnets.Items) >= int(*quota) {
+			n.Spec.VLAN = 0
+		}
+	}
+	return r.Client.Create(ctx, n)
 }
 
 // chooseZone checks the zone that a subnet names, or finds the only one that has VLANs for the namespace.

@@ -67,7 +67,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&ipamv1.IPAddress{}, handler.EnqueueRequestsFromMapFunc(r.vpcOfAddress)).
 		Watches(&v1alpha1.ProxmoxNetworkZone{}, all, specChanged).
 		Watches(&v1alpha1.ProxmoxTenant{}, all, specChanged).
-		Watches(&v1alpha1.ProxmoxSite{}, all, specChanged).
+		Watches(&v1alpha1.ProxmoxSite{}, all, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
 		WatchesRawSource(source.Func(func(_ context.Context, q queue) error { r.queue.Store(&q); return nil })).
 		Complete(r)
 }

@@ -109,7 +109,8 @@ func (p *pass) serve(ctx context.Context) (health, error) {
 	if err := p.publish(ctx, ca); err != nil {
 		return health{}, err
 	}
-	if obstacle == nil && !p.paused() && p.vpc.DeletionTimestamp.IsZero() {
+	// After a hand-over the gateways' machines leave ahead of their VPC, and must not be replaced.
+	if obstacle == nil && !p.paused() && !p.site.HandedOver() && p.vpc.DeletionTimestamp.IsZero() {
 		obstacle = p.converge(ctx, pl, ca)
 	}
 	if pl.subnets == nil {

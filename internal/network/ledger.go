@@ -84,8 +84,10 @@ func (r *Reconciler) readNamespaces(ctx context.Context, l *ledger) error {
 		if err := r.Client.List(ctx, &machines, client.InNamespace(name), client.UnsafeDisableDeepCopy); err != nil {
 			return err
 		}
+		// A machine that only waits for a network is on no VLAN, and gives that network no right to one.
+		placed := slices.DeleteFunc(machines.Items, func(m v1alpha1.ProxmoxMachine) bool { return m.Spec.Placement == nil })
 		for _, c := range claims {
-			c.hasGuests = len(Guests(machines.Items, client.ObjectKeyFromObject(c))) > 0
+			c.hasGuests = len(Guests(placed, client.ObjectKeyFromObject(c))) > 0
 		}
 	}
 	return nil

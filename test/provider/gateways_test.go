@@ -17,6 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -206,7 +208,21 @@ func gatewaysFollowSubnets(s *egressScene) {
 	assert.Equal(s.T, "10.0.7.1/24 10.0.0.1/24", fmt.Sprint(config.Subnets[0].Floating, config.Subnets[1].Floating))
 	assert.Equal(s.T, config.Uplink.Floating, s.configOf(&second[1]).Uplink.Floating)
 
+	s.T.Log("While the VPC is paused, no gateway is replaced and no subnet removed.")
+	subnets := slices.Clone(vpc.Spec.Subnets)
+	s.edit(vpc, func() { metav1.SetMetaDataAnnotation(&vpc.ObjectMeta, clusterv1.PausedAnnotation, "") })
+	s.Shows(vpc, clusterv1.PausedReason)
 	s.Delete(&second[0])
+	s.AwaitGone(&second[0])
+	s.edit(vpc, func() { vpc.Spec.Subnets, vpc.Spec.Routes = subnets[:1], nil })
+	s.awaitEgress(vpc, "waiting for 2 gateways")
+	s.Shows(vpc, clusterv1.PausedReason)
+	s.awaitGateways(1)
+	s.AwaitReady(s.Network("prod", "storage"))
+	s.edit(vpc, func() {
+		vpc.Spec.Subnets = subnets
+		delete(vpc.Annotations, clusterv1.PausedAnnotation)
+	})
 	s.awaitGateways(2, second[0])
 	s.edit(vpc, func() { vpc.Spec.Egress.Enabled = false })
 	s.awaitNone(&ipamv1.IPAddressList{}, client.InNamespace(s.Name))
@@ -226,6 +242,22 @@ func gatewaysRollWithinQuota(s *egressScene) {
 		assert.Equal(s.T, "1024", s.vm(&m).Config["memory"])
 	}
 	assert.Equal(s.T, 1, s.fewestRunning(2))
+
+	s.T.Log("A plane that has handed the site over makes no more.")
+	s.edit(s.site, func() {
+		metav1.SetMetaDataAnnotation(&s.site.ObjectMeta, v1alpha1.HandedOverAnnotation, "")
+		s.site.Spec.Addons.ChartRepository = "http://127.0.0.1:1" // A change to the spec spares the wait for the next poll.
+	})
+	s.Shows(s.site, "HandedOver")
+	s.edit(vpc, func() { vpc.Spec.Egress.Replicas = 3 })
+	s.awaitEgress(vpc)
+	var machines v1alpha1.ProxmoxMachineList
+	require.NoError(s.T, s.Env.Client.List(s.T.Context(), &machines, client.InNamespace(s.Name)))
+	assert.Len(s.T, machines.Items, 2)
+	s.edit(vpc, func() { vpc.Spec.Egress.Replicas = 2 })
+	s.awaitEgress(vpc)
+	s.edit(s.site, func() { s.site.Annotations, s.site.Spec.Addons.ChartRepository = nil, "" })
+	s.AwaitReady(s.site)
 }
 
 func gatewayRefusals(s *egressScene) {

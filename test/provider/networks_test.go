@@ -171,7 +171,7 @@ func subnetInUse(s *scene) {
 
 func subnetRefusals(s *scene) {
 	grant, vpc, zone := s.Tenant(shared), s.VPC("prod", "a", "b"), s.Zone("200-209")
-	grant.Spec.Quota.Subnets = new(int32(1))
+	grant.Spec.Quota.Subnets, vpc.Annotations = new(int32(1)), map[string]string{"moorage.dev/vlans": `{"a": 205, "b": 206}`}
 	zone.Spec.NamespaceSelector = &metav1.LabelSelector{MatchLabels: map[string]string{"private": "yes"}}
 	s.upWith(s.Site(), grant, zone)
 	s.Create(vpc)
@@ -179,6 +179,9 @@ func subnetRefusals(s *scene) {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Name}}
 	s.edit(namespace, func() { namespace.Labels["private"] = "yes" })
 	s.Shows(vpc, "QuotaExceeded", "quota.subnets")
+	beyond := s.Network("prod", "b")
+	require.NoError(s.T, s.Read(beyond))
+	assert.Zero(s.T, beyond.Spec.VLAN, "a note must keep no VLAN from other tenants beyond the quota")
 	s.edit(grant, func() { grant.Spec.Quota.Subnets = nil })
 	s.AwaitReady(vpc)
 
@@ -225,6 +228,7 @@ func namedNetworks(s *scene) {
 func restoredVPC(s *scene) {
 	first, vpc := s.VPC("first", "a"), s.VPC("prod", "a", "b")
 	s.upWith(s.Site(), s.Tenant(shared), s.Zone("200-209"), first)
+	s.onNetworks("early", "wrong.a")
 	s.Create(vpc)
 	s.AwaitReady(vpc)
 	backup := s.VPC("prod", "a", "b")
@@ -246,6 +250,13 @@ func restoredVPC(s *scene) {
 	assert.Equal(s.T, []string{"100", "200", "201", "202", "203"}, s.vlansOf(s.Name))
 	require.NoError(s.T, s.Read(backup))
 	assert.Equal(s.T, had, backup.Status.Subnets)
+
+	s.T.Log("So does one that asks for what the zone does not offer, though a machine waits for it.")
+	wrong := s.VPC("wrong", "a")
+	wrong.Annotations = map[string]string{"moorage.dev/vlans": `{"a": 999}`}
+	s.Create(wrong)
+	s.AwaitReady(wrong)
+	assert.EqualValues(s.T, 204, wrong.Status.Subnets[0].VLAN)
 }
 
 func manySubnets(s *scene) {
