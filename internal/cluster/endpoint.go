@@ -12,6 +12,7 @@ import (
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -70,9 +71,14 @@ func (r *Reconciler) reserveEndpoint(ctx context.Context, grant *tenant.Grant, o
 	if err := grant.Check(tenant.Use{Addresses: map[string][]netip.Addr{network.Name: {address}}}); err != nil {
 		return err
 	}
-	return condition.Save(ctx, r.Client, infra, func() {
+	err = condition.Save(ctx, r.Client, infra, func() {
 		endpoint.Host, endpoint.Port = cmp.Or(host, address.String()), cmp.Or(endpoint.Port, owner.Spec.ControlPlaneEndpoint.Port, defaultPort)
 	})
+	// Only an AddressPool keeps the address of a claim that is deleted and held.
+	if pool := claim.Spec.PoolRef; err != nil || pool.APIGroup != own.APIGroup || pool.Kind != own.Kind {
+		return err
+	}
+	return condition.Save(ctx, r.Client, claim, func() { controllerutil.AddFinalizer(claim, v1alpha1.AddressInUseFinalizer) })
 }
 
 func newClaim(owner *clusterv1.Cluster, infra *v1alpha1.ProxmoxCluster, pool ipamv1.IPPoolReference, wanted netip.Addr) *ipamv1.IPAddressClaim {
@@ -109,7 +115,8 @@ func (r *Reconciler) ensureClaim(ctx context.Context, wanted *ipamv1.IPAddressCl
 
 func (r *Reconciler) addressOf(ctx context.Context, claim *ipamv1.IPAddressClaim) (netip.Addr, error) {
 	waiting := condition.Waiting("WaitingForAddress", "waiting for an address for IPAddressClaim %s", claim.Name).Polled()
-	if claim.Status.AddressRef.Name == "" || !claim.DeletionTimestamp.IsZero() {
+	ending := !claim.DeletionTimestamp.IsZero() && !controllerutil.ContainsFinalizer(claim, v1alpha1.AddressInUseFinalizer)
+	if claim.Status.AddressRef.Name == "" || ending {
 		if ready := meta.FindStatusCondition(claim.Status.Conditions, v1alpha1.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
 			return netip.Addr{}, condition.Blocked("NoAddress", "%s", cmp.Or(ready.Message, ready.Reason))
 		}
@@ -142,6 +149,9 @@ func (r *Reconciler) freeEndpoint(ctx context.Context, infra *v1alpha1.ProxmoxCl
 	}
 	if names != nil {
 		return condition.Blocked(clusterv1.DeletingReason, "the endpoint's address is kept until these machines are deleted: %s", condition.List(names))
+	}
+	if err := condition.Save(ctx, r.Client, claim, func() { controllerutil.RemoveFinalizer(claim, v1alpha1.AddressInUseFinalizer) }); err != nil {
+		return client.IgnoreNotFound(err)
 	}
 	return client.IgnoreNotFound(r.Client.Delete(ctx, claim))
 }

@@ -2,6 +2,7 @@ package clusterapi
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -89,7 +90,14 @@ func testChosenEndpoint(s *scene) {
 		assert.ErrorContains(s.T, s.tryPatch(infra, `{spec: {controlPlaneEndpoint: `+change+`}}`), "cannot change or be removed")
 	}
 
+	s.T.Log("The address stays the cluster's, even if its claim is deleted.")
+	claim := &ipamv1.IPAddressClaim{ObjectMeta: s.named("main-endpoint")}
+	s.await(claim, "held", func() bool { return slices.Contains(claim.Finalizers, v1alpha1.AddressInUseFinalizer) })
+	s.Delete(claim)
 	_, rival := s.plainCluster("rival", "", spec)
 	s.Shows(rival, "EndpointNotReserved", s.address(20))
 	assert.Nil(s.T, rival.Status.Initialization.Provisioned)
+	s.AwaitReady(infra)
+	s.Delete(cluster)
+	s.awaitDeleted(claim)
 }
