@@ -56,15 +56,20 @@ spec:
 // The RKE2 and Talos providers do not run here, so their own objects are checked only for what they put in a guest.
 func testFlavours(s *scene) {
 	rke2, talos := s.generate("cluster-template-rke2.yaml"), s.generate("cluster-template-talos.yaml", "TALOS_VERSION=v1.12")
+	class := s.generate("clusterclass-moorage-rke2.yaml")
 	foreign := map[string]map[string]any{}
-	for _, object := range slices.Concat(rke2, talos) {
+	for _, object := range slices.Concat(rke2, talos, class, s.generate("cluster-template-rke2-topology.yaml")) {
 		if err := s.Env.Client.Create(s.T.Context(), &object, client.DryRunAll, client.FieldValidation("Strict")); meta.IsNoMatchError(err) {
 			foreign[object.GetKind()] = object.Object
 		} else {
 			assert.NoError(s.T, err)
 		}
 	}
-	require.Len(s.T, foreign, 4)
+	require.Len(s.T, foreign, 5)
+	classed, _, err := unstructured.NestedMap(foreign["RKE2ControlPlaneTemplate"], "spec", "template", "spec")
+	require.NoError(s.T, err)
+	require.Contains(s.T, classed, "files")
+	assert.Subset(s.T, foreign["RKE2ControlPlane"]["spec"], classed, "the class makes the same control plane")
 
 	files, _, err := unstructured.NestedSlice(foreign["RKE2ControlPlane"], "spec", "files")
 	require.NoError(s.T, err)
