@@ -9,6 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -41,8 +43,9 @@ func content(object client.Object) any {
 	return reflect.ValueOf(object).Elem().FieldByName("Spec").Interface()
 }
 
-// checkAtRest refuses what clusterctl would not move and the old plane could no longer finish.
-func (s *estate) checkAtRest(ctx context.Context, from client.Reader) error {
+// checkMovable refuses what would not survive clusterctl. It pauses only Clusters, so a Kubernetes or a VPC would
+// start to make its parts anew in the target before the old ones arrive.
+func (s *estate) checkMovable(ctx context.Context, from client.Reader) error {
 	hosted, err := list(ctx, from, &v1alpha1.LocalControlPlaneList{}, s.has)
 	if err != nil {
 		return err
@@ -50,6 +53,36 @@ func (s *estate) checkAtRest(ctx context.Context, from client.Reader) error {
 	if hosted != nil {
 		return fmt.Errorf("nothing was changed, because clusterctl would leave the data of %s behind; copy the whole state directory to the new machine instead", describeAll(hosted))
 	}
+	onKamaji, err := list(ctx, from, &clusterv1.ClusterList{}, func(c *clusterv1.Cluster) bool {
+		return s.has(c) && c.Spec.ControlPlaneRef.Kind == "KamajiControlPlane"
+	})
+	if err != nil {
+		return err
+	}
+	if onKamaji != nil {
+		return fmt.Errorf("nothing was changed, because Kamaji would erase the data of %s when clusterctl deletes it here; such a cluster cannot move, so keep the site on this plane", describeAll(onKamaji))
+	}
+	rendered, err := list(ctx, from, &clusterv1.ClusterList{}, func(c *clusterv1.Cluster) bool {
+		return s.has(c) && slices.ContainsFunc(c.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "Kubernetes" })
+	})
+	if err != nil {
+		return err
+	}
+	if rendered != nil {
+		return fmt.Errorf("nothing was changed, because a cluster that a Kubernetes object made cannot move with clusterctl: %s; delete it first, or keep the site on this plane", describeAll(rendered))
+	}
+	gateways, err := list(ctx, from, &v1alpha1.ProxmoxMachineList{}, s.has, client.HasLabels{v1alpha1.GatewayLabel})
+	if err != nil {
+		return err
+	}
+	if gateways != nil {
+		return fmt.Errorf("nothing was changed, because gateways answer only to this plane: %s; turn egress off in their VPCs, and on again after the move", describeAll(gateways))
+	}
+	return nil
+}
+
+// checkAtRest refuses what the old plane could no longer finish.
+func (s *estate) checkAtRest(ctx context.Context, from client.Reader) error {
 	machines, err := list(ctx, from, &v1alpha1.ProxmoxMachineList{}, s.has)
 	if err != nil {
 		return err

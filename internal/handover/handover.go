@@ -31,6 +31,9 @@ func Site(ctx context.Context, from, to client.Client, name string) (namespaces 
 		if err := s.checkRoom(ctx, to); err != nil {
 			return nil, err
 		}
+		if err := s.checkMovable(ctx, from); err != nil {
+			return nil, err
+		}
 		if err := s.checkAtRest(ctx, from); err != nil {
 			return nil, err
 		}
@@ -55,16 +58,31 @@ func copySite(ctx context.Context, from, to client.Client, name string) error {
 	}
 	delete(s.site.Annotations, v1alpha1.HandedOverAnnotation)
 	for _, object := range s.inOrder() {
-		// Owners are objects of the old plane. Their copies adopt these again.
-		object.SetOwnerReferences(nil)
-		object.SetUID("")
-		object.SetResourceVersion("")
-		object.SetManagedFields(nil)
-		if err := to.Create(ctx, object); client.IgnoreAlreadyExists(err) != nil {
+		if err := copyObject(ctx, to, object); err != nil {
 			return fmt.Errorf("copying %s: %w", describe(object), err)
 		}
 	}
 	return nil
+}
+
+func copyObject(ctx context.Context, to client.Client, object client.Object) error {
+	// Owners are objects of the old plane. Their copies adopt these again.
+	object.SetOwnerReferences(nil)
+	object.SetUID("")
+	object.SetResourceVersion("")
+	object.SetManagedFields(nil)
+	if err := to.Create(ctx, object.DeepCopyObject().(client.Object)); client.IgnoreAlreadyExists(err) != nil {
+		return err
+	}
+	network, ok := object.(*v1alpha1.ProxmoxNetwork)
+	if !ok || network.Status.VLAN == 0 {
+		return nil
+	}
+	// A VLAN that is not confirmed loses its rights, and may go to another network before its guests have arrived.
+	network.Status.Observed = v1alpha1.Observed{}
+	unconfirmed := network.DeepCopy()
+	unconfirmed.Status = v1alpha1.ProxmoxNetworkStatus{}
+	return to.Status().Patch(ctx, network, client.MergeFrom(unconfirmed))
 }
 
 // arrivedAt reports whether an earlier call has completed.

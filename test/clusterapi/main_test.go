@@ -16,6 +16,7 @@ import (
 	"moorage.dev/moorage/internal/image"
 	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/machine"
+	"moorage.dev/moorage/internal/network"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
@@ -70,6 +71,7 @@ func runMoorage(t *testing.T, env *planetest.Env) {
 			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
 			(&cluster.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			(&network.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 			(&volume.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 			(&cloud.Reconciler{Client: c, ClusterCache: clusters}).SetupWithManager(mgr),
 		)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -15,7 +16,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/cli"
 	"moorage.dev/moorage/internal/handover"
+	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/test/lab"
 )
 
@@ -31,6 +34,7 @@ func testClassAndMove(s *scene) {
 	s.await(disk, "attached", func() bool { return disk.Spec.Attachment != nil && disk.Spec.Attachment.State == v1alpha1.Attached })
 	s.awaitCondition(disk, v1alpha1.AttachmentCondition, metav1.ConditionTrue)
 	s.WriteDisk(disk.Spec.Holder, "kept")
+	s.takeVLAN()
 
 	testRefusedHandOvers(s)
 	before, addresses, old := s.Sim.Snapshot(), s.addresses(), s.Env
@@ -40,7 +44,7 @@ func testClassAndMove(s *scene) {
 
 	s.T.Log("The old plane lets go of what is left, and Proxmox notices nothing.")
 	s.awaitDeleted(cluster)
-	for _, object := range []client.Object{s.Tenant(), s.Image(""), s.Site()} {
+	for _, object := range []client.Object{s.Network("prod", "a"), s.Zone(), s.Tenant(), s.Image(""), s.Site()} {
 		s.Delete(object)
 		s.awaitDeleted(object)
 	}
@@ -101,6 +105,16 @@ func testClusterClass(s *scene, cluster *clusterv1.Cluster) v1alpha1.ProxmoxMach
 	return large
 }
 
+// takeVLAN gives a subnet the VLAN 200, which its zone then no longer offers: only its confirmation keeps it there.
+func (s *scene) takeVLAN() {
+	zone, subnet := s.Zone("200"), s.Network("prod", "a")
+	subnet.Spec = v1alpha1.ProxmoxNetworkSpec{Zone: zone.Name, VPC: "prod", Subnet: "a"}
+	subnet.Spec.Addressing = v1alpha1.Addressing{Addresses: []string{"10.0.0.10-10.0.0.20"}, Prefix: 24}
+	s.Create(zone, subnet)
+	s.AwaitReady(subnet)
+	s.patch(zone, `{spec: {vlanRanges: ["201"]}}`)
+}
+
 func (s *scene) edit(object client.Object, path, value string) {
 	s.T.Helper()
 	patch := fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %s}]`, path, value)
@@ -138,21 +152,21 @@ func testRefusedHandOvers(s *scene) {
 		assert.ErrorContains(s.T, err, refusal)
 		require.NoError(s.T, obstacle.in.Delete(ctx, obstacle.object))
 	}
-	site := s.Site()
-	require.NoError(s.T, s.Read(site))
-	assert.False(s.T, site.HandedOver())
+	kept := s.Site()
+	require.NoError(s.T, s.Read(kept))
+	assert.False(s.T, kept.HandedOver())
 }
 
 func testHandOver(s *scene) {
-	ctx, from, to := s.T.Context(), s.Env.Client, s.second.Client
+	from, to := s.Env.State.Kubeconfig(), s.second.State.Kubeconfig()
 	for range 2 {
-		namespaces, err := handover.Site(ctx, from, to, s.Name)
-		require.NoError(s.T, err)
-		assert.Equal(s.T, []string{s.Name}, namespaces)
+		var out, log strings.Builder
+		require.Zero(s.T, cli.Run(s.T.Context(), []string{"hand-over", s.Name, "--kubeconfig", from, "--to-kubeconfig", to}, strings.NewReader(""), &out, &log), log.String())
+		assert.Equal(s.T, site.Command("clusterctl", "move", "--kubeconfig", from, "--to-kubeconfig", to, "--namespace", s.Name)+"\n", out.String())
 	}
 	s.Shows(s.Site(), "HandedOver")
 
-	s.T.Log("Before any claim has moved, the new plane already knows which addresses are taken.")
+	s.T.Log("Before any claim or guest has moved, the new plane already knows which addresses and VLANs are taken.")
 	taken, old := s.addresses(), s.Env
 	s.Env = s.second
 	defer func() { s.Env = old }()
@@ -161,4 +175,7 @@ func testHandOver(s *scene) {
 	s.Create(early)
 	s.AwaitReady(early)
 	assert.NotContains(s.T, slices.Collect(maps.Values(taken)), s.addresses()[early.Name])
+	subnet := s.Network("prod", "a")
+	s.AwaitReady(s.Zone(), subnet)
+	assert.EqualValues(s.T, 200, subnet.Status.VLAN)
 }
