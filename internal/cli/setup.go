@@ -66,7 +66,7 @@ func newSetupCommand(a *app) *cobra.Command {
 	flags.StringVar(&r.Storage, "storage", "", "`storage` for disks (default: the one on most hosts)")
 	flags.StringVar(&r.Pool, "pool", "", "a new Proxmox `pool` for the guests (default moorage-TENANT)")
 	flags.StringVar(&r.VMIDs, "vmids", "", "the guests' ids as `first-last` (default: a free thousand from 10000)")
-	flags.StringVar(&r.ControlPlaneAddress, "control-plane-address", "", "this machine's `address` as guests reach it (default: the one that reaches Proxmox)")
+	flags.StringVar(&r.ControlPlaneAddress, "control-plane-address", "", "this machine's `address` as guests reach it (default: the one that reaches Proxmox; none on Kubernetes)")
 	flags.StringVar(&r.ImageFactory, "image-factory", "", "`URL` of a Talos Image Factory (default $"+envImageFactory+", or else Talos's own)")
 	addChoiceFlag(cmd, &r.Addons, "addons", "", "whether clusters get Cilium, CoreDNS and metrics-server (default $"+envAddons+", or else install)", setup.InstallAddons, setup.SkipAddons)
 	flags.StringVar(&r.ChartRepository, "chart-repository", "", "https, http or oci `URL` with the add-ons' charts, or none (default $"+envChartRepository+", or else the public ones)")

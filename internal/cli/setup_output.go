@@ -25,19 +25,25 @@ func printPlan(w io.Writer, plan *setup.Plan) {
 		item("%s", step.Summary)
 	}
 	site, tenant, image := plan.Site.Spec, plan.Tenant.Spec, plan.Image.Spec
-	network := tenant.Networks[0]
-	link := network.Bridge + " untagged"
-	if network.VLAN != 0 {
-		link = fmt.Sprintf("%s VLAN %d", network.Bridge, network.VLAN)
+	var reached string
+	if site.ControlPlaneAddress != "" {
+		reached = ", whose guests reach their control planes at " + site.ControlPlaneAddress
 	}
 	printLine(w, "Moorage will keep:")
-	item("site %s at %s, whose guests reach their control planes at %s", plan.Site.Name, strings.Join(site.Endpoints, ", "), site.ControlPlaneAddress)
+	item("site %s at %s%s", plan.Site.Name, strings.Join(site.Endpoints, ", "), reached)
 	item("tenant %s, with a user, a token, an import-only storage and the pool %s; VMIDs %d-%d; disks on %s",
 		plan.Tenant.Name, tenant.Pool, tenant.VMIDs.First, tenant.VMIDs.Last, tenant.Storages[0])
-	item("its network on %s: %s, prefix %d, gateway %s, DNS %s", link, strings.Join(network.Addresses, ", "), network.Prefix,
-		cmp.Or(network.Gateway, "none"), cmp.Or(strings.Join(network.DNSServers, ", "), "none"))
-	if len(network.LoadBalancerAddresses) > 0 {
-		item("addresses for its load balancers: %s", strings.Join(network.LoadBalancerAddresses, ", "))
+	if len(tenant.Networks) > 0 && len(tenant.Networks[0].Addresses) > 0 {
+		network := tenant.Networks[0]
+		link := network.Bridge + " untagged"
+		if network.VLAN != 0 {
+			link = fmt.Sprintf("%s VLAN %d", network.Bridge, network.VLAN)
+		}
+		item("its network on %s: %s, prefix %d, gateway %s, DNS %s", link, strings.Join(network.Addresses, ", "), network.Prefix,
+			cmp.Or(network.Gateway, "none"), cmp.Or(strings.Join(network.DNSServers, ", "), "none"))
+		if len(network.LoadBalancerAddresses) > 0 {
+			item("addresses for its load balancers: %s", strings.Join(network.LoadBalancerAddresses, ", "))
+		}
 	}
 	item("image %s, as templates among VMIDs %d-%d, from %s", plan.Image.Name, site.Templates.VMIDs.First, site.Templates.VMIDs.Last, cmp.Or(image.URL, "existing ones"))
 	if site.Addons.Skip {

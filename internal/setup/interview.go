@@ -72,6 +72,9 @@ func (i *interview) site(ctx context.Context) (*v1alpha1.ProxmoxSite, error) {
 	if err := i.request.sources(spec); err != nil {
 		return nil, err
 	}
+	if i.memory.onKubernetes && i.request.ControlPlaneAddress == "" {
+		return s, nil
+	}
 	q := Question{Flag: "control-plane-address", Text: "This machine's address, as guests reach it", Proposal: addressTowards(ctx, spec.Endpoints[0])}
 	return s, i.settle(cmp.Or(i.request.ControlPlaneAddress, spec.ControlPlaneAddress), q, func(text string) error {
 		address, err := netip.ParseAddr(text)
@@ -86,7 +89,9 @@ func (i *interview) site(ctx context.Context) (*v1alpha1.ProxmoxSite, error) {
 // sameCluster keeps a site from being pointed at another Proxmox cluster, where all its guests would seem gone.
 func (i *interview) sameCluster() error {
 	known := i.memory.site
-	served := func(t v1alpha1.ProxmoxTenant) bool { return t.Spec.Site == known.Name && t.Status.TokenID != "" }
+	served := func(t v1alpha1.ProxmoxTenant) bool {
+		return t.Spec.Site == known.Name && t.Status.TokenID != "" && t.Spec.Existing == nil
+	}
 	ours := func(u proxmox.User) bool { return stamp.Installation(u.Comment) == known.Spec.InstallationID }
 	if !slices.ContainsFunc(i.memory.tenants.Items, served) || slices.ContainsFunc(i.survey.users, ours) {
 		return nil
@@ -137,14 +142,24 @@ func (i *interview) tenant(s *v1alpha1.ProxmoxSite) (*v1alpha1.ProxmoxTenant, er
 	if earlier := i.memory.tenant.Spec.Pool; earlier != "" && earlier != spec.Pool {
 		return nil, fmt.Errorf("--pool: tenant %s has its guests in pool %s, which cannot change", t.Name, earlier)
 	}
-	if spec.Networks == nil {
+	if spec.Existing != nil {
+		return nil, fmt.Errorf("tenant %s has a pool and a token that Moorage does not keep; edit it as a manifest, or name another tenant with --tenant", t.Name)
+	}
+	isNew := i.memory.tenant.Spec.Site == ""
+	if isNew {
 		if i.survey.inventory.Pools[spec.Pool] {
 			return nil, fmt.Errorf("the pool %s exists, and Moorage takes nothing over; name a new one with --pool, or another tenant with --tenant", spec.Pool)
 		}
-		spec.Networks, spec.Storages, spec.DefaultImage = []v1alpha1.TenantNetwork{{Name: "default"}}, []string{""}, i.memory.image.Name
+		spec.Storages, spec.DefaultImage = []string{""}, i.memory.image.Name
 	}
-	if err := i.network(&spec.Networks[0], s.Spec.ControlPlaneAddress); err != nil {
-		return nil, err
+	// A tenant may live on zones or on DHCP alone.
+	if isNew || i.request.describesNetwork() || len(spec.Networks) > 0 && len(spec.Networks[0].Addresses) > 0 {
+		if len(spec.Networks) == 0 {
+			spec.Networks = []v1alpha1.TenantNetwork{{Name: "default"}}
+		}
+		if err := i.network(&spec.Networks[0], s.Spec.ControlPlaneAddress); err != nil {
+			return nil, err
+		}
 	}
 	if err := i.storage(spec); err != nil {
 		return nil, err

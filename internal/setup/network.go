@@ -16,6 +16,10 @@ import (
 	"moorage.dev/moorage/internal/proxmox"
 )
 
+func (r Request) describesNetwork() bool {
+	return cmp.Or(r.Bridge, r.VLAN, r.Addresses, r.Prefix, r.Gateway, r.DNS, r.LoadBalancerAddresses) != ""
+}
+
 // network completes n, which is blank but for its name unless an earlier setup made it.
 func (i *interview) network(n *v1alpha1.TenantNetwork, controlPlane string) error {
 	earlier := Request{}

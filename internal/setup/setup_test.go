@@ -9,6 +9,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"pgregory.net/rapid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -197,6 +200,32 @@ func TestASecondSetupChangesOnlyWhatItIsTold(t *testing.T) {
 
 	_, err = s.plan(store, Request{Tenant: "other", Addresses: "192.0.2.199-192.0.2.210"}, &script{})
 	assert.ErrorContains(t, err, "tenant acme has "+spare)
+}
+
+func TestSetupAsksForNothingThatIsNotNeeded(t *testing.T) {
+	store, s := planetest.Shared(t).Client, newStock(t)
+	first, err := s.plan(store, Request{Addresses: spare}, &script{})
+	require.NoError(t, err)
+	require.NotEmpty(t, first.Site.Spec.ControlPlaneAddress)
+	first.Tenant.Spec.Networks, first.Tenant.Spec.Storages = nil, []string{"local-lvm", "shared"}
+	s.do("POST", "/pools", url.Values{"poolid": {first.Tenant.Spec.Pool}})
+	system := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.SystemNamespace}}
+	require.NoError(t, client.IgnoreAlreadyExists(store.Create(t.Context(), system)))
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: system.Name, Name: "moorage-manager"}}
+	for _, object := range []client.Object{first.Tenant, lease} {
+		require.NoError(t, store.Create(t.Context(), object))
+		defer func() { assert.NoError(t, store.Delete(t.Context(), object)) }()
+	}
+
+	second, err := s.plan(store, Request{}, &script{})
+	require.NoError(t, err)
+	assert.Equal(t, first.Tenant.Spec, second.Tenant.Spec, "a tenant without networks is not a new one")
+	assert.Empty(t, second.Site.Spec.ControlPlaneAddress, "a manager needs none")
+
+	third, err := s.plan(store, Request{Addresses: spare, ControlPlaneAddress: "192.0.2.5"}, &script{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{spare}, third.Tenant.Spec.Networks[0].Addresses)
+	assert.Equal(t, "192.0.2.5", third.Site.Spec.ControlPlaneAddress)
 }
 
 func schemaDefaults(t *testing.T, store client.Client) v1alpha1.SiteTemplates {
