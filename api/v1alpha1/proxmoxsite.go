@@ -4,6 +4,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // ProxmoxSiteSpec says how to reach one Proxmox cluster.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.installationID) || (has(self.installationID) && self.installationID == oldSelf.installationID)",message="installationID cannot change or be removed: it is in the stamp of everything made on this site",fieldPath=".installationID"
+// +kubebuilder:validation:XValidation:rule="has(self.operatorTokenSecret) || (has(self.inventoryTokenSecret) && self.inventoryTokenSecret.size() > 0)",message="set operatorTokenSecret, inventoryTokenSecret or both"
 type ProxmoxSiteSpec struct {
 	// Endpoints are API URLs of the cluster's hosts, tried in turn. The port defaults to 8006, and /api2/json is optional.
 	// +kubebuilder:validation:MinItems=1
@@ -13,9 +14,11 @@ type ProxmoxSiteSpec struct {
 	// +optional
 	TLS SiteTLS `json:"tls,omitzero"`
 	// OperatorTokenSecret names the Secret in moorage-system whose token makes tenants and images.
+	// Without it, tenants and templates must exist in Proxmox, and there are no zones and no HA.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
-	OperatorTokenSecret string `json:"operatorTokenSecret"`
+	// +optional
+	OperatorTokenSecret string `json:"operatorTokenSecret,omitempty"`
 	// InventoryTokenSecret names the Secret in moorage-system with a read-only token for the whole cluster.
 	// It defaults to the operator's.
 	// +kubebuilder:validation:MaxLength=253

@@ -4,15 +4,21 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // ProxmoxTenantSpec is what one namespace may use on one site.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.pool) || (has(self.pool) && self.pool == oldSelf.pool)",message="pool cannot change or be removed: the tenant's guests are in it",fieldPath=".pool"
+// +kubebuilder:validation:XValidation:rule="!has(self.existing) || has(self.pool)",message="name the existing pool",fieldPath=".pool"
+// +kubebuilder:validation:XValidation:rule="has(self.existing) == has(oldSelf.existing)",message="existing cannot be added or removed: make another tenant",fieldPath=".existing"
 type ProxmoxTenantSpec struct {
 	// Site names the ProxmoxSite.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="site cannot change: make another tenant"
 	Site string `json:"site"`
-	// Pool is the Proxmox pool that Moorage makes for the tenant's guests. It defaults to moorage-NAME.
+	// Pool is the Proxmox pool of the tenant's guests. Unless existing is set, Moorage makes it, and it defaults to moorage-NAME.
 	// +optional
 	Pool PoolID `json:"pool,omitempty"`
+	// Existing says that the pool, a token and a seed storage are already there.
+	// Moorage then checks them and the token's rights, and never makes, changes or removes any of these.
+	// +optional
+	Existing *ExistingAccess `json:"existing,omitempty"`
 	// VMIDs are the ids that the tenant's guests take.
 	VMIDs VMIDRange `json:"vmids"`
 	// Hosts may run the tenant's guests. Empty means all.
@@ -53,6 +59,17 @@ type ProxmoxTenantSpec struct {
 	// +kubebuilder:validation:items:MaxLength=253
 	// +optional
 	Images []string `json:"images,omitempty"`
+}
+
+// ExistingAccess is what Proxmox's administrator has made for a tenant, besides its pool.
+type ExistingAccess struct {
+	// TokenSecret names the Secret in moorage-system with the token that every change for this tenant is made with.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:XValidation:rule="!self.startsWith('tenant-')",message="Moorage writes and deletes the Secrets named tenant-*: choose another name"
+	TokenSecret string `json:"tokenSecret"`
+	// SeedStorage takes the uploads of bootstrap data. It is this tenant's alone, and its only content type is import.
+	SeedStorage StorageID `json:"seedStorage"`
 }
 
 // ProxmoxTenantStatus is what Moorage made for the tenant.

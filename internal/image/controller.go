@@ -101,6 +101,9 @@ func (r *Reconciler) provide(ctx context.Context, before, image *v1alpha1.Proxmo
 	if image.Spec.URL == "" {
 		return findExisting(ctx, s, inventory, image)
 	}
+	if err := s.NeedOperator("an image from a URL"); err != nil {
+		return err
+	}
 	return (&build{Reconciler: r, before: before, image: image, site: s, inventory: inventory}).run(ctx)
 }
 

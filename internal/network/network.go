@@ -16,6 +16,7 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/tenant"
 )
 
 // OfVPC returns the ProxmoxNetworks of a VPC, by name, whatever their state.
@@ -75,5 +76,5 @@ func onSite(zone *v1alpha1.ProxmoxNetworkZone, t *v1alpha1.ProxmoxTenant) error 
 	if t.Spec.Site != zone.Spec.Site {
 		return condition.Blocked("NotGranted", "zone %s is on site %s, and tenant %s on %s; choose a zone there", zone.Name, zone.Spec.Site, t.Name, t.Spec.Site)
 	}
-	return nil
+	return tenant.TakesZones(t)
 }

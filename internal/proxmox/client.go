@@ -23,10 +23,14 @@ const maxAnswerBytes = 64 << 20
 type Client struct {
 	connection *Connection
 	token      Token
+	refusal    error
 }
 
 // As returns a client for a token.
 func (c *Connection) As(token Token) *Client { return &Client{connection: c, token: token} }
+
+// Refusing returns a client without a token, which answers every call with err and sends nothing.
+func (c *Connection) Refusing(err error) *Client { return &Client{connection: c, refusal: err} }
 
 // TokenID names the client's token.
 func (c *Client) TokenID() string { return c.token.id }
@@ -63,6 +67,9 @@ func (c *Client) write(ctx context.Context, method, path string, params url.Valu
 
 // call tries the endpoints in turn. A read is repeated whenever no answer came; a write only if it was never sent.
 func (c *Client) call(ctx context.Context, r request, data any) error {
+	if c.refusal != nil {
+		return c.refusal
+	}
 	endpoints := c.connection.endpoints
 	first := int(c.connection.preferred.Load())
 	if own := endpointOf(endpoints, r.host); own >= 0 {

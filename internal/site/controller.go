@@ -94,6 +94,9 @@ func (r *Reconciler) check(ctx context.Context, object *v1alpha1.ProxmoxSite) er
 		return err
 	}
 	_, err = s.privileges.get(ctx, struct{}{}, rightsAge, func() (struct{}, error) {
+		if !s.HasOperator() {
+			return struct{}{}, CheckGivenRights(ctx, s.Auditor, InventoryRights())
+		}
 		if err := CheckRights(ctx, s.Auditor, InventoryRights()); err != nil {
 			return struct{}{}, err
 		}
@@ -101,6 +104,9 @@ func (r *Reconciler) check(ctx context.Context, object *v1alpha1.ProxmoxSite) er
 	})
 	if err != nil {
 		return err
+	}
+	if !s.HasOperator() {
+		return checkTemplatePool(inventory, object.Spec.Templates.Pool)
 	}
 	return s.prepare(ctx, object, inventory)
 }

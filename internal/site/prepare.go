@@ -62,7 +62,7 @@ func Command(words ...string) string {
 // Preparation returns the steps that give a site what its tenants and images share: roles, a group, the template pool
 // and the import storage.
 func Preparation(ctx context.Context, api *proxmox.Client, templates v1alpha1.SiteTemplates) ([]Step, error) {
-	steps, err := roleSteps(ctx, api)
+	steps, err := roleSteps(ctx, api, slices.Concat(requiredRoles, optionalRoles))
 	if err != nil {
 		return nil, err
 	}
@@ -152,18 +152,22 @@ func TokenSteps(api *proxmox.Client, user proxmox.User, name string, keep func(c
 	})
 }
 
+var (
+	requiredRoles = []Role{
+		GuestsRole, TemplatesRole, StorageRole, SeedRole, NetworkRole,
+		inventoryRole, operatorUsersRole, operatorPoolsRole, operatorStorageRole, operatorNetworkRole,
+	}
+	optionalRoles = []Role{DeviceRole, operatorDevicesRole, operatorHARole}
+)
+
 // roleSteps only adds privileges, since another installation or a newer release may rely on the others.
-func roleSteps(ctx context.Context, api *proxmox.Client) ([]Step, error) {
+func roleSteps(ctx context.Context, api *proxmox.Client, roles []Role) ([]Step, error) {
 	existing, err := api.Roles(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var steps []Step
-	optional := []Role{DeviceRole, operatorDevicesRole, operatorHARole}
-	for _, role := range append([]Role{
-		GuestsRole, TemplatesRole, StorageRole, SeedRole, NetworkRole,
-		inventoryRole, operatorUsersRole, operatorPoolsRole, operatorStorageRole, operatorNetworkRole,
-	}, optional...) {
+	for _, role := range roles {
 		privileges := strings.Join(role.Privileges, ",")
 		wanted := proxmox.Role{ID: role.Name, Privileges: proxmox.Text(privileges)}
 		switch i := slices.IndexFunc(existing, func(r proxmox.Role) bool { return r.ID == role.Name }); {
@@ -171,7 +175,7 @@ func roleSteps(ctx context.Context, api *proxmox.Client) ([]Step, error) {
 			steps = append(steps, Step{
 				Summary: "create the role " + role.Name, Command: Command("pveum", "role", "add", role.Name, "--privs", privileges),
 				Do:       func(ctx context.Context) error { return api.CreateRole(ctx, wanted) },
-				optional: slices.ContainsFunc(optional, func(r Role) bool { return r.Name == role.Name }),
+				optional: slices.ContainsFunc(optionalRoles, func(r Role) bool { return r.Name == role.Name }),
 			})
 		case slices.ContainsFunc(role.Privileges, func(p string) bool { return !slices.Contains(existing[i].Privileges.List(), p) }):
 			steps = append(steps, Step{

@@ -90,8 +90,10 @@ func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Sit
 	spec := object.Spec
 	wanted := settings{endpoints: spec.Endpoints, trust: proxmox.Trust{CA: spec.TLS.CA, Fingerprints: spec.TLS.Fingerprints, Insecure: spec.TLS.InsecureSkipVerify}}
 	var err error
-	if wanted.operator, err = ReadToken(ctx, r.reader, spec.OperatorTokenSecret); err != nil {
-		return nil, err
+	if spec.OperatorTokenSecret != "" {
+		if wanted.operator, err = ReadToken(ctx, r.reader, spec.OperatorTokenSecret); err != nil {
+			return nil, err
+		}
 	}
 	if wanted.auditor, err = ReadToken(ctx, r.reader, cmp.Or(spec.InventoryTokenSecret, spec.OperatorTokenSecret)); err != nil {
 		return nil, err
@@ -117,7 +119,11 @@ func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Sit
 		r.states[object.Name] = shared
 	}
 	shared.limiter.setLimits(spec.Limits)
-	return &Site{Object: object, Operator: current.connection.As(wanted.operator), Auditor: current.connection.As(wanted.auditor), link: current, state: shared}, nil
+	s := &Site{Object: object, Operator: current.connection.As(wanted.operator), Auditor: current.connection.As(wanted.auditor), link: current, state: shared}
+	if !s.HasOperator() {
+		s.Operator = current.connection.Refusing(ErrNoOperator)
+	}
+	return s, nil
 }
 
 func (r *Registry) forget(name string) {

@@ -87,6 +87,9 @@ func InventoryRights() []Right { return []Right{{Path: "/", Role: inventoryRole}
 // CheckHA makes sure that the operator's token may write the HA configuration. Setup does not grant that, since the
 // privilege is far wider than HA. It stands on / alone, so that it opens no host's console.
 func (s *Site) CheckHA(ctx context.Context) error {
+	if err := s.NeedOperator("Proxmox HA"); err != nil {
+		return err
+	}
 	permissions, err := s.Operator.Permissions(ctx)
 	if err != nil || permissions.Has("/", "Sys.Console") {
 		return err
@@ -98,23 +101,61 @@ func (s *Site) CheckHA(ctx context.Context) error {
 
 // CheckRights asks Proxmox what a token may do, and names all that is missing.
 func CheckRights(ctx context.Context, api *proxmox.Client, rights []Right) error {
-	permissions, err := api.Permissions(ctx)
+	missing, lacks, err := missingRights(ctx, api, rights)
+	if missing == nil {
+		return err
+	}
+	return condition.Blocked(MissingPrivilegeReason, "token %s lacks %s; run `moorage setup` again, or on a host: %s",
+		api.TokenID(), lacks, script(GrantSteps(api, nil, api.TokenID(), missing))).Polled()
+}
+
+// CheckGivenRights is CheckRights for a token that setup did not make, so that Moorage's roles may not exist either.
+func CheckGivenRights(ctx context.Context, api *proxmox.Client, rights []Right) error {
+	missing, lacks, err := missingRights(ctx, api, rights)
+	if missing == nil {
+		return err
+	}
+	var roles []Role
+	for _, right := range missing {
+		if !slices.ContainsFunc(roles, func(r Role) bool { return r.Name == right.Role.Name }) {
+			roles = append(roles, right.Role)
+		}
+	}
+	steps, err := roleSteps(ctx, api, roles)
 	if err != nil {
 		return err
 	}
-	var lacks, commands []string
+	return condition.Blocked(MissingPrivilegeReason, "token %s lacks %s; run on a host: %s",
+		api.TokenID(), lacks, script(append(steps, GrantSteps(api, nil, api.TokenID(), missing)...))).Polled()
+}
+
+// missingRights returns the rights that a token does not fully have, and its lacks in words.
+func missingRights(ctx context.Context, api *proxmox.Client, rights []Right) ([]Right, string, error) {
+	permissions, err := api.Permissions(ctx)
+	if err != nil {
+		return nil, "", err
+	}
+	var missing []Right
+	var lacks []string
 	for _, right := range rights {
-		missing := slices.DeleteFunc(slices.Clone(right.Role.Privileges), func(p string) bool { return permissions.Has(right.Path, p) })
-		if len(missing) > 0 && !right.Optional {
-			lacks = append(lacks, strings.Join(missing, ", ")+" on "+right.Path)
-			commands = append(commands, right.command(api.TokenID()))
+		// A right on / that does not propagate shows no guest, which must not pass for a cluster without any.
+		whole := right.Path == "/" && !right.Exact
+		privileges := slices.DeleteFunc(slices.Clone(right.Role.Privileges), func(p string) bool {
+			return permissions.Has(right.Path, p) && (!whole || permissions["/"][p] == 1)
+		})
+		if len(privileges) > 0 && !right.Optional {
+			missing, lacks = append(missing, right), append(lacks, strings.Join(privileges, ", ")+" on "+right.Path)
 		}
 	}
-	if lacks == nil {
-		return nil
+	return missing, strings.Join(lacks, "; "), nil
+}
+
+func script(steps []Step) string {
+	commands := make([]string, len(steps))
+	for i, step := range steps {
+		commands[i] = step.Command
 	}
-	return condition.Blocked(MissingPrivilegeReason, "token %s lacks %s; run `moorage setup` again, or on a host: %s",
-		api.TokenID(), strings.Join(lacks, "; "), strings.Join(commands, " && ")).Polled()
+	return strings.Join(commands, " && ")
 }
 
 func (r Right) command(tokenID string) string {

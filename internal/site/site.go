@@ -27,6 +27,7 @@ type Site struct {
 	// Object must not be changed.
 	Object *v1alpha1.ProxmoxSite
 	// Operator makes tenants and images. For a tenant's guest it only writes HA entries.
+	// On a site without an operator's token, it answers every call with ErrNoOperator.
 	Operator *proxmox.Client
 	// Auditor reads the whole cluster.
 	Auditor *proxmox.Client
@@ -137,7 +138,11 @@ func (s *Site) Mappings(ctx context.Context, vm proxmox.VM) ([]string, error) {
 }
 
 // Volumes lists everyone's disks on a storage as a host sees it. The answer may be a minute old.
+// Proxmox lists a disk only to a token that may change it, so without an operator's token the list is empty.
 func (s *Site) Volumes(ctx context.Context, inventory *Inventory, host, storage string) ([]proxmox.Volume, error) {
+	if !s.HasOperator() {
+		return nil, nil
+	}
 	read := func() ([]proxmox.Volume, error) { return s.Operator.Volumes(ctx, host, storage) }
 	if inventory.Hosts[host].Storages[storage].Shared {
 		// One host's failure must not stand for the others.

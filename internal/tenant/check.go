@@ -30,6 +30,9 @@ func CheckClashes(t *v1alpha1.ProxmoxTenant, templates v1alpha1.SiteTemplates, t
 		if other.Spec.Site != t.Spec.Site || other.Name == t.Name {
 			continue
 		}
+		if err := checkShared(t, other); err != nil {
+			return err
+		}
 		vmids, pool := other.Status.VMIDs, ""
 		if older(other, t) {
 			vmids, pool = cmp.Or(vmids, other.Spec.VMIDs), other.Spec.Pool
@@ -40,6 +43,9 @@ func CheckClashes(t *v1alpha1.ProxmoxTenant, templates v1alpha1.SiteTemplates, t
 		if err := check("tenant "+other.Name, vmids, pool); err != nil {
 			return err
 		}
+	}
+	if t.Spec.Existing != nil && t.Spec.Existing.SeedStorage == templates.ImportStorage {
+		return condition.Blocked("NameTaken", "storage %s takes the site's images; name another in spec.existing.seedStorage", templates.ImportStorage).Polled()
 	}
 	return check("the site's templates", templates.VMIDs, templates.Pool)
 }

@@ -67,7 +67,7 @@ func (r *Reconciler) holderOf(ctx context.Context, secret client.Object) []ctrl.
 	if secret.GetNamespace() != v1alpha1.SystemNamespace {
 		return nil
 	}
-	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxTenantList{}, func(t *v1alpha1.ProxmoxTenant) bool { return tokenSecret(t.Name) == secret.GetName() })
+	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxTenantList{}, func(t *v1alpha1.ProxmoxTenant) bool { return TokenSecret(t) == secret.GetName() })
 }
 
 func refusedMachine(_ context.Context, machine client.Object) []ctrl.Request {
@@ -123,15 +123,29 @@ func (r *Reconciler) provide(ctx context.Context, t *v1alpha1.ProxmoxTenant) err
 	if err != nil {
 		return err
 	}
-	if problem := r.check(ctx, s, t); problem != nil {
-		// What a grant no longer gives is taken away even while the rest of it cannot be met.
-		return cmp.Or(r.revokeUngranted(ctx, s, t), problem)
-	}
-	if err := r.ensureAccess(ctx, s, t); err != nil {
+	if err := r.admit(ctx, s, t); err != nil {
 		return err
 	}
 	reportFirewall(ctx, s, t)
 	return r.ensurePools(ctx, t, t.Spec.Networks)
+}
+
+// admit returns nil once the grant is sound, and the tenant's token can use all of it.
+func (r *Reconciler) admit(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
+	if t.Spec.Existing != nil {
+		if err := r.check(ctx, s, t); err != nil {
+			return err
+		}
+		return r.checkExisting(ctx, s, t)
+	}
+	if err := s.NeedOperator("a tenant without spec.existing"); err != nil {
+		return err
+	}
+	if problem := r.check(ctx, s, t); problem != nil {
+		// What a grant no longer gives is taken away even while the rest of it cannot be met.
+		return cmp.Or(r.revokeUngranted(ctx, s, t), problem)
+	}
+	return r.ensureAccess(ctx, s, t)
 }
 
 func (r *Reconciler) check(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
@@ -156,7 +170,7 @@ func (r *Reconciler) remove(ctx context.Context, t *v1alpha1.ProxmoxTenant) erro
 	if err := r.heldBy(ctx, t); err != nil {
 		return err
 	}
-	s, err := r.Sites.OpenForCleanup(ctx, t.Spec.Site)
+	s, err := openIfMade(ctx, r.APIReader, r.Sites, t)
 	if err != nil {
 		return err
 	}

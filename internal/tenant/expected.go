@@ -17,12 +17,18 @@ type Expected struct {
 
 // Expect returns what the tenant's controller works towards.
 func Expect(ctx context.Context, reader client.Reader, s *site.Site, t *v1alpha1.ProxmoxTenant) (Expected, error) {
+	if t.Spec.Existing != nil {
+		return Expected{TokenID: t.Status.TokenID, TokenSecret: TokenSecret(t), SeedStorage: seedStorageOf(t), Rights: rights(s, t, nil)}, nil
+	}
 	zoned, err := zonedNetworks(ctx, reader, t)
 	return Expected{TokenID: tokenID(t.Name), TokenSecret: tokenSecret(t.Name), SeedStorage: seedStorage(t.Name), Rights: rights(s, t, zoned)}, err
 }
 
 // Missing returns the steps that would make a tenant's pool, user and seed storage, or why they cannot be taken.
 func Missing(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) ([]site.Step, error) {
+	if t.Spec.Existing != nil {
+		return nil, findExisting(ctx, s, t)
+	}
 	a, err := readAccess(ctx, s, t)
 	if err != nil {
 		return nil, err

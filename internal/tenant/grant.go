@@ -49,7 +49,7 @@ func Open(ctx context.Context, reader client.Reader, sites *site.Registry, names
 	if err != nil {
 		return nil, err
 	}
-	token, err := site.ReadToken(ctx, reader, tokenSecret(t.Name))
+	token, err := site.ReadToken(ctx, reader, TokenSecret(t))
 	if err != nil {
 		if unready := condition.Needs(Kind, t); unready != nil {
 			err = unready
@@ -64,7 +64,7 @@ func Open(ctx context.Context, reader client.Reader, sites *site.Registry, names
 }
 
 // SeedStorage names the storage that only this tenant uploads to.
-func (g *Grant) SeedStorage() string { return seedStorage(g.Tenant.Name) }
+func (g *Grant) SeedStorage() string { return seedStorageOf(g.Tenant) }
 
 // Network returns a granted network by name, or the default for an empty one.
 func (g *Grant) Network(name string) (v1alpha1.TenantNetwork, error) {

@@ -13,7 +13,7 @@ func rights(s *site.Site, t *v1alpha1.ProxmoxTenant, zoned []v1alpha1.TenantNetw
 	all := []site.Right{
 		{Path: "/pool/" + t.Spec.Pool, Role: site.GuestsRole},
 		{Path: "/pool/" + s.Object.Spec.Templates.Pool, Role: site.TemplatesRole},
-		{Path: "/storage/" + seedStorage(t.Name), Role: site.SeedRole},
+		{Path: "/storage/" + seedStorageOf(t), Role: site.SeedRole},
 	}
 	for _, storage := range t.Spec.Storages {
 		all = append(all, site.Right{Path: "/storage/" + storage, Role: site.StorageRole})

@@ -44,7 +44,13 @@ func SyncVLANs(ctx context.Context, live client.Reader, sites *site.Registry, na
 	if err := live.Get(ctx, client.ObjectKey{Name: name}, t); err != nil {
 		return client.IgnoreNotFound(err) // Its user went before it did.
 	}
-	s, err := sites.OpenForCleanup(ctx, t.Spec.Site)
+	if t.Spec.Existing != nil {
+		if zoned, err := zonedNetworks(ctx, live, t); err != nil || len(zoned) == 0 {
+			return err
+		}
+		return TakesZones(t)
+	}
+	s, err := openIfMade(ctx, live, sites, t)
 	if s == nil {
 		return err
 	}

@@ -67,6 +67,21 @@ type Lab struct {
 // that nothing foreign has changed and that each call was made with the right token.
 func New(t *testing.T, options sim.Options) *Lab {
 	t.Helper()
+	l := start(t, options)
+	l.prepare()
+	l.Sim.ResetCalls()
+	t.Cleanup(l.checkTokens)
+	return l
+}
+
+// Bare starts a site that setup has never seen. The test says which tokens Moorage gets, and checks their use.
+func Bare(t *testing.T) *Lab {
+	t.Helper()
+	return start(t, sim.Options{})
+}
+
+func start(t *testing.T, options sim.Options) *Lab {
+	t.Helper()
 	l := &Lab{T: t, Name: fmt.Sprintf("lab%05d", labs.Add(1)), Env: planetest.Shared(t), foreign: State{}}
 	var err error
 	l.Sim, err = sim.Start(options)
@@ -85,12 +100,7 @@ func New(t *testing.T, options sim.Options) *Lab {
 	system := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: v1alpha1.SystemNamespace}}
 	require.NoError(t, client.IgnoreAlreadyExists(l.Env.Client.Create(t.Context(), system)))
 	l.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: l.Name}})
-	l.prepare()
-	l.Sim.ResetCalls()
-	t.Cleanup(func() {
-		assert.NoError(t, l.ForeignIntact())
-		l.checkTokens()
-	})
+	t.Cleanup(func() { assert.NoError(t, l.ForeignIntact()) })
 	return l
 }
 

@@ -16,6 +16,7 @@ import (
 
 var tenants = []scenario{
 	{name: "Proxmox confines the tenant's token", run: confineToken},
+	{name: "an existing pool, template and token", run: func(s *scene) { providerOnly(&scene{lab.Bare(s.T)}) }},
 	{name: "machines outside the grant", run: func(s *scene) {
 		tenant := s.Tenant(shared)
 		tenant.Spec.Hosts = []string{"pve1"}

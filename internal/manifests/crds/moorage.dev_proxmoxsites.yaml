@@ -150,8 +150,9 @@ spec:
                 - issuerURL
                 type: object
               operatorTokenSecret:
-                description: OperatorTokenSecret names the Secret in moorage-system
-                  whose token makes tenants and images.
+                description: |-
+                  OperatorTokenSecret names the Secret in moorage-system whose token makes tenants and images.
+                  Without it, tenants and templates must exist in Proxmox, and there are no zones and no HA.
                 maxLength: 253
                 minLength: 1
                 type: string
@@ -318,7 +319,6 @@ spec:
                     && (has(self.ca) || has(self.fingerprints)))'
             required:
             - endpoints
-            - operatorTokenSecret
             type: object
             x-kubernetes-validations:
             - fieldPath: .installationID
@@ -326,6 +326,9 @@ spec:
                 of everything made on this site'
               rule: '!has(oldSelf.installationID) || (has(self.installationID) &&
                 self.installationID == oldSelf.installationID)'
+            - message: set operatorTokenSecret, inventoryTokenSecret or both
+              rule: has(self.operatorTokenSecret) || (has(self.inventoryTokenSecret)
+                && self.inventoryTokenSecret.size() > 0)
           status:
             description: ProxmoxSiteStatus is what Moorage last saw of the site.
             properties:

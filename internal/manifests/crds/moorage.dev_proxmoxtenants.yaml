@@ -79,6 +79,31 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: set
+              existing:
+                description: |-
+                  Existing says that the pool, a token and a seed storage are already there.
+                  Moorage then checks them and the token's rights, and never makes, changes or removes any of these.
+                properties:
+                  seedStorage:
+                    description: SeedStorage takes the uploads of bootstrap data.
+                      It is this tenant's alone, and its only content type is import.
+                    maxLength: 100
+                    pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]$
+                    type: string
+                  tokenSecret:
+                    description: TokenSecret names the Secret in moorage-system with
+                      the token that every change for this tenant is made with.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: 'Moorage writes and deletes the Secrets named tenant-*:
+                        choose another name'
+                      rule: '!self.startsWith(''tenant-'')'
+                required:
+                - seedStorage
+                - tokenSecret
+                type: object
               highAvailability:
                 description: HighAvailability lets the tenant's machines ask for Proxmox
                   HA.
@@ -261,8 +286,8 @@ spec:
                 - message: each network needs a name of its own
                   rule: self.all(a, self.exists_one(b, a.name == b.name))
               pool:
-                description: Pool is the Proxmox pool that Moorage makes for the tenant's
-                  guests. It defaults to moorage-NAME.
+                description: Pool is the Proxmox pool of the tenant's guests. Unless
+                  existing is set, Moorage makes it, and it defaults to moorage-NAME.
                 maxLength: 100
                 pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*$
                 type: string
@@ -379,6 +404,12 @@ spec:
               message: 'pool cannot change or be removed: the tenant''s guests are
                 in it'
               rule: '!has(oldSelf.pool) || (has(self.pool) && self.pool == oldSelf.pool)'
+            - fieldPath: .pool
+              message: name the existing pool
+              rule: '!has(self.existing) || has(self.pool)'
+            - fieldPath: .existing
+              message: 'existing cannot be added or removed: make another tenant'
+              rule: has(self.existing) == has(oldSelf.existing)
           status:
             description: ProxmoxTenantStatus is what Moorage made for the tenant.
             properties:

@@ -1,0 +1,146 @@
+package provider
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tenant"
+	"moorage.dev/moorage/test/lab"
+)
+
+// The tokens of docs/sites.md.
+const readerToken, givenToken = "k8s-reader@pve!moorage", "k8s@pve!moorage"
+
+// providerOnly follows docs/sites.md on a site that setup has never seen.
+func providerOnly(s *scene) {
+	page, err := os.ReadFile("../../docs/sites.md")
+	require.NoError(s.T, err)
+	_, script, _ := strings.Cut(string(page), "## Without an operator's token")
+	_, script, _ = strings.Cut(script, "```sh\n")
+	script, _, _ = strings.Cut(script, "```")
+	s.Admin("POST", "/nodes/pve1/qemu", "vmid", "9000", "scsi0", local+":1", "tags", "debian")
+	s.Admin("POST", lab.VMPath("pve1", 9000)+"/template")
+	var forgotten []string
+	for line := range strings.SplitSeq(script, "\n") {
+		if strings.Contains(line, site.NetworkRole.Name) {
+			forgotten = append(forgotten, line)
+		} else if line != "" {
+			s.onHost(line)
+		}
+	}
+	s.RunVM("pve1", lab.FirstVMID, "pool", "k8s")
+
+	place, grant := s.Site(), s.Tenant(local)
+	place.Spec.OperatorTokenSecret, place.Spec.InventoryTokenSecret, place.Spec.Templates.Pool = "", s.secretFor(readerToken), "templates"
+	grant.Spec.Pool, grant.Spec.HighAvailability = "k8s", true
+	grant.Spec.Existing = &v1alpha1.ExistingAccess{TokenSecret: s.secretFor(givenToken), SeedStorage: local}
+	s.Create(place, grant)
+	s.Shows(grant, "StorageUnusable", "import alone")
+	s.edit(grant, func() { grant.Spec.Existing.SeedStorage = "k8s-seed" })
+	s.Shows(grant, site.MissingPrivilegeReason, "lacks SDN.Use", "run on a host: "+strings.Join(forgotten, " && "))
+	for _, line := range forgotten {
+		s.onHost(line)
+	}
+	before := s.Own()
+	s.AwaitReady(grant, s.CreateCluster("main"))
+	s.refusesWhatNeedsAnOperator()
+	assert.Empty(s.T, s.Writes())
+
+	machine := s.running("worker")
+	assert.Equal(s.T, "k8s", s.vm(machine).Pool)
+	hide := []string{"path", "/vms/1001", "roles", "NoAccess", "users", "k8s@pve,k8s-reader@pve"}
+	require.EqualValues(s.T, 1001, machine.Spec.Placement.VMID)
+	s.Admin("PUT", "/access/acl", hide...)
+	s.Delete(machine)
+	s.Shows(machine, site.MissingPrivilegeReason, "/vms/1001")
+	s.Admin("PUT", "/access/acl", append(hide, "delete", "1")...)
+
+	for _, object := range []condition.Object{&v1alpha1.ProxmoxCluster{ObjectMeta: s.Machine("main").ObjectMeta}, grant, place} {
+		s.Delete(object)
+		s.AwaitGone(object)
+	}
+	assert.Equal(s.T, before, s.Own())
+	_, err = site.ReadToken(s.T.Context(), s.Env.Client, s.secretFor(givenToken))
+	require.NoError(s.T, err)
+	for _, call := range s.Sim.Calls() {
+		if call.Method != http.MethodGet || call.TokenID != readerToken {
+			assert.Equal(s.T, givenToken, call.TokenID, "token of %s %s", call.Method, call.Path)
+		}
+	}
+}
+
+func (s *scene) refusesWhatNeedsAnOperator() {
+	image, guarded, made := s.Image(local), s.Machine("guarded"), s.Tenant(local)
+	guarded.Spec.HighAvailability = true
+	made.Name, made.Spec.VMIDs = s.Name+"-made", v1alpha1.VMIDRange{First: 2000, Last: 2099}
+	s.Create(made)
+	s.CreateMachine(guarded)
+	refused := func(object condition.Object, feature string) {
+		s.Shows(object, "NoOperatorToken", feature, "spec.operatorTokenSecret")
+		s.Delete(object)
+		s.AwaitGone(object)
+	}
+	refused(made, "a tenant without spec.existing")
+	refused(guarded, "Proxmox HA")
+	// While it is there, machines would have two images to choose from.
+	s.Create(image)
+	refused(image, "an image from a URL")
+	assert.Zero(s.T, s.Downloads.Load())
+
+	opened, err := site.NewRegistry(s.Env.Client).Open(s.T.Context(), s.Name)
+	require.NoError(s.T, err)
+	_, err = tenant.VLANHolders(s.T.Context(), opened, "vmbr1", nil)
+	assert.ErrorIs(s.T, err, site.ErrNoOperator, "a zone can give out no VLAN")
+}
+
+func (s *scene) secretFor(tokenID string) string {
+	user, _, _ := strings.Cut(tokenID, "@")
+	return user + "-" + s.Name
+}
+
+// onHost makes the call that a pveum or pvesm line stands for, and stores the token that it prints.
+func (s *scene) onHost(line string) {
+	command, options, _ := strings.Cut(strings.ReplaceAll(line, "'", ""), " --")
+	words, params := strings.Fields(command), url.Values{}
+	for option := range strings.SplitSeq(options, " --") {
+		if name, value, ok := strings.Cut(option, " "); ok {
+			params.Set(name, value)
+		}
+	}
+	last := words[len(words)-1]
+	if strings.HasPrefix(command, "pveum user token add ") {
+		answer, err := s.Sim.Do("POST", "/access/users/"+words[4]+"/token/"+last, params)
+		require.NoError(s.T, err, line)
+		var issued struct{ Value string }
+		require.NoError(s.T, json.Unmarshal(answer, &issued))
+		token, err := proxmox.NewToken(words[4]+"!"+last, issued.Value)
+		require.NoError(s.T, err)
+		require.NoError(s.T, site.WriteToken(s.T.Context(), s.Env.Client, s.secretFor(token.ID()), token))
+		return
+	}
+	call, known := map[string]struct{ method, path, argument string }{
+		"pveum acl modify":  {"PUT", "/access/acl", "path"},
+		"pveum pool add":    {"POST", "/pools", "poolid"},
+		"pveum pool modify": {"PUT", "/pools", "poolid"},
+		"pveum role add":    {"POST", "/access/roles", "roleid"},
+		"pveum user add":    {"POST", "/access/users", "userid"},
+		"pvesm add dir":     {"POST", "/storage", "storage"},
+	}[strings.TrimSuffix(command, " "+last)]
+	require.True(s.T, known, line)
+	params.Set(call.argument, last)
+	if words[0] == "pvesm" {
+		params.Set("type", words[2])
+	}
+	_, err := s.Sim.Do(call.method, call.path, params)
+	require.NoError(s.T, err, line)
+}
