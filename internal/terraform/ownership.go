@@ -74,7 +74,7 @@ func (f *field) refresh(owned, live any) any {
 		return now
 	case f.listsObjects():
 		return f.refreshItems(itemsOf(owned), itemsOf(live))
-	case reflect.DeepEqual(onTheWire(owned), live):
+	case compactJSON(onTheWire(owned)) == compactJSON(live): // As text, since the server gives 1.0 back as 1.
 		return owned
 	}
 	return live

@@ -57,6 +57,11 @@ func (m *managed) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest
 		switch {
 		case f.filled && config[f.attribute].IsNull() && !state[f.attribute].IsNull():
 			plan[f.attribute] = state[f.attribute]
+		case f.immutable && !plan[f.attribute].IsKnown():
+			// It often turns out the same. If it does not, Terraform refuses to turn this update into a replacement.
+			resp.Diagnostics.AddAttributeWarning(path.Root(f.attribute), "Planned as if "+f.attribute+" stays the same",
+				"It is not known yet, and a change would destroy this "+k.name+". If it does change, the apply stops with "+
+					"\"inconsistent final plan\" and leaves the object alone; the next plan then shows the replacement.")
 		case f.immutable && !plan[f.attribute].Equal(state[f.attribute]):
 			resp.RequiresReplace.Append(path.Root(f.attribute))
 		}
@@ -106,6 +111,10 @@ func (m *managed) Create(ctx context.Context, req resource.CreateRequest, resp *
 		return
 	}
 	resp.State.Raw = h.settle(ctx, req.Plan.Raw, object, &resp.Diagnostics)
+	if resp.Diagnostics.HasError() {
+		resp.Diagnostics.AddWarning("The next apply would replace "+m.kind.name+" "+r.String(),
+			"It was created, and Terraform now marks it as tainted. To keep it, run `tofu untaint` or `terraform untaint` on its address.")
+	}
 }
 
 func (m *managed) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
@@ -133,10 +142,15 @@ func (h *handle) settle(ctx context.Context, plan tftypes.Value, object *unstruc
 			h.kind.fail(diagnostics, "wait for", h.ref, err)
 		}
 	}
-	for name, value := range h.observe(context.WithoutCancel(ctx), plan.Type(), object, nil, diagnostics) {
+	var unread diag.Diagnostics
+	for name, value := range h.observe(context.WithoutCancel(ctx), plan.Type(), object, nil, &unread) {
 		if !state[name].IsKnown() {
 			state[name] = value
 		}
+	}
+	// An error here would taint a sound cluster. The next refresh reads again.
+	for _, problem := range unread {
+		diagnostics.AddWarning(problem.Summary(), problem.Detail())
 	}
 	return tftypes.NewValue(plan.Type(), state)
 }
@@ -167,6 +181,10 @@ func (m *managed) Read(ctx context.Context, req resource.ReadRequest, resp *reso
 	spec := m.kind.spec.refresh(m.kind.spec.fromTerraform(req.State.Raw), live.Object["spec"])
 	now := h.observe(ctx, req.State.Raw.Type(), live, spec, &resp.Diagnostics)
 	now[waitAttribute], now[timeoutAttribute] = state[waitAttribute], state[timeoutAttribute]
+	// A kubeconfig that may not be read is not gone, and what is configured from it must not lose its server.
+	if m.kind.hasKubeconfig && resp.Diagnostics.WarningsCount() > 0 && now[uidAttribute].Equal(state[uidAttribute]) {
+		now[kubeconfigAttribute] = state[kubeconfigAttribute]
+	}
 	resp.State.Raw = tftypes.NewValue(req.State.Raw.Type(), now)
 }
 
