@@ -15,6 +15,7 @@ import (
 var (
 	yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 	jsonHabit = regexp.MustCompile(`^invalid character '([/#]|[]}]' looking for beginning)`)
+	lostAlias = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 	// idleTabs indent nothing but a comment or a line's end, and yet the parser refuses them.
 	idleTabs = regexp.MustCompile(`(?m)^\t[ \t]*(#|$)`)
 
@@ -62,6 +63,14 @@ func explainYAML(text string, err error) error {
 	parts := yamlError.FindStringSubmatch(err.Error())
 	reported, _ := strconv.Atoi(parts[1])
 	reported, problem := max(reported, 1), parts[2]
+	// The parser gives no line for this, and the name may be a password.
+	if alias := lostAlias.FindStringSubmatch(problem); alias != nil {
+		use := regexp.MustCompile(`(?m)^(?:[^#\n]*[ \t\[{,])?\*` + regexp.QuoteMeta(alias[1]) + `(?:[^\w-]|$)`).FindStringIndex(text)
+		if use != nil {
+			reported = strings.Count(text[:use[0]], "\n") + 1
+		}
+		return errorAt(reported, "YAML reads * as an alias, and no anchor above has that name; correct it, or quote a value that starts with *")
+	}
 	number := 0
 	for line := range strings.Lines(text) {
 		// For a tab inside a long value, the parser names the line where the value starts.

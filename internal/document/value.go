@@ -122,7 +122,7 @@ func scalar(node *yaml.Node, key string) (any, error) {
 	case tag == "!!null":
 		return nil, nil
 	case tag != "!!bool" && tag != "!!int" && tag != "!!float":
-		return nil, errorAt(node.Line, "%s: the tag %s has no meaning in a manifest; quote a value that starts with !", key, tag)
+		return nil, errorAt(node.Line, "%s: YAML reads this as a tag, which has no meaning in a manifest; quote a value that starts with !", key)
 	}
 	// Octal is the custom for file modes. Anywhere else, vlan: 042 would silently mean 34.
 	if ambiguousOctal.MatchString(node.Value) && key != "mode" && key != "defaultMode" {

@@ -44,8 +44,18 @@ type Problem struct {
 func NewProblem(path, reason string) Problem {
 	path = strings.TrimPrefix(path, "<nil>")
 	reason = strings.NewReplacer(path+" in body ", "", "name or generateName is required", "give the object a name").Replace(reason)
-	return Problem{path, emptyPreamble.ReplaceAllString(reason, "")}
+	reason = typeFound.ReplaceAllString(emptyPreamble.ReplaceAllString(reason, ""), "$1, not $2")
+	if needsQuotes.MatchString(reason) {
+		reason += "; put the value in quotes"
+	}
+	return Problem{path, reason}
 }
+
+var (
+	// typeFound matches the type that was written, which the server quotes as if it were the value.
+	typeFound   = regexp.MustCompile(`^(must be of type [a-z,]+): "(object|array|string|integer|number|boolean)"$`)
+	needsQuotes = regexp.MustCompile(`^must be of type string, not (integer|number|boolean)$`)
+)
 
 // emptyPreamble matches the start of a reason unless that quotes the value.
 var emptyPreamble = regexp.MustCompile(`^Invalid value: (null: |"(object|array|string|integer|number|boolean|)": )?`)
