@@ -125,7 +125,7 @@ func (e *exam) allSites(ctx context.Context) {
 	orphan := func(o object, siteName string) {
 		if e.findSite(siteName) == nil {
 			e.add(checkManagement, Failure, o.String(), fmt.Sprintf("its site %s does not exist; the sites are: %s", siteName, condition.List(e.siteNames())),
-				note("An object's site cannot change. Connect that site, or delete the object and make it again:"), e.kubectl("delete", o.resource()))
+				append([]Step{note("An object's site cannot change. Connect that site, or delete the object and make it again.")}, e.deletion(o)...)...)
 		}
 	}
 	for _, t := range e.tenants.Items {
@@ -191,6 +191,14 @@ func (e *exam) relay(check string, o object, err error) {
 
 func (e *exam) kubectl(args ...string) Step {
 	return here(append([]string{"kubectl", "--kubeconfig", e.Kubeconfig}, args...)...)
+}
+
+// deletion cannot be undone, so it does not run with the rest of a pasted report.
+func (e *exam) deletion(o object) []Step {
+	return []Step{
+		note("Keep a copy of its spec. Then set DELETE to %s.", o.name),
+		{Place: Here, Command: here("test", textVariable("DELETE"), "=", o.name).Command + " && " + e.kubectl("delete", o.resource()).Command},
+	}
 }
 
 // patch touches only what is wrong. A manifest with just those fields would drop the others when it is applied.

@@ -172,7 +172,7 @@ var resourceFaults = []fault{
 			c.network(func(n *v1alpha1.TenantNetwork) { n.Gateway = "" })
 		},
 		tidy: func(c *clinic) { c.change(c.Site(), `"controlPlaneAddress": %q`, c.address) }},
-	{name: "a tenant of no site", want: `failure \[management\] ProxmoxTenant second: its site nowhere`, seed: func(c *clinic) {
+	{name: "a tenant of no site", want: `failure \[management\] ProxmoxTenant second: its site nowhere`, variables: []string{"DELETE=second"}, seed: func(c *clinic) {
 		t := second(c)
 		t.Spec.Site = "nowhere"
 		c.Create(t)
@@ -241,10 +241,23 @@ func TestDoctor(t *testing.T) {
 	for _, f := range append(accessFaults, resourceFaults...) {
 		run(f.name, func() { c.cure(f) })
 	}
+	run("tenants without a pool yet", c.newTenants)
 	run("ports", c.ports)
 	run("a controller's own finding", c.relayed)
 	run("Cluster API", c.clusterAPI)
 	run("before setup", c.beforeSetup)
+}
+
+func (c *clinic) newTenants() {
+	a, b := second(c), second(c)
+	a.Spec.Networks[0].VLAN = 101
+	b.Name, b.Spec.VMIDs, b.Spec.Networks[0].VLAN = "third", v1alpha1.VMIDRange{First: 3000, Last: 3099}, 102
+	c.Create(a, b)
+	output := c.examine(c.options())
+	assert.Contains(c.T, output, "ProxmoxTenant third: Moorage has not acted")
+	assert.NotContains(c.T, output, "failure")
+	c.Delete(a)
+	c.Delete(b)
 }
 
 func (c *clinic) ports() {

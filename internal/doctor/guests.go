@@ -30,9 +30,12 @@ func inRange(r v1alpha1.VMIDRange, vmid int) bool { return int(r.First) <= vmid 
 // guests looks at those in a tenant's pool or among its VMIDs.
 func (v *visit) guests(ctx context.Context) {
 	for _, t := range v.tenants {
+		if t.Spec.Pool == "" {
+			continue // Its controller has yet to name one.
+		}
 		vmids := slices.DeleteFunc(slices.Sorted(maps.Keys(v.inventory.Guests)), func(vmid int) bool {
 			g := v.inventory.Guests[vmid]
-			return !inRange(t.Spec.VMIDs, vmid) && (g.Pool == "" || g.Pool != t.Spec.Pool) || !slices.Contains(v.online, g.Host)
+			return !inRange(t.Spec.VMIDs, vmid) && g.Pool != t.Spec.Pool || !slices.Contains(v.online, g.Host)
 		})
 		configs, err := v.configs(ctx, vmids)
 		if err != nil {
@@ -45,7 +48,7 @@ func (v *visit) guests(ctx context.Context) {
 			mark, stamped := stamp.Find(configs[i]["description"], vmid)
 			ours := stamped && mark.Installation == v.site.Spec.InstallationID
 			switch {
-			case g.Pool != "" && g.Pool == t.Spec.Pool:
+			case g.Pool == t.Spec.Pool:
 				v.nics(t, vmid, configs[i])
 			case ours && mark.Namespace == t.Name:
 				v.add(checkPools, Failure, fmt.Sprint("guest ", vmid), fmt.Sprintf("it is tenant %s's, and outside the pool %s, where alone the tenant's token reaches it", t.Name, t.Spec.Pool),
@@ -103,8 +106,8 @@ func (v *visit) vmidRanges() {
 		case err == nil:
 		case condition.From(err).Reason == "VMIDOverlap":
 			v.add(checkVMIDs, Failure, tenantNamed(t.Name).String(), err.Error(), v.moveRange(t))
-		default:
-			v.add(checkPools, Failure, tenantNamed(t.Name).String(), err.Error(), v.kubectl("delete", tenantNamed(t.Name).resource()))
+		case t.Spec.Pool != "":
+			v.add(checkPools, Failure, tenantNamed(t.Name).String(), err.Error(), v.deletion(tenantNamed(t.Name))...)
 		}
 	}
 }

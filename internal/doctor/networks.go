@@ -91,7 +91,7 @@ func (v *visit) firewall(ctx context.Context) {
 		v.cannot(checkNetwork, v.String(), err)
 	} else if options.Enable == 0 || options.EBTables == "0" {
 		v.add(checkNetwork, Failure, v.String(), "the datacenter's firewall or its ebtables is off, so addressFilter keeps no guest to its addresses",
-			note("First make sure that its rules let you and Moorage reach the hosts, or this locks you out."),
+			note("First make sure that its rules let you and Moorage reach the hosts, or this locks you out. It also puts in force the rules of every other guest whose firewall is on."),
 			onProxmox("pvesh", "set", "/cluster/firewall/options", "--enable", "1", "--ebtables", "1"))
 	}
 }
@@ -124,6 +124,9 @@ func createBridge(host, name string, aware bool) []Step {
 
 // makeAware repeats the bridge's addresses, because Proxmox drops those that a change leaves out.
 func makeAware(host string, bridge proxmox.BridgeSettings) []Step {
+	if bridge.Type != "bridge" {
+		return []Step{note("%s is no Linux bridge of the host's own. Make the zone again on a bridge that is VLAN-aware.", bridge.Name)}
+	}
 	words := []string{"pvesh", "set", "/nodes/" + host + "/network/" + bridge.Name, "--type", "bridge", "--bridge_vlan_aware", "1"}
 	for _, option := range [][2]string{{"--cidr", bridge.CIDR}, {"--gateway", bridge.Gateway}, {"--cidr6", bridge.CIDR6}, {"--gateway6", bridge.Gateway6}} {
 		if option[1] != "" {

@@ -149,7 +149,7 @@ func (v *visit) withOtherSites(d duty) duty {
 // It grants what is needed first, so that Moorage keeps working between the lines.
 func (v *visit) narrow(id string, d duty) []Step {
 	user, name, _ := strings.Cut(id, "!")
-	fix := commandsOf(site.GrantSteps(nil, v.acls, id, d.rights))
+	fix := append([]Step{note("If anything else uses this token, give Moorage one of its own instead.")}, commandsOf(site.GrantSteps(nil, v.acls, id, d.rights))...)
 	if _, terms := v.terms(id); terms.Separated == 0 {
 		fix = append(fix, onProxmox("pveum", "user", "token", "modify", user, name, "--privsep", "1"))
 	}

@@ -82,7 +82,7 @@ func (v *visit) importStorage(id string, hosts []string, tenants bool) {
 	}
 	if content := s.Content.List(); tenants && !slices.Equal(content, []string{"import"}) {
 		v.add(checkStorage, Failure, "storage "+id, "its tenant may delete anything on it, so its only content type must be import, and it has "+condition.List(content),
-			onProxmox("pvesm", "set", id, "--content", "import"))
+			note("First move away all that it holds: a guest with a disk there would no longer start."), onProxmox("pvesm", "set", id, "--content", "import"))
 		s.Content = "import"
 	}
 	v.serves(s, "import")

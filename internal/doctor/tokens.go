@@ -213,6 +213,7 @@ func (v *visit) replacement(id string, d duty) []Step {
 	case terms.Name != "":
 		fix = []Step{onProxmox("pveum", "user", "token", "remove", user, name)}
 	}
+	fix = append([]Step{note("These lines replace the token, and so lock out whatever else uses it. If you have its secret, set SECRET to that and run only the last.")}, fix...)
 	fix = append(fix, onProxmox("pveum", "user", "token", "add", user, name, "--privsep", "1"))
 	fix = append(fix, commandsOf(site.GrantSteps(nil, nil, id, d.rights))...)
 	// The secret goes through a pipe, so that it shows in no list of processes.
