@@ -62,6 +62,9 @@ func (c *clinic) reconcile() {
 	var tenants v1alpha1.ProxmoxTenantList
 	require.NoError(c.T, errors.Join(err, api.List(ctx, &tenants)))
 	for _, t := range tenants.Items {
+		if t.Spec.Site != c.Name {
+			continue
+		}
 		_, err := (&tenant.Reconciler{Client: api, APIReader: api, Sites: sites}).Reconcile(ctx, ctrl.Request{NamespacedName: client.ObjectKey{Name: t.Name}})
 		require.NoError(c.T, err)
 	}

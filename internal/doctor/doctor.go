@@ -171,7 +171,7 @@ func (e *exam) cannot(check, object string, err error) {
 
 var (
 	// withCommands are the reasons whose messages may end with a command. Others quote servers, whose words must never pass for one.
-	withCommands = []string{"NameTaken", "TemplateUnusable", "UserDisabled", site.MissingPrivilegeReason}
+	withCommands = []string{"NameTaken", "PoolNotFound", "StorageNotFound", "TemplateUnusable", "UserDisabled", site.MissingPrivilegeReason}
 	lastCommand  = regexp.MustCompile(`^(.*) run(?: on a host)?: (pve(?:um|sm) .*)$`)
 )
 

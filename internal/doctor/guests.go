@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -49,7 +50,10 @@ func (v *visit) guests(ctx context.Context) {
 			ours := stamped && mark.Installation == v.site.Spec.InstallationID
 			switch {
 			case g.Pool == t.Spec.Pool:
-				v.nics(t, vmid, configs[i])
+				// A pool that Moorage did not make may hold other people's guests.
+				if ours || t.Spec.Existing == nil {
+					v.nics(t, vmid, configs[i])
+				}
 			case ours && mark.Namespace == t.Name:
 				v.add(checkPools, Failure, fmt.Sprint("guest ", vmid), fmt.Sprintf("it is tenant %s's, and outside the pool %s, where alone the tenant's token reaches it", t.Name, t.Spec.Pool),
 					movePool(t.Spec.Pool, vmid))
@@ -106,6 +110,8 @@ func (v *visit) vmidRanges() {
 		case err == nil:
 		case condition.From(err).Reason == "VMIDOverlap":
 			v.add(checkVMIDs, Failure, tenantNamed(t.Name).String(), err.Error(), v.moveRange(t))
+		case strings.Contains(err.Error(), "spec.existing"):
+			v.relay(checkPools, tenantNamed(t.Name), err)
 		case t.Spec.Pool != "":
 			v.add(checkPools, Failure, tenantNamed(t.Name).String(), err.Error(), v.deletion(tenantNamed(t.Name))...)
 		}

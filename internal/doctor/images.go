@@ -26,7 +26,11 @@ func (v *visit) bootImages() {
 	}
 	handMade := slices.ContainsFunc(slices.Collect(maps.Values(v.inventory.Guests)), func(g site.Guest) bool { return g.Template && g.Pool == pool })
 	if names == nil && !handMade && len(v.tenants) > 0 {
-		v.add(checkImages, Failure, v.String(), "it has no image, so no machine can be made", v.create(v.defaultImage()))
+		fix := []Step{note("Set VMID to a template's."), onProxmox("pveum", "pool", "modify", pool, "--vms", textVariable("VMID"))}
+		if v.hasOperator() {
+			fix = []Step{v.create(v.defaultImage())}
+		}
+		v.add(checkImages, Failure, v.String(), "it has no image, so no machine can be made", fix...)
 		return
 	}
 	for _, t := range v.tenants {

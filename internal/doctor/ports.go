@@ -41,6 +41,7 @@ func (v *visit) ports(ctx context.Context) {
 		v.patch(v.object, set("/spec/controlPlaneAddress", textVariable("ADDRESS"))),
 	}
 	switch address, err := netip.ParseAddr(v.site.Spec.ControlPlaneAddress); {
+	case err != nil && !v.hasOperator(): // A plain Cluster API provider hosts no control plane.
 	case err != nil:
 		v.add(checkPorts, Warning, v.String(), "it has no controlPlaneAddress, which a Kubernetes needs", choose...)
 	case address.IsLoopback() && !v.simulated():

@@ -57,19 +57,42 @@ func (v *visit) cappedByUser(id string, right site.Right) bool {
 }
 
 func (v *visit) grant(id string, right site.Right) (fix []Step) {
-	privileges := strings.Join(right.Role.Privileges, ",")
 	// The role's own step is with the site's preparation, unless the auditor is too weak to get that far.
-	if held, exists := v.roles[right.Role.Name]; v.survey == nil && !exists {
-		fix = append(fix, onProxmox("pveum", "role", "add", right.Role.Name, "--privs", privileges))
-	} else if v.survey == nil && !subset(right.Role.Privileges, held) {
-		fix = append(fix, onProxmox("pveum", "role", "modify", right.Role.Name, "--append", "1", "--privs", privileges))
+	if v.survey == nil {
+		fix = v.offerRole(right.Role)
 	}
 	for _, acl := range v.acls {
 		if acl.Role == "NoAccess" && acl.Path == right.Path && (acl.Holder == id || acl.Holder == userOf(id)) {
 			fix = append(fix, revoke(acl))
 		}
 	}
-	return append(fix, commandsOf(site.GrantSteps(nil, nil, id, []site.Right{right}))...)
+	return append(fix, v.grants(nil, id, []site.Right{right})...)
+}
+
+// grants gives the rights that are not among acls. On a site that setup has never seen, their roles may not exist.
+func (v *visit) grants(acls []proxmox.ACL, id string, rights []site.Right) (fix []Step) {
+	for _, right := range rights {
+		steps := commandsOf(site.GrantSteps(nil, acls, id, []site.Right{right}))
+		if steps != nil && !v.hasOperator() {
+			fix = append(fix, v.offerRole(right.Role)...)
+		}
+		fix = append(fix, steps...)
+	}
+	return fix
+}
+
+// offerRole makes or completes a role once in a report, since adding it twice fails.
+func (v *visit) offerRole(role site.Role) []Step {
+	held, exists := v.roles[role.Name]
+	if slices.Contains(v.offered, role.Name) || exists && subset(role.Privileges, held) {
+		return nil
+	}
+	v.offered = append(v.offered, role.Name)
+	privileges := strings.Join(role.Privileges, ",")
+	if exists {
+		return []Step{onProxmox("pveum", "role", "modify", role.Name, "--append", "1", "--privs", privileges)}
+	}
+	return []Step{onProxmox("pveum", "role", "add", role.Name, "--privs", privileges)}
 }
 
 func revoke(acl proxmox.ACL) Step {
@@ -106,8 +129,11 @@ func (v *visit) allowed(d duty, path string) (privileges []string) {
 }
 
 // modest reports a token that may do more than its duty needs.
-func (v *visit) modest(ctx context.Context, api *proxmox.Client, d duty, severity Severity) {
-	id := api.TokenID()
+func (v *visit) modest(ctx context.Context, api *proxmox.Client, d duty) {
+	id, severity := api.TokenID(), Warning
+	if d.tenant != "" && !d.given {
+		severity = Failure
+	}
 	d = v.withOtherSites(d)
 	permissions, err := api.Permissions(ctx)
 	if err != nil {
@@ -121,7 +147,11 @@ func (v *visit) modest(ctx context.Context, api *proxmox.Client, d duty, severit
 			continue
 		}
 		allowed := v.allowed(d, path)
-		if more := slices.DeleteFunc(slices.Collect(maps.Keys(permissions[path])), func(p string) bool { return slices.Contains(allowed, p) }); len(more) > 0 {
+		harmless := func(p string) bool {
+			// The inventory's token reads everything anyway, and PVEAuditor is the role that people give it.
+			return slices.Contains(allowed, p) || d.given && d.tenant == "" && strings.HasSuffix(p, ".Audit")
+		}
+		if more := slices.DeleteFunc(slices.Collect(maps.Keys(permissions[path])), harmless); len(more) > 0 {
 			paths, excess = append(paths, path), append(excess, more...)
 		}
 	}
@@ -149,7 +179,7 @@ func (v *visit) withOtherSites(d duty) duty {
 // It grants what is needed first, so that Moorage keeps working between the lines.
 func (v *visit) narrow(id string, d duty) []Step {
 	user, name, _ := strings.Cut(id, "!")
-	fix := append([]Step{note("If anything else uses this token, give Moorage one of its own instead.")}, commandsOf(site.GrantSteps(nil, v.acls, id, d.rights))...)
+	fix := append([]Step{note("If anything else uses this token, give Moorage one of its own instead.")}, v.grants(v.acls, id, d.rights)...)
 	if _, terms := v.terms(id); terms.Separated == 0 {
 		fix = append(fix, onProxmox("pveum", "user", "token", "modify", user, name, "--privsep", "1"))
 	}

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
@@ -21,9 +24,13 @@ const expiryNotice = 30 * 24 * time.Hour
 type duty struct {
 	secret string
 	rights []site.Right
-	// tenant is set for a tenant's token, which Moorage issues itself.
+	// tenant is set for a tenant's token.
 	tenant string
+	// given is set for one that the administrator made, which neither Moorage nor setup can issue again.
+	given bool
 }
+
+func (v *visit) hasOperator() bool { return v.site.Spec.OperatorTokenSecret != "" }
 
 func (v *visit) operating() duty {
 	d := duty{secret: v.site.Spec.OperatorTokenSecret, rights: site.OperatorRights(v.site.Spec.Templates)}
@@ -35,7 +42,7 @@ func (v *visit) operating() duty {
 
 func (v *visit) auditing() duty {
 	if spec := v.site.Spec; spec.InventoryTokenSecret != "" && spec.InventoryTokenSecret != spec.OperatorTokenSecret {
-		return duty{secret: spec.InventoryTokenSecret, rights: site.InventoryRights()}
+		return duty{secret: spec.InventoryTokenSecret, rights: site.InventoryRights(), given: !v.hasOperator()}
 	}
 	return v.operating()
 }
@@ -51,6 +58,13 @@ func (v *visit) readToken(ctx context.Context, d duty) (proxmox.Token, bool) {
 	case err == nil:
 	case condition.From(err).Reason != site.NoTokenReason:
 		v.cannot(checkToken, v.String(), err)
+	case d.given:
+		secret := &corev1.Secret{
+			TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Secret"},
+			ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: d.secret},
+			StringData: map[string]string{v1alpha1.TokenIDKey: textVariable("TOKEN"), v1alpha1.TokenSecretKey: textVariable("SECRET")},
+		}
+		v.add(checkToken, Failure, "Secret "+d.secret, "it is missing or holds no token", note("Set TOKEN to the token's id, USER@REALM!NAME, and SECRET to its secret."), v.create(secret))
 	case d.tenant != "":
 		v.add(checkToken, Failure, tenantNamed(d.tenant).String(), "its token's Secret is missing or damaged", v.reissue(d)...)
 	default:
@@ -94,13 +108,16 @@ func (v *visit) admitAuditor(ctx context.Context, d duty) bool {
 func (v *visit) siteTokens(ctx context.Context) *proxmox.Client {
 	if d := v.auditing(); d.secret != v.operating().secret {
 		v.lasting(v.auditor.TokenID())
-		v.modest(ctx, v.auditor, d, Warning)
+		v.modest(ctx, v.auditor, d)
 	}
-	return v.token(ctx, v.operating(), Warning)
+	if !v.hasOperator() {
+		return v.connection.Refusing(site.ErrNoOperator)
+	}
+	return v.token(ctx, v.operating())
 }
 
 // token returns a client if the token can do its duty.
-func (v *visit) token(ctx context.Context, d duty, excess Severity) *proxmox.Client {
+func (v *visit) token(ctx context.Context, d duty) *proxmox.Client {
 	token, ok := v.readToken(ctx, d)
 	api := v.connection.As(token)
 	if !ok || !v.accepted(ctx, api, d) {
@@ -108,7 +125,7 @@ func (v *visit) token(ctx context.Context, d duty, excess Severity) *proxmox.Cli
 	}
 	v.lasting(token.ID())
 	works := v.sufficient(ctx, api, d.rights)
-	v.modest(ctx, api, d, excess)
+	v.modest(ctx, api, d)
 	if !works {
 		return nil
 	}
@@ -133,7 +150,8 @@ func (v *visit) tenantAccess(ctx context.Context, operator *proxmox.Client) {
 			v.relay(checkPools, o, err)
 			continue
 		}
-		if t.Status.TokenID == "" {
+		given := t.Spec.Existing != nil
+		if t.Status.TokenID == "" && !given {
 			continue
 		}
 		for _, step := range steps {
@@ -146,8 +164,8 @@ func (v *visit) tenantAccess(ctx context.Context, operator *proxmox.Client) {
 		}
 		v.importStorage(expected.SeedStorage, v.hostsOf(t), true)
 		// While a grant is refused, the token has not been given all of it.
-		if !condition.BlockedAsIs(t) || slices.Contains([]string{site.MissingPrivilegeReason, site.TokenRefusedReason}, condition.Of(t).Reason) {
-			v.token(ctx, duty{secret: expected.TokenSecret, rights: expected.Rights, tenant: t.Name}, Failure)
+		if !condition.BlockedAsIs(t) || slices.Contains([]string{site.MissingPrivilegeReason, site.NoTokenReason, site.TokenRefusedReason}, condition.Of(t).Reason) {
+			v.token(ctx, duty{secret: expected.TokenSecret, rights: expected.Rights, tenant: t.Name, given: given})
 		}
 	}
 }
@@ -193,7 +211,7 @@ func (v *visit) accepted(ctx context.Context, api *proxmox.Client, d duty) bool 
 		v.add(checkToken, Failure, subject, "its user is disabled or has expired", enableUser(account.ID))
 	case endsBy(terms.Expires, time.Now()):
 		v.add(checkToken, Failure, subject, "it has expired", prolongToken(id))
-	case d.tenant != "":
+	case d.tenant != "" && !d.given:
 		v.add(checkToken, Failure, subject, "Proxmox refuses it: it was revoked, or its secret is wrong", v.reissue(d)...)
 	default:
 		v.add(checkToken, Failure, subject, "Proxmox refuses it: it was revoked, has expired or is disabled, or its secret is wrong", v.replacement(id, d)...)
@@ -215,7 +233,7 @@ func (v *visit) replacement(id string, d duty) []Step {
 	}
 	fix = append([]Step{note("These lines replace the token, and so lock out whatever else uses it. If you have its secret, set SECRET to that and run only the last.")}, fix...)
 	fix = append(fix, onProxmox("pveum", "user", "token", "add", user, name, "--privsep", "1"))
-	fix = append(fix, commandsOf(site.GrantSteps(nil, nil, id, d.rights))...)
+	fix = append(fix, v.grants(nil, id, d.rights)...)
 	// The secret goes through a pipe, so that it shows in no list of processes.
 	store := v.kubectl("patch", "secret", "--namespace", v1alpha1.SystemNamespace, d.secret, "--patch-file", "/dev/stdin")
 	store.Command = command([]string{"printf", "%s", asJSON(map[string]map[string]string{"stringData": {v1alpha1.TokenSecretKey: textVariable("SECRET")}})}) + " | " + store.Command
@@ -236,6 +254,13 @@ func (v *visit) lasting(id string) {
 
 // preparation checks the roles, the group, the template pool and the import storage that a site's tenants share.
 func (v *visit) preparation(ctx context.Context) {
+	if pool := v.site.Spec.Templates.Pool; !v.hasOperator() {
+		if !v.inventory.Pools[pool] {
+			v.add(checkPools, Failure, v.String(), "there is no template pool "+pool, onProxmox("pveum", "pool", "add", pool))
+		}
+		return
+	}
+	v.importStorage(v.site.Spec.Templates.ImportStorage, v.inventory.HostNames(), false)
 	steps, err := site.Preparation(ctx, v.auditor, v.site.Spec.Templates)
 	if err != nil && condition.From(err).Reason != "StorageUnusable" { // importStorage has the command for that.
 		v.relay(checkPools, v.object, err)

@@ -33,6 +33,8 @@ type visit struct {
 	roles    map[string][]string
 	// proposed are the VMIDs that fixes have offered to tenants.
 	proposed map[string]v1alpha1.VMIDRange
+	// offered are the roles that a fix has made or completed.
+	offered []string
 }
 
 func (e *exam) visit(s *v1alpha1.ProxmoxSite) *visit {
@@ -64,7 +66,6 @@ func (v *visit) inside(ctx context.Context) {
 	if v.survey = v.takeSurvey(ctx, v.auditor, v.String()); v.survey == nil {
 		return
 	}
-	v.importStorage(v.site.Spec.Templates.ImportStorage, v.inventory.HostNames(), false)
 	v.preparation(ctx)
 	if operator := v.siteTokens(ctx); operator != nil && v.lookedAt(v.object, v.site) {
 		v.tenantAccess(ctx, operator)
@@ -97,7 +98,7 @@ func (v *visit) lookedAt(o object, subject condition.Object) bool {
 
 // rechecked are the reasons whose causes the doctor looks at itself. An object's condition may lag behind those.
 var rechecked = []string{
-	"AnotherCluster", "BridgeUnusable", "HostNotFound", "HostUnreachable", "InvalidAddresses", "InvalidSite", "Overlap", "SiteNotFound", "StorageNotFound",
+	"AnotherCluster", "BridgeUnusable", "HostNotFound", "HostUnreachable", "InvalidAddresses", "InvalidSite", "Overlap", "PoolNotFound", "SiteNotFound", "StorageNotFound",
 	"StorageUnusable", "Unreachable", "UnsupportedVersion", "UntrustedCertificate", "UserDisabled", "VMIDOverlap",
 	site.MissingPrivilegeReason, site.NoTokenReason, site.TokenRefusedReason,
 }
