@@ -42,9 +42,6 @@ const (
 	namespaceDelay = 5 * time.Second
 )
 
-// kubeconfigSuffixes follow a Cluster's name in those of the Secrets that its tenant may read.
-var kubeconfigSuffixes = []string{"-admin-kubeconfig", "-oidc-kubeconfig"}
-
 // Reconciler keeps the roles and bindings in each tenant's namespace. They give nothing until Issue makes the account.
 type Reconciler struct {
 	Client client.Client
@@ -94,12 +91,10 @@ func kubeconfigs(clusters []clusterv1.Cluster) []string {
 	var names, others []string
 	for i := range clusters {
 		cluster := &clusters[i]
-		if !isTenants(cluster) {
+		if isTenants(cluster) {
+			names = append(names, cluster.Name+"-admin-kubeconfig")
+		} else {
 			others = append(others, cluster.Name+"-kubeconfig")
-			continue
-		}
-		for _, suffix := range kubeconfigSuffixes {
-			names = append(names, cluster.Name+suffix)
 		}
 	}
 	slices.Sort(names)

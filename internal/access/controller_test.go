@@ -15,7 +15,7 @@ func TestOnlyTheTenantsOwnKubeconfigsAreNamed(t *testing.T) {
 	}
 	const ours, theirs = "apps.cozystack.io/v1alpha1", "example.com/v1"
 	assert.Equal(t,
-		[]string{"kubernetes-a-admin-kubeconfig", "kubernetes-a-oidc-kubeconfig", "kubernetes-b-oidc-kubeconfig"},
+		[]string{"kubernetes-a-admin-kubeconfig"},
 		kubeconfigs([]clusterv1.Cluster{
 			cluster("kubernetes-b", ours), cluster("kubernetes-a", ours), cluster("kubernetes-c", theirs), cluster("kubernetes-b-admin", theirs),
 		}))

@@ -124,7 +124,7 @@ func checkRights(s tenancy) {
 	}
 	assert.ElementsMatch(s.T, []string{
 		"acme[kuberneteses kubernetesnodeses virtualprivateclouds] [] [get list watch create update patch delete deletecollection]",
-		"acme[secrets] [kubernetes-shop-admin-kubeconfig kubernetes-shop-oidc-kubeconfig -] [get]",
+		"acme[secrets] [kubernetes-shop-admin-kubeconfig -] [get]",
 	}, rights)
 	for _, object := range []client.Object{&v1alpha1.ProxmoxMachine{}, &v1alpha1.AddressPool{}, &corev1.Secret{}} {
 		object.SetNamespace("acme")
@@ -144,6 +144,9 @@ func checkSecrets(s tenancy) {
 	for _, key := range []metav1.ObjectMeta{{Namespace: "rival", Name: apps.KubeconfigSecretName("shop")}, {Namespace: "acme", Name: apps.KubeconfigSecretName("other")}} {
 		require.NoError(s.T, s.operator.Create(ctx, &corev1.Secret{ObjectMeta: key}))
 	}
+	// The tenant names a cluster after that Secret.
+	require.NoError(s.T, s.acme.Create(ctx, appObject("Kubernetes", "other")))
+	s.awaitBlocked("Kubernetes", "other", "Secret kubernetes-other-admin-kubeconfig exists")
 	var all corev1.SecretList
 	require.NoError(s.T, s.operator.List(ctx, &all))
 	var readable, tokens []string
@@ -167,6 +170,23 @@ func appObject(kind, name string) *unstructured.Unstructured {
 	object.SetNamespace("acme")
 	object.SetName(name)
 	return object
+}
+
+func (s tenancy) awaitBlocked(kind, name, why string) {
+	s.T.Helper()
+	testkit.Eventually(s.T, func() error {
+		object := appObject(kind, name)
+		if err := s.acme.Get(s.T.Context(), client.ObjectKeyFromObject(object), object); err != nil {
+			return err
+		}
+		conditions, _, err := unstructured.NestedSlice(object.Object, "status", "conditions")
+		for _, c := range conditions {
+			if c := c.(map[string]any); c["type"] == "Ready" && c["status"] == "False" && strings.Contains(c["message"].(string), why) {
+				return nil
+			}
+		}
+		return fmt.Errorf("%s %s is not blocked with %q: %v (%w)", kind, name, why, conditions, err)
+	})
 }
 
 func checkMetadata(s tenancy) {
@@ -208,7 +228,8 @@ func checkMetadata(s tenancy) {
 	}
 }
 
-// checkFields tries each field that names something on Proxmox, or something of another tenant's.
+// checkFields tries fields that name something on Proxmox, or something of another tenant's.
+// TestEveryFieldsReachIsDecided, in internal/apps, has the whole list.
 func checkFields(s tenancy) {
 	ctx := s.T.Context()
 	type attempt struct{ kind, name, spec, why string }
@@ -224,6 +245,7 @@ func checkFields(s tenancy) {
 		pool("subnet", "proxmox: {network: {vpc: foreign, subnet: a}}", "foreign"),
 		pool("nic", "proxmox: {additionalNetworks: [{name: net1, vpc: foreign, subnet: a}]}", "foreign"),
 		pool("template", "proxmox: {templateTags: [private]}", "private"),
+		pool("build", "talos: {version: v1.12.1}", "v1.12.1"),
 		pool("gpu", "gpus: [{name: a100}]", "a100"),
 		pool("quota", "instanceType: u1.small", "quota"),
 		pool("kubevirt", "substrate: kubevirt", "kubevirt"),
@@ -241,19 +263,7 @@ func checkFields(s tenancy) {
 		require.NoError(s.T, s.acme.Create(ctx, object), a.spec)
 	}
 	for _, a := range attempts {
-		testkit.Eventually(s.T, func() error {
-			object := appObject(a.kind, a.name)
-			if err := s.acme.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
-				return err
-			}
-			conditions, _, err := unstructured.NestedSlice(object.Object, "status", "conditions")
-			for _, c := range conditions {
-				if c := c.(map[string]any); c["type"] == "Ready" && c["status"] == "False" && strings.Contains(c["message"].(string), a.why) {
-					return nil
-				}
-			}
-			return fmt.Errorf("%s is not blocked with %q: %v (%w)", a.spec, a.why, conditions, err)
-		})
+		s.awaitBlocked(a.kind, a.name, a.why)
 	}
 
 	var guests []sim.Guest
