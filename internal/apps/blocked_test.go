@@ -48,7 +48,8 @@ func TestWithoutClusterAPI(t *testing.T) {
 	env.Manager(t, setupApps)
 	for name, test := range map[string]func(*fixture){
 		"the grant": testGrant, "refusals": testRefusals, "addresses": testAddresses, "taken names": testTakenNames,
-		"versions": testVersions, "add-ons": testAddons, "drift, pause and move": testDriftPauseAndMove,
+		"taken Secrets and addresses": testTakenSecrets,
+		"versions":                    testVersions, "add-ons": testAddons, "drift, pause and move": testDriftPauseAndMove,
 	} {
 		t.Run(name, func(t *testing.T) { test(newFixture(t, env)) })
 	}
@@ -164,6 +165,35 @@ func testTakenNames(f *fixture) {
 	f.delete(pool)
 	f.awaitGone(pool)
 	assert.NoError(f, f.refresh(leftover))
+}
+
+func testTakenSecrets(f *fixture) {
+	f.grant()
+	shop, foreign := f.cluster("shop"), &corev1.Secret{ObjectMeta: f.meta(KubeconfigSecretName("shop"))}
+	f.create(foreign)
+	f.apply(clusterKind, shop.Name, ``)
+	f.await(shop, blocked, "NameTaken: Secret kubernetes-shop-admin-kubeconfig exists")
+	assert.Empty(f, f.made(ClusterLabel, shop.Name), "a Cluster would open the Secret to the tenant")
+	f.delete(foreign)
+	f.await(shop, waiting, "waiting for LocalControlPlane")
+
+	f.Log("Kamaji would take over an authority, which is right only after a restore.")
+	hosted := &clusterState{on: withKamaji, cluster: f.cluster("hosted")}
+	require.NoError(f, hosted.checkSecretNames(f.Context(), f.client))
+	f.create(&corev1.Secret{ObjectMeta: f.meta("kubernetes-hosted-ca")})
+	assert.ErrorContains(f, hosted.checkSecretNames(f.Context(), f.client), "Secret kubernetes-hosted-ca exists")
+	restored := &corev1.Secret{ObjectMeta: clusterMeta(hosted.cluster, "kubernetes-hosted"+v1alpha1.TalosSecretSuffix)}
+	restored.OwnerReferences = nil
+	f.create(restored)
+	assert.NoError(f, hosted.checkSecretNames(f.Context(), f.client))
+
+	f.Log("A subnet cannot stand in for a cluster's own addresses.")
+	check := func(vpc, subnet string) error {
+		return checkSubnetName(f.Context(), f.client, &appsv1.VirtualPrivateCloud{ObjectMeta: f.meta(vpc)}, subnet)
+	}
+	assert.ErrorContains(f, check("kubernetes-shop", "workers"), addressPoolName("shop", "workers")+" is kept")
+	assert.NoError(f, check("kubernetes-shop", "db"))
+	assert.NoError(f, check("shop", "workers"))
 }
 
 func testVersions(f *fixture) {

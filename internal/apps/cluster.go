@@ -206,6 +206,9 @@ func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, site 
 	if err := s.checkChange(cluster); err != nil {
 		return err
 	}
+	if err := s.checkSecretNames(ctx, r.live); err != nil {
+		return err
+	}
 	authentication, err := authentication(ctx, r.live, s.cluster, site.Spec.OIDC)
 	if err != nil {
 		return err

@@ -94,6 +94,7 @@ func TestWhatHostingRefuses(t *testing.T) {
 		{``, `podCpuLimit: 2`, "beside an instanceType"},
 		{``, `resources: {cpu: 1500m, memory: 4Gi}`, "whole cores"},
 		{``, `resources: {cpu: 2, memory: 4Gi}, podCpuLimit: 1, podCpuRequest: 2`, "podCpuRequest is 2; set an amount of at most 1"},
+		{`host: "shop.example.com:443"`, ``, "without a port"},
 		{`controlPlane: {replicas: 6}`, ``, "set at most 5"},
 		{`controlPlane: {scheduler: {resources: {cpu: 33}}}`, ``, "at most 32"},
 		{`controlPlane: {scheduler: {resources: {memory: 0}}}`, ``, "above 0"},

@@ -2,13 +2,16 @@ package apps
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
@@ -36,6 +39,8 @@ type (
 		Version              string          `json:"version"`
 		Replicas             int32           `json:"replicas"`
 		DataStoreName        string          `json:"dataStoreName,omitempty"`
+		DataStoreSchema      string          `json:"dataStoreSchema"`
+		DataStoreUsername    string          `json:"dataStoreUsername"`
 		Registry             string          `json:"registry,omitempty"`
 		AdmissionControllers []string        `json:"admissionControllers"`
 		APIServer            kamajiComponent `json:"apiServer"`
@@ -88,6 +93,13 @@ type (
 // kamajiHost is the name by which workers know the cluster: that of its Service.
 func kamajiHost(namespace, name string) string { return name + "." + namespace + ".svc" }
 
+// dataStoreID names a cluster's keys and its user in Kamaji's DataStore, and can never change. Before 26.7.4, Kamaji's
+// own choice could be the same for clusters of two namespaces. MySQL takes 32 characters.
+func dataStoreID(cluster *appsv1.Kubernetes) string {
+	sum := sha256.Sum256([]byte(cluster.Namespace + "/" + cluster.Name))
+	return fmt.Sprintf("moorage_%x", sum[:12])
+}
+
 // renderKamaji keeps the patch release of current, the version that it has now, while the minor stays.
 func (p platform) renderKamaji(cluster *appsv1.Kubernetes, site *v1alpha1.ProxmoxSiteSpec, current string, oidc bool) (*unstructured.Unstructured, error) {
 	asked, name := cluster.Spec.ControlPlane, ClusterName(cluster.Name)
@@ -95,7 +107,8 @@ func (p platform) renderKamaji(cluster *appsv1.Kubernetes, site *v1alpha1.Proxmo
 	flags, _ := controlplane.AllowedFlags(apiServerOf(cluster)) // FieldsHonoured names the rest
 	spec := kamajiSpec{
 		Version: current, Replicas: ptr.Deref(asked.Replicas, defaultKamajiReplicas),
-		DataStoreName: p.hosting.DataStore, Registry: p.hosting.KubernetesRegistry,
+		DataStoreName: p.hosting.DataStore, DataStoreSchema: dataStoreID(cluster), DataStoreUsername: dataStoreID(cluster),
+		Registry:             p.hosting.KubernetesRegistry,
 		AdmissionControllers: kamajiAdmission(flags.AdmissionControllers),
 		APIServer:            kamajiComponent{ExtraArgs: flags.Args},
 	}
@@ -106,6 +119,8 @@ func (p platform) renderKamaji(cluster *appsv1.Kubernetes, site *v1alpha1.Proxmo
 	switch {
 	case spec.Replicas > maxKamajiReplicas:
 		return nil, condition.Blocked("Invalid", "controlPlane.replicas is %d; set at most %d", spec.Replicas, maxKamajiReplicas)
+	case cluster.Spec.Host != "" && net.ParseIP(cluster.Spec.Host) == nil && len(validation.IsDNS1123Subdomain(strings.ToLower(cluster.Spec.Host))) > 0:
+		return nil, condition.Blocked("Invalid", "host is %q; set a host name or an IP address, without a port", cluster.Spec.Host)
 	case image == "":
 		return nil, condition.Blocked("NoImage", "there is no image for the workers' certificate service; ask the operator to give moorage manager its own image")
 	}

@@ -90,6 +90,9 @@ func (r *VPCReconciler) keepSubnet(ctx context.Context, s *vpcState, subnet apps
 }
 
 func (r *VPCReconciler) createNetwork(ctx context.Context, s *vpcState, subnet appsv1.Subnet) error {
+	if err := checkSubnetName(ctx, r.Client, s.vpc, subnet.Name); err != nil {
+		return err
+	}
 	for _, name := range slices.Sorted(maps.Keys(s.networks)) {
 		if other := s.networks[name].Router().Masked(); other.Overlaps(cidrOf(subnet)) {
 			return condition.Blocked("Overlap", "%s overlaps %s of subnet %s; remove it, and add one with another cidr", subnet.CIDR, other, name)

@@ -276,6 +276,8 @@ spec:
       requests:
         cpu: 200m
         memory: 2Gi
+  dataStoreSchema: moorage_d21b2cdf12b74c750c6af6b2
+  dataStoreUsername: moorage_d21b2cdf12b74c750c6af6b2
   deployment:
     extraContainers:
     - args:

@@ -251,6 +251,8 @@ spec:
       requests:
         cpu: 50m
         memory: 256Mi
+  dataStoreSchema: moorage_d21b2cdf12b74c750c6af6b2
+  dataStoreUsername: moorage_d21b2cdf12b74c750c6af6b2
   deployment:
     extraContainers:
     - args:
