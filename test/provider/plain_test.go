@@ -9,9 +9,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/network"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
@@ -54,6 +57,15 @@ func providerOnly(s *scene) {
 	before := s.Own()
 	s.AwaitReady(grant, s.CreateCluster("main"))
 	s.refusesWhatNeedsAnOperator()
+	zone := &v1alpha1.ProxmoxNetworkZone{Spec: v1alpha1.ProxmoxNetworkZoneSpec{Site: s.Name}}
+	assert.ErrorContains(s.T, network.Admits(zone, grant, nil), "zones give it no VLAN")
+	for want, spec := range map[string]string{
+		"existing cannot be added or removed": `{"existing":null}`,
+		"the Secrets named tenant-*":          `{"existing":{"tokenSecret":"tenant-other"}}`,
+	} {
+		patch := client.RawPatch(types.MergePatchType, []byte(`{"spec":`+spec+`}`))
+		assert.ErrorContains(s.T, s.Env.Client.Patch(s.T.Context(), grant.DeepCopy(), patch), want)
+	}
 	assert.Empty(s.T, s.Writes())
 
 	machine := s.running("worker")
