@@ -14,11 +14,15 @@ func (g *Guest) haPlacement(hosts []string) proxmox.HAPlacement {
 	return proxmox.HAPlacement{Name: name, Comment: g.Stamp.String(), VMID: g.Stamp.VMID, Hosts: hosts}
 }
 
-func (g *Guest) haPlacedBy() proxmox.HAKind {
+// haPlacements lists the groups or the rules, whichever the cluster has. The site's version lags behind an upgrade.
+func (g *Guest) haPlacements(ctx context.Context) (proxmox.HAKind, map[string]string, error) {
 	if strings.HasPrefix(g.Site.Object.Status.Version, "8.") {
-		return proxmox.HAGroups
+		if groups, err := g.Site.Auditor.HAComments(ctx, proxmox.HAGroups); !proxmox.Is(err, proxmox.GroupsMigrated) {
+			return proxmox.HAGroups, groups, err
+		}
 	}
-	return proxmox.HARules
+	rules, err := g.Site.Auditor.HAComments(ctx, proxmox.HARules)
+	return proxmox.HARules, rules, err
 }
 
 // EnterHA has Proxmox HA keep the VM running on one of these hosts, each NAME or NAME:PRIORITY. HA's configuration
@@ -27,7 +31,7 @@ func (g *Guest) EnterHA(ctx context.Context, hosts []string) error {
 	if _, err := g.own(ctx); err != nil {
 		return err
 	}
-	api, placement, placedBy := g.Site.Operator, g.haPlacement(hosts), g.haPlacedBy()
+	api, placement := g.Site.Operator, g.haPlacement(hosts)
 	resources, err := g.Site.Auditor.HAComments(ctx, proxmox.HAResources)
 	if err != nil {
 		return err
@@ -36,7 +40,7 @@ func (g *Guest) EnterHA(ctx context.Context, hosts []string) error {
 	if managed && !g.Stamp.In(comment) {
 		return nil // The operator has made their own arrangement.
 	}
-	placements, err := g.Site.Auditor.HAComments(ctx, placedBy)
+	placedBy, placements, err := g.haPlacements(ctx)
 	if err != nil {
 		return err
 	}
@@ -59,16 +63,21 @@ func (g *Guest) EnterHA(ctx context.Context, hosts []string) error {
 
 // leaveHA removes the entries that bear the guest's stamp, in the reverse order of their making.
 func (g *Guest) leaveHA(ctx context.Context) error {
+	placedBy, placements, err := g.haPlacements(ctx)
+	if err != nil {
+		return err
+	}
+	resources, err := g.Site.Auditor.HAComments(ctx, proxmox.HAResources)
+	if err != nil {
+		return err
+	}
+	comments := map[proxmox.HAKind]map[string]string{placedBy: placements, proxmox.HAResources: resources}
 	order := []proxmox.HAKind{proxmox.HARules, proxmox.HAResources}
-	if g.haPlacedBy() == proxmox.HAGroups {
+	if placedBy == proxmox.HAGroups {
 		order = []proxmox.HAKind{proxmox.HAResources, proxmox.HAGroups}
 	}
 	for _, kind := range order {
-		comments, err := g.Site.Auditor.HAComments(ctx, kind)
-		if err != nil {
-			return err
-		}
-		for id, comment := range comments {
+		for id, comment := range comments[kind] {
 			if !g.Stamp.In(comment) {
 				continue
 			}

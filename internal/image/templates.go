@@ -63,7 +63,8 @@ func (b *build) allocate(ctx context.Context) error {
 		}
 	}
 	if len(b.image.Status.Templates) == 0 && !slices.ContainsFunc(templates, func(t v1alpha1.Template) bool { return slices.Contains(hosts, t.Host) }) {
-		templates = append(templates, v1alpha1.Template{Host: hosts[0], Storage: spec.Storage})
+		first := max(0, slices.IndexFunc(hosts, func(host string) bool { return b.site.Answers(ctx, host) }))
+		templates = append(templates, v1alpha1.Template{Host: hosts[first], Storage: spec.Storage})
 	}
 	if len(templates) == len(spec.Templates) {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -65,6 +66,17 @@ func TestOnlyProofFreesAVMID(t *testing.T) {
 	server.Inject(sim.Fault{Status: http.StatusInternalServerError})
 	free, err := api.VMIDFree(t.Context(), vm.ID+1)
 	assert.Error(t, err)
+	assert.False(t, free)
+}
+
+func TestSilenceEndsInAnError(t *testing.T) {
+	api := connect(t, simulator(t), anyCertificate, serve(t, func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	require.Positive(t, api.Transport().ResponseHeaderTimeout)
+	api.Transport().ResponseHeaderTimeout = time.Millisecond
+	_, err := api.Config(t.Context(), vm)
+	assert.Equal(t, proxmox.Unreachable, failure(t, err).Kind)
+	free, err := api.VMIDFree(t.Context(), vm.ID)
+	assert.ErrorContains(t, err, "timeout")
 	assert.False(t, free)
 }
 

@@ -34,6 +34,8 @@ const (
 	Busy
 	// AlreadyRunning is the answer to starting a running guest.
 	AlreadyRunning
+	// GroupsMigrated is the answer about HA groups once Proxmox VE 9 has made rules of them.
+	GroupsMigrated
 	// underHA is the answer to forcing a stop on a guest that HA manages.
 	underHA
 )
@@ -81,6 +83,7 @@ var kindsByText = []struct {
 	{Forbidden, regexp.MustCompile(`Permission check failed|ACL update failed: 400`)},
 	{Busy, regexp.MustCompile(`is locked \(|can't lock file|got lock request timeout|checksum mismatch \(file change|detected modified configuration`)},
 	{AlreadyRunning, regexp.MustCompile(`VM \d+ already running`)},
+	{GroupsMigrated, regexp.MustCompile(`ha groups have been migrated to rules`)},
 	{underHA, regexp.MustCompile(`Not applicable for HA resources`)},
 	{Exists, regexp.MustCompile(`already exists|already defined|File exists`)},
 	{NotFound, regexp.MustCompile(`^Configuration file '.*' does not exist|no such (user|task|token)|(storage|pool) '.*' does not exist`)},

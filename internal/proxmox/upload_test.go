@@ -1,7 +1,9 @@
 package proxmox_test
 
 import (
+	"context"
 	"io"
+	"net"
 	"net/http"
 	"strings"
 	"testing"
@@ -18,10 +20,13 @@ func TestAnUploadGoesToItsHostsOwnEndpoint(t *testing.T) {
 			http.Error(w, `{"message":"`+name+` was asked"}`, http.StatusBadRequest)
 		})
 	}
-	api := connect(t, simulator(t), anyCertificate, refusing("the first"), strings.Replace(refusing("its own"), "127.0.0.1", "localhost", 1))
+	api := connect(t, simulator(t), anyCertificate, refusing("the first"), strings.Replace(refusing("its own"), "127.0.0.1", "PVE3.invalid", 1))
+	api.Transport().DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, "127.0.0.1"+address[strings.LastIndex(address, ":"):])
+	}
 	upload := func(host string) error {
 		return api.Upload(t.Context(), proxmox.ImportFile{Host: host, Storage: "seeds", Name: "a.raw"}, io.NewSectionReader(strings.NewReader("x"), 0, 1), "")
 	}
-	assert.ErrorContains(t, upload("localhost"), "its own was asked")
+	assert.ErrorContains(t, upload("pve3"), "its own was asked")
 	assert.ErrorContains(t, upload("pve2"), "the first was asked")
 }

@@ -21,6 +21,7 @@ import (
 var addresses = []scenario{
 	{name: "every kind of address", sim: sim.Options{Guests: &booted}, run: addressKinds},
 	{name: "another provider's pool", sim: sim.Options{Guests: &booted}, run: foreignPool},
+	{name: "ranges overlap on one VLAN, and then on two", run: overlappingRanges},
 	{name: "a claim deleted by hand keeps its address", run: claimDeletedByHand},
 	{name: "standalone machines", sim: sim.Options{Guests: &booted}, run: standaloneMachines},
 }
@@ -67,7 +68,11 @@ func addressKinds(s *scene) {
 	seed = s.seed(own)
 	assert.Equal(s.T, []string{"10.7.0.10"}, internalIPs(own))
 	s.contains(seed, "to: 0.0.0.0/0 via: 10.7.0.1")
+	assert.Equal(s.T, 1, strings.Count(seed, "0.0.0.0/0"))
 	assert.NotContains(s.T, seed, "198.51.100.")
+	var claims ipamv1.IPAddressClaimList
+	require.NoError(s.T, s.Env.Client.List(s.T.Context(), &claims, client.MatchingLabels{"moorage.dev/machine-id": own.Spec.ID}))
+	assert.Len(s.T, claims.Items, 1, "nothing is claimed from the network's own pool")
 	seed = s.seed(six)
 	s.contains(seed, "- 2001:db8:1::10/64", "to: ::/0 via: 2001:db8:1::1")
 	assert.NotContains(s.T, seed, "0.0.0.0")
@@ -106,6 +111,24 @@ func foreignPool(s *scene) {
 	s.Delete(claim)
 	s.Delete(address)
 	require.NoError(s.T, s.Read(address), "the address must stay for as long as the VM does")
+}
+
+func overlappingRanges(s *scene) {
+	s.up(shared)
+	tenant := s.Tenant()
+	s.edit(tenant, func() {
+		second := tenant.Spec.Networks[0]
+		second.Name, second.Addresses = "second", []string{"198.51.100.40-198.51.100.80"}
+		tenant.Spec.Networks = append(tenant.Spec.Networks, second)
+	})
+	s.Shows(tenant, "Overlap")
+	machine := s.askFor("worker", func(m *v1alpha1.ProxmoxMachineSpec) { m.NICs = []v1alpha1.NIC{{Network: "second"}} })
+	s.Shows(machine, "Overlap", "198.51.100.40-198.51.100.50", "network second")
+	assert.Empty(s.T, s.calls("/clone"))
+
+	s.edit(tenant, func() { tenant.Spec.Networks[1].VLAN++ })
+	s.runs(machine)
+	assert.Equal(s.T, []string{"198.51.100.40"}, internalIPs(machine))
 }
 
 func claimDeletedByHand(s *scene) {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -24,6 +25,7 @@ import (
 
 var creations = []scenario{
 	{name: "three clusters and an outsider race for VMIDs", run: raceForVMIDs},
+	{name: "guests that the tenant cannot see win the race", run: loseToUnseenGuests},
 	{name: "clones on one LVM storage", sim: withStorage(sim.Storage{Name: "san", Type: "lvm", Shared: true}), run: cloneOnLVM},
 	{name: "restore from a backup", run: restore},
 	{name: "the seed's upload fails twice", run: func(s *scene) {
@@ -40,6 +42,7 @@ var creations = []scenario{
 		assert.Equal(s.T, []string{upload, upload, upload, "POST " + vm + "/config"}, writes[1:5])
 		assert.Equal(s.T, "POST "+vm+"/status/start", writes[7])
 	}},
+	{name: "the uploaded seed is not there", sim: sim.Options{Guests: &booted}, run: loseTheSeed},
 	{name: "the operator's token is the site's only one", run: func(s *scene) {
 		site := s.Site()
 		site.Spec.InventoryTokenSecret = ""
@@ -56,6 +59,55 @@ func withStorage(storage sim.Storage) sim.Options {
 	return sim.Options{Topology: topology}
 }
 
+// cloneTarget reads the new VMID from a request, and leaves its body to be read again.
+func cloneTarget(r *http.Request) int {
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	params, _ := url.ParseQuery(string(body))
+	vmid, _ := strconv.Atoi(params.Get("newid"))
+	return vmid
+}
+
+func loseToUnseenGuests(s *scene) {
+	var clones atomic.Int64
+	s.Front(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasSuffix(r.URL.Path, "/clone") {
+			switch vmid := cloneTarget(r); clones.Add(1) {
+			case 1:
+				s.Foreign(func() { s.RunVM("pve3", vmid) })
+			case 2:
+				s.Foreign(func() { s.Sim.AddContainer(sim.Container{VMID: vmid, Host: "pve1", Running: true}) })
+			}
+		}
+		s.Sim.Handler().ServeHTTP(w, r)
+	}))
+	s.up(shared)
+	assert.EqualValues(s.T, lab.FirstVMID+2, s.running("worker").Spec.Placement.VMID)
+	assert.EqualValues(s.T, 3, clones.Load())
+}
+
+// loseTheSeed removes an upload whose task ended well, just before it is imported.
+func loseTheSeed(s *scene) {
+	var once sync.Once
+	s.Front(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && strings.HasSuffix(r.URL.Path, "/qemu/1000/config") {
+			once.Do(func() {
+				for _, volume := range s.Sim.Snapshot().Volumes {
+					if storage, _, _ := strings.Cut(volume.ID, ":"); storage == "moorage-seed-"+s.Name {
+						s.Admin("DELETE", "/nodes/"+volume.Host+"/storage/"+storage+"/content/"+volume.ID)
+					}
+				}
+			})
+		}
+		s.Sim.Handler().ServeHTTP(w, r)
+	}))
+	s.up(shared)
+	s.Sim.ResetCalls()
+	s.contains(s.seed(s.ask("worker")), "bootstrap-secret")
+	assert.Len(s.T, s.calls("/upload"), 2)
+	assert.Len(s.T, s.calls("/status/start"), 1)
+}
+
 func raceForVMIDs(s *scene) {
 	var oneCall sync.Mutex
 	var stolen int
@@ -63,10 +115,7 @@ func raceForVMIDs(s *scene) {
 		oneCall.Lock()
 		defer oneCall.Unlock()
 		if stolen == 0 && strings.HasSuffix(r.URL.Path, "/clone") {
-			body, _ := io.ReadAll(r.Body)
-			r.Body = io.NopCloser(bytes.NewReader(body))
-			params, _ := url.ParseQuery(string(body))
-			stolen, _ = strconv.Atoi(params.Get("newid"))
+			stolen = cloneTarget(r)
 			// In the tenant's pool nothing but the stamp protects it.
 			s.Foreign(func() { s.RunVM("pve1", stolen, "pool", s.Pool()) })
 		}

@@ -2,6 +2,9 @@ package provider
 
 import (
 	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -28,6 +31,27 @@ var deletions = []scenario{
 		s.edit(machine, func() { machine.Annotations = nil })
 		s.AwaitGone(machine)
 	}},
+	{name: "another VM has the VMID by the time that a deletion runs again", run: func(s *scene) {
+		var once sync.Once
+		s.Front(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodDelete && strings.HasSuffix(r.URL.Path, "/qemu/1000") {
+				once.Do(func() {
+					s.Sim.Handler().ServeHTTP(httptest.NewRecorder(), r)
+					s.Sim.WaitIdle()
+					s.Foreign(func() { s.RunVM("pve1", lab.FirstVMID, "pool", s.Pool()) })
+					panic(http.ErrAbortHandler) // The answer is lost.
+				})
+			}
+			s.Sim.Handler().ServeHTTP(w, r)
+		}))
+		s.up(shared)
+		machine := s.askFor("worker", func(m *v1alpha1.ProxmoxMachineSpec) { m.Hosts = []string{"pve1"} })
+		s.runs(machine)
+		s.Delete(machine)
+		s.AwaitGone(machine)
+		assert.Equal(s.T, "by-hand", s.vm(machine).Config["name"])
+		assert.Len(s.T, s.calls("DELETE "+vmPath(machine)), 1)
+	}},
 	{name: "another VM has the VMID of one destroyed by hand", run: func(s *scene) {
 		s.up(shared)
 		machines := []*v1alpha1.ProxmoxMachine{s.running("a"), s.running("b")}
@@ -43,14 +67,15 @@ var deletions = []scenario{
 			s.AwaitGone(machine)
 		}
 	}},
-	{name: "slow stop and failed destroy", run: func(s *scene) {
+	{name: "failed stop, slow stop and failed destroy", run: func(s *scene) {
 		s.up(shared)
 		old := s.running("old")
 		hold := make(chan struct{})
+		s.Sim.Inject(sim.Fault{Path: "/status/stop$", Count: 1, TaskError: "VM quit/powerdown failed"})
 		s.Sim.Inject(sim.Fault{Path: "/status/stop$", HoldTask: hold})
 		mend := s.Sim.Inject(sim.Fault{Method: "DELETE", Path: vmPath(old), TaskError: "VM 1000 is running - destroy failed"})
 		s.Delete(old)
-		s.awaitCalls("/status/stop", 1)
+		s.awaitCalls("/status/stop", 2)
 		assert.NotEqual(s.T, old.Spec.Placement.VMID, s.running("new").Spec.Placement.VMID)
 		assert.Empty(s.T, s.calls("DELETE "+vmPath(old)), "destroyed before it had stopped")
 		close(hold)

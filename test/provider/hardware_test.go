@@ -26,6 +26,7 @@ var hardware = []scenario{
 		})
 		assert.LessOrEqual(s.T, len(calls), 12)
 		assert.Empty(s.T, s.calls("/agent"), "the image may have no guest agent")
+		assert.Empty(s.T, s.calls("/cluster/ha"), "HA was not asked for")
 		assert.Contains(s.T, s.vm(machine).Config["scsi0"], "base-9900-disk-0", "the clone is linked")
 	}},
 	{name: "a tag policy or a VMID picks a template", run: func(s *scene) {

@@ -6,6 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/test/lab"
 )
 
@@ -38,6 +39,18 @@ var images = []scenario{
 		assert.ElementsMatch(s.T, []string{"pve1", "pve1", "pve2", "pve2"}, s.runs(machines...))
 		assert.Len(s.T, s.calls(lab.VMPath("pve1", 9001)+"/clone"), 2)
 		assert.Len(s.T, s.calls(lab.VMPath("pve2", 9002)+"/clone"), 2)
+	}},
+	{name: "a source that does not exist, or is a container", run: func(s *scene) {
+		s.template("pve1", 9001, "talos")
+		s.Foreign(func() { s.Sim.AddContainer(sim.Container{VMID: 9002, Host: "pve1"}) })
+		s.upWith(s.Site(), s.Tenant(local))
+		from := func(vmid int32) *v1alpha1.ProxmoxMachine {
+			return s.askFor(fmt.Sprint("from-", vmid), func(m *v1alpha1.ProxmoxMachineSpec) { m.Image.VMID = vmid })
+		}
+		s.Shows(from(9002), "ImageNotFound", "the VMID 9002", "template 9001")
+		s.Shows(from(9003), "ImageNotFound", "the VMID 9003", "template 9001")
+		s.runs(from(9001))
+		assert.Len(s.T, s.calls("/clone"), 1)
 	}},
 	{name: "an image that names a template outside the pool", run: func(s *scene) {
 		s.Admin("POST", "/nodes/pve1/qemu", "vmid", "9001", "scsi0", local+":1", "tags", "talos;v1.11")

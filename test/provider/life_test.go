@@ -2,7 +2,9 @@ package provider
 
 import (
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/stretchr/testify/assert"
@@ -21,6 +23,23 @@ var lives = []scenario{
 	{name: "a paused cluster's machines are left alone", run: pause},
 	{name: "HA with rules", run: func(s *scene) { highAvailability(s, "rule") }},
 	{name: "HA with groups", sim: version8(), run: func(s *scene) { highAvailability(s, "group") }},
+	{name: "HA just after an upgrade from 8 to 9", run: func(s *scene) {
+		s.Front(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/api2/json/version" {
+				_, _ = io.WriteString(w, `{"data":{"version":"8.4.1"}}`)
+				return
+			}
+			s.Sim.Handler().ServeHTTP(w, r)
+		}))
+		s.AllowHA()
+		tenant := s.Tenant(shared)
+		tenant.Spec.HighAvailability = true
+		s.upWith(s.Site(), tenant, s.Image(shared))
+		machine := s.askFor("worker", func(m *v1alpha1.ProxmoxMachineSpec) { m.HighAvailability, m.AutoStart = true, nil })
+		s.runs(machine)
+		assert.NotEmpty(s.T, s.calls("GET /cluster/ha/groups"))
+		assert.Contains(s.T, s.Sim.Snapshot().HA, "rule:moorage-1000-"+machine.Spec.ID[:8])
+	}},
 	{name: "a VM that the operator put under HA is destroyed", run: func(s *scene) {
 		s.up(shared)
 		machine := s.running("worker")
@@ -109,4 +128,7 @@ func highAvailability(s *scene, placedBy string) {
 	s.Delete(machine)
 	s.AwaitGone(machine)
 	assert.Empty(s.T, s.Sim.Snapshot().HA)
+	for _, call := range s.calls("/cluster/ha/") {
+		assert.Regexp(s.T, "^/cluster/ha/(resources|"+placedBy+"s)", call.Path, "the other version's way")
+	}
 }

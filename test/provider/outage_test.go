@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/sim"
@@ -64,6 +65,22 @@ var outages = []scenario{
 		s.Sim.SetHostOnline("pve1", true)
 		s.runs(stranded)
 		s.AwaitGone(doomed)
+	}},
+	{name: "the first host is listed as online and does not answer", run: func(s *scene) {
+		s.Sim.Inject(sim.Fault{Path: "^/nodes/pve1/", Status: 595, Message: "No route to host"})
+		s.up(shared)
+		assert.ElementsMatch(s.T, []string{"pve2", "pve3"}, s.runs(s.ask("a"), s.ask("b")))
+	}},
+	{name: "a host goes off between a machine's placement and its clone", run: func(s *scene) {
+		s.up(shared)
+		mend := s.Sim.Inject(sim.Fault{Path: "/clone$", Status: 595, Message: "No route to host"})
+		machine := s.askFor("worker", func(m *v1alpha1.ProxmoxMachineSpec) { m.Hosts = []string{"pve2", "pve3"} })
+		s.Shows(machine, "HostUnreachable", "595")
+		require.Equal(s.T, "pve2", machine.Spec.Placement.Host)
+		s.Sim.PowerOffHost("pve2")
+		mend()
+		assert.Equal(s.T, []string{"pve3"}, s.runs(machine))
+		assert.Len(s.T, s.Sim.Snapshot().Guests, 2, "the template and one VM")
 	}},
 	{name: "a VM is stopped, migrated and started by hand", run: func(s *scene) {
 		s.up(shared)
