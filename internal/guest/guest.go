@@ -59,12 +59,31 @@ func (g *Guest) observe(ctx context.Context) (State, proxmox.Config, error) {
 	if !proxmox.Is(readErr, proxmox.Forbidden, proxmox.NotFound, proxmox.HostDown, proxmox.Other) {
 		return 0, nil, readErr
 	}
-	if free, err := g.API.VMIDFree(ctx, g.Stamp.VMID); err != nil {
+	free, err := g.API.VMIDFree(ctx, g.Stamp.VMID)
+	if err != nil {
 		return 0, nil, err
-	} else if free {
-		return Absent, nil, nil
 	}
-	return g.identify(ctx, readErr)
+	if !free {
+		return g.identify(ctx, readErr)
+	}
+	if err := g.checkQuorum(ctx); err != nil {
+		return 0, nil, err
+	}
+	return Absent, nil, nil
+}
+
+// checkQuorum refuses the word of a host that is cut off from the others, and so has not heard of newer guests.
+// While every host is online it costs no call.
+func (g *Guest) checkQuorum(ctx context.Context) error {
+	inventory, err := g.Site.Inventory(ctx)
+	if err != nil || !slices.ContainsFunc(inventory.HostNames(), func(host string) bool { return !inventory.Hosts[host].Online }) {
+		return err
+	}
+	if quorate, err := g.Site.Auditor.Quorate(ctx); err != nil || quorate {
+		return err
+	}
+	return condition.Blocked("NoQuorum", "VM %d cannot be found, but the host that answers has no quorum; check `pvecm status`, or take that host out of the site's spec.endpoints",
+		g.Stamp.VMID).Polled()
 }
 
 // identify has the site's read-only token look at a VMID that is taken, but that the owner's token could not read.

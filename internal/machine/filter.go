@@ -135,7 +135,11 @@ func (p *pass) planFilter(ctx context.Context, nics []nic, infra *v1alpha1.Proxm
 // API, or of its VPC's gateways. None counts that the grant does not have.
 func (p *pass) floating(ctx context.Context, network v1alpha1.TenantNetwork, infra *v1alpha1.ProxmoxCluster) ([]netip.Addr, error) {
 	var candidates []string
-	if _, controls := p.machine.Labels[clusterv1.MachineControlPlaneLabel]; controls && infra != nil {
+	if _, controls := p.machine.Labels[clusterv1.MachineControlPlaneLabel]; controls && p.machine.Spec.Standalone == nil {
+		// Going on without it would take the API's address out of the filter.
+		if infra == nil {
+			return nil, condition.Waiting("WaitingForCluster", "the filter stays as it is until the machine's Cluster and ProxmoxCluster can be read")
+		}
 		candidates = append(candidates, infra.Spec.ControlPlaneEndpoint.Host)
 	}
 	var claims ipamv1.IPAddressClaimList

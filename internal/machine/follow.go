@@ -138,8 +138,11 @@ func (p *pass) look(ctx context.Context, inventory *site.Inventory) error {
 func (p *pass) restart(ctx context.Context, g *guest.Guest) error {
 	leaving := p.owner != nil && !p.owner.DeletionTimestamp.IsZero()
 	if ptr.Deref(p.machine.Spec.AutoStart, true) && !leaving {
-		ctrl.LoggerFrom(ctx).Info("Starting a stopped VM", "vmid", g.Stamp.VMID, "host", g.Host)
-		return g.Start(ctx)
+		err := g.Restart(ctx)
+		if err == nil {
+			ctrl.LoggerFrom(ctx).Info("Started a stopped VM", "vmid", g.Stamp.VMID, "host", g.Host)
+		}
+		return err
 	}
 	if err := g.ReadyForStart(ctx); err != nil {
 		return err

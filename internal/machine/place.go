@@ -61,8 +61,14 @@ func (p *pass) choose(ctx context.Context, r request, hosts *survey, others []re
 	if err != nil {
 		return nil, condition.Blocked("Unschedulable", "%v", err).Polled()
 	}
-	vmid, err := p.Sites.VMIDs.NextWithin(ctx, p.Client, p.grant.Tenant, r.vmids, p.machine.Spec.ID, taken)
-	return &v1alpha1.Placement{Host: host, VMID: vmid, Storage: r.storage, Image: r.source.Name(), Template: r.template(host)}, err
+	placement := &v1alpha1.Placement{Host: host, Storage: r.storage, Image: r.source.Name(), Template: r.template(host)}
+	// An unanswered clone that runs late then collides with the next one, and leaves no second VM.
+	if saved := p.machine.Spec.Placement; saved != nil && !taken[int(saved.VMID)] && r.vmids.Contains(saved.VMID) {
+		placement.VMID = saved.VMID
+		return placement, nil
+	}
+	placement.VMID, err = p.Sites.VMIDs.NextWithin(ctx, p.Client, p.grant.Tenant, r.vmids, p.machine.Spec.ID, taken)
+	return placement, err
 }
 
 // readmit holds to the quota a machine that was edited between its clone and its start.
@@ -70,8 +76,11 @@ func (p *pass) readmit(ctx context.Context) error {
 	config, saved := &p.machine.Spec.MachineConfig, p.machine.Spec.Placement
 	had := reservedBy(config, saved)
 	needs := needsOf(config, saved.Storage, had.ImageMiB*mebibyte)
+	if needs.HighAvailability && !had.HighAvailability {
+		return invalid("highAvailability was set after VM %d was placed and cloned; unset it, or replace the machine", saved.VMID)
+	}
 	// What an earlier attempt made stays.
-	needs.HighAvailability = needs.HighAvailability || had.HighAvailability
+	needs.HighAvailability = had.HighAvailability
 	for storage, size := range had.DiskMiB {
 		needs.DiskMiB[storage] = max(needs.DiskMiB[storage], size)
 	}

@@ -106,7 +106,10 @@ func (p *pass) infraCluster(ctx context.Context) (*v1alpha1.ProxmoxCluster, erro
 	if apierrors.IsNotFound(err) {
 		return nil, condition.Waiting("WaitingForCluster", "waiting for ProxmoxCluster %s", ref.Name)
 	}
-	return infra, err
+	if err != nil {
+		return nil, err
+	}
+	return infra, nil
 }
 
 // hardware leaves out the formats that a storage does not have.

@@ -41,10 +41,12 @@ func (p *pass) survey(ctx context.Context, r request) (*survey, error) {
 			host.Unfit = r.storageUnfit(name)
 		}
 		if r.allows(name) && host.Unfit == "" {
-			err := s.ask(ctx, p.grant.Site, &host, r.nics)
-			if proxmox.Is(err, proxmox.HostDown) {
+			switch err := s.ask(ctx, p.grant.Site, &host, r.nics); {
+			case proxmox.Is(err, proxmox.HostDown):
 				host.Unfit = "does not answer"
-			} else if err != nil {
+			case proxmox.Is(err, proxmox.Other):
+				host.Unfit = "cannot be surveyed (" + err.Error() + ")"
+			case err != nil:
 				return nil, err
 			}
 		}

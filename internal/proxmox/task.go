@@ -105,6 +105,15 @@ func pollPause(elapsed, expected time.Duration) time.Duration {
 
 // ActiveTasks lists this token's running tasks on a host.
 func (c *Client) ActiveTasks(ctx context.Context, host string) ([]Task, error) {
+	return c.activeTasks(ctx, host, ":"+c.token.id+":")
+}
+
+// AllActiveTasks lists everyone's running tasks on a host. Without Sys.Audit there, Proxmox shows only the token's own.
+func (c *Client) AllActiveTasks(ctx context.Context, host string) ([]Task, error) {
+	return c.activeTasks(ctx, host, "")
+}
+
+func (c *Client) activeTasks(ctx context.Context, host, upidSuffix string) ([]Task, error) {
 	type entry struct {
 		UPID    string `json:"upid"`
 		EndTime Int    `json:"endtime"`
@@ -115,7 +124,7 @@ func (c *Client) ActiveTasks(ctx context.Context, host string) ([]Task, error) {
 	}
 	var tasks []Task
 	for _, e := range entries {
-		if e.EndTime != 0 || !strings.HasSuffix(e.UPID, ":"+c.token.id+":") {
+		if e.EndTime != 0 || !strings.HasSuffix(e.UPID, upidSuffix) {
 			continue
 		}
 		task, err := ParseTask(e.UPID)

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
@@ -22,6 +23,7 @@ var addresses = []scenario{
 	{name: "every kind of address", sim: sim.Options{Guests: &booted}, run: addressKinds},
 	{name: "another provider's pool", sim: sim.Options{Guests: &booted}, run: foreignPool},
 	{name: "ranges overlap on one VLAN, and then on two", run: overlappingRanges},
+	{name: "the API's address stays in the filter while the Cluster is missing", run: filterWithoutCluster},
 	{name: "a claim deleted by hand keeps its address", run: claimDeletedByHand},
 	{name: "standalone machines", sim: sim.Options{Guests: &booted}, run: standaloneMachines},
 }
@@ -129,6 +131,30 @@ func overlappingRanges(s *scene) {
 	s.edit(tenant, func() { tenant.Spec.Networks[1].VLAN++ })
 	s.runs(machine)
 	assert.Equal(s.T, []string{"198.51.100.40"}, internalIPs(machine))
+}
+
+func filterWithoutCluster(s *scene) {
+	tenant := s.Tenant(shared)
+	tenant.Spec.Networks[0].AddressFilter = true
+	s.upWith(s.Site(), tenant, s.Image(shared))
+	infra := &v1alpha1.ProxmoxCluster{ObjectMeta: s.Machine("main").ObjectMeta}
+	s.edit(infra, func() {
+		infra.Spec.ControlPlaneEndpoint.Host, infra.Spec.ControlPlaneEndpoint.Port = "198.51.100.50", 6443
+	})
+	machine := s.Machine("control")
+	machine.Labels[clusterv1.MachineControlPlaneLabel] = ""
+	s.runs(s.CreateMachine(machine))
+	s.keptTo(machine, "198.51.100.10", "198.51.100.50")
+
+	s.Delete(&clusterv1.Cluster{ObjectMeta: s.Machine("main").ObjectMeta})
+	testkit.Eventually(s.T, func() error {
+		err := s.Read(machine)
+		if c := meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.AddressFilterCondition); c == nil || c.Reason != "WaitingForCluster" {
+			return fmt.Errorf("the filter's condition is %v", c)
+		}
+		return err
+	})
+	assert.NoError(s.T, s.Filtered(vmPath(machine), "198.51.100.10", "198.51.100.50"))
 }
 
 func claimDeletedByHand(s *scene) {

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
+	"sync/atomic"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -19,7 +21,7 @@ import (
 )
 
 var lives = []scenario{
-	{name: "a stopped VM is started once it is unlocked", run: autoStart},
+	{name: "a stopped VM is started once it is unlocked and its host is not shutting down", run: autoStart},
 	{name: "a paused cluster's machines are left alone", run: pause},
 	{name: "HA with rules", run: func(s *scene) { highAvailability(s, "rule") }},
 	{name: "HA with groups", sim: version8(), run: func(s *scene) { highAvailability(s, "group") }},
@@ -57,6 +59,15 @@ func version8() sim.Options {
 }
 
 func autoStart(s *scene) {
+	// The simulator has no bulk actions, so the task of a host that shuts down is put in front of it.
+	var shuttingDown atomic.Bool
+	s.Front(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if shuttingDown.Load() && strings.HasSuffix(r.URL.Path, "/tasks") {
+			_, _ = io.WriteString(w, `{"data":[{"upid":"UPID:pve1:00001234:00005678:68000000:stopall::root@pam:"}]}`)
+			return
+		}
+		s.Sim.Handler().ServeHTTP(w, r)
+	}))
 	s.up(shared)
 	machine := s.askFor("worker", func(m *v1alpha1.ProxmoxMachineSpec) { m.AutoStart = nil })
 	s.runs(machine)
@@ -67,7 +78,10 @@ func autoStart(s *scene) {
 	hold()
 	s.Shows(machine, "Locked", "backup")
 	assert.False(s.T, s.vm(machine).Running)
+	shuttingDown.Store(true)
+	s.Shows(machine, "Locked", "stopall")
 	s.Sim.SetGuestLock(lab.FirstVMID, "")
+	shuttingDown.Store(false)
 	s.runs(machine)
 }
 

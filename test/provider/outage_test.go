@@ -1,13 +1,16 @@
 package provider
 
 import (
+	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/lab"
 )
 
@@ -71,6 +74,29 @@ var outages = []scenario{
 		s.up(shared)
 		assert.ElementsMatch(s.T, []string{"pve2", "pve3"}, s.runs(s.ask("a"), s.ask("b")))
 	}},
+	{name: "one host fails its survey", run: func(s *scene) {
+		s.Sim.Inject(sim.Fault{Path: "^/nodes/pve2/network", Status: http.StatusInternalServerError})
+		s.up(shared)
+		assert.ElementsMatch(s.T, []string{"pve1", "pve3"}, s.runs(s.ask("a"), s.ask("b")))
+	}},
+	{name: "a host without quorum proves no VM gone", run: func(s *scene) {
+		s.Sim.SetHostOnline("pve3", false)
+		s.up(shared)
+		machine := s.running("worker")
+		// The VM is unknown here, as one would be that was made after the host was cut off.
+		s.Sim.SetQuorate(false)
+		s.Sim.RemoveGuestConfig(lab.FirstVMID)
+		s.Delete(machine)
+		s.Shows(machine, "NoQuorum", "pvecm status")
+		s.Sim.SetQuorate(true)
+		s.AwaitGone(machine)
+		for _, volume := range s.Sim.Snapshot().Volumes {
+			if strings.Contains(volume.ID, "vm-1000-") {
+				s.Admin("DELETE", "/nodes/pve1/storage/"+shared+"/content/"+volume.ID)
+			}
+		}
+		s.Sim.SetHostOnline("pve3", true)
+	}},
 	{name: "a host goes off between a machine's placement and its clone", run: func(s *scene) {
 		s.up(shared)
 		mend := s.Sim.Inject(sim.Fault{Path: "/clone$", Status: 595, Message: "No route to host"})
@@ -78,9 +104,16 @@ var outages = []scenario{
 		s.Shows(machine, "HostUnreachable", "595")
 		require.Equal(s.T, "pve2", machine.Spec.Placement.Host)
 		s.Sim.PowerOffHost("pve2")
+		testkit.Eventually(s.T, func() error {
+			if err := s.Read(machine); err != nil || machine.Spec.Placement.Host != "pve2" {
+				return err
+			}
+			return errors.New("the machine is still placed on pve2")
+		})
 		mend()
 		assert.Equal(s.T, []string{"pve3"}, s.runs(machine))
 		assert.Len(s.T, s.Sim.Snapshot().Guests, 2, "the template and one VM")
+		assert.EqualValues(s.T, lab.FirstVMID, machine.Spec.Placement.VMID, "a late clone must collide")
 	}},
 	{name: "a VM is stopped, migrated and started by hand", run: func(s *scene) {
 		s.up(shared)

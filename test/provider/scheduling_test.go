@@ -131,12 +131,14 @@ func concurrentQuota(s *scene) {
 
 func editAfterClone(s *scene) {
 	tenant := s.Tenant(shared)
-	tenant.Spec.Quota.Cores = new(int32(4))
+	tenant.Spec.Quota.Cores, tenant.Spec.HighAvailability = new(int32(4)), true
 	s.upWith(s.Site(), tenant, s.Image(shared))
 	mend := s.Sim.Inject(sim.Fault{Path: "/upload$", Status: http.StatusInternalServerError})
 	m := s.ask("worker")
 	s.Shows(m, "ProxmoxError", "upload")
-	s.edit(m, func() { m.Spec.Cores = 8 })
+	s.edit(m, func() { m.Spec.HighAvailability, m.Spec.AutoStart = true, nil })
+	s.Shows(m, "InvalidMachine", "highAvailability was set after")
+	s.edit(m, func() { m.Spec.HighAvailability, m.Spec.Cores = false, 8 })
 	s.Shows(m, "QuotaExceeded", "cores: 8 asked for")
 	mend()
 	s.edit(m, func() { m.Spec.Cores = 4 })
