@@ -3,6 +3,7 @@ package provider
 import (
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
@@ -69,7 +70,7 @@ var outages = []scenario{
 		s.runs(stranded)
 		s.AwaitGone(doomed)
 	}},
-	{name: "the first host is listed as online and does not answer", run: func(s *scene) {
+	{name: "the first host is listed as online and does not answer", sim: servedByLastHost(), run: func(s *scene) {
 		s.Sim.Inject(sim.Fault{Path: "^/nodes/pve1/", Status: 595, Message: "No route to host"})
 		s.up(shared)
 		assert.ElementsMatch(s.T, []string{"pve2", "pve3"}, s.runs(s.ask("a"), s.ask("b")))
@@ -125,6 +126,13 @@ var outages = []scenario{
 		s.runs(machine)
 		assert.Equal(s.T, "pve3", machine.Status.Zone)
 	}},
+}
+
+// servedByLastHost is a site whose endpoint is pve3.
+func servedByLastHost() sim.Options {
+	topology := sim.DefaultTopology()
+	slices.Reverse(topology.Hosts)
+	return sim.Options{Topology: topology}
 }
 
 // nudge has a machine reconciled.
