@@ -114,12 +114,12 @@ func (r *AccessReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 	}
 	if err != nil || deleting(cluster) || capiCluster.Labels[ClusterLabel] != cluster.Name {
 		r.workers.Forget(key)
-		return ctrl.Result{}, nil
+		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	kamaji := capiCluster.Spec.ControlPlaneRef.Kind == kamajiKind.Kind
 	needed := kamaji || usesOIDC(cluster)
 	if !needed && accessOf(cluster) == nil || paused(capiCluster) != nil {
-		return ctrl.Result{}, nil
+		return ctrl.Result{}, nil //nolint:nilerr // Resuming the Cluster wakes this again.
 	}
 	outcome := r.turns.Take(ctx, key, func(ctx context.Context) error { return r.open(ctx, cluster, key, kamaji) })
 	switch {

@@ -173,7 +173,7 @@ func gatewayProblem(vpc *appsv1.VirtualPrivateCloud) error {
 func (r *VPCReconciler) finish(ctx context.Context, s *vpcState, outcome error) (ctrl.Result, error) {
 	retry := ctrl.Result{Requeue: true} //nolint:staticcheck // RequeueAfter has no back-off.
 	if ctx.Err() != nil || apierrors.IsConflict(outcome) {
-		return retry, nil
+		return retry, nil //nolint:nilerr // Neither says anything about the VPC.
 	}
 	before := s.vpc.DeepCopy()
 	s.vpc.Status.Subnets = s.subnetStatus()

@@ -16,7 +16,7 @@ func newHandOverCommand(a *app) *cobra.Command {
 		Short: "Give a site to another management plane, ahead of clusterctl move",
 		Long: "Give a site to another management plane, with its tenants, images, zones, tokens and taken addresses. This plane\n" +
 			"stops calling the site. Nothing changes in Proxmox. It prints the clusterctl commands that move the clusters.",
-		Args:              exactly(1, "name the ProxmoxSite"),
+		Args:              oneArgument("name the ProxmoxSite"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if target == "" {

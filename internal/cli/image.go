@@ -25,7 +25,7 @@ func newImageCommand(a *app) *cobra.Command {
 		Long: "Build Moorage's image from this program, push it with the credentials of `docker login`, and print its name by\n" +
 			"digest, for a site's spec.moorageImage. Without that setting, `moorage up` serves the image itself.",
 		Example:           "  moorage image push registry.example.net/moorage:v1",
-		Args:              exactly(1, "name a registry, a repository and a tag"),
+		Args:              oneArgument("name a registry, a repository and a tag"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var pushed string
@@ -42,7 +42,7 @@ func newImageCommand(a *app) *cobra.Command {
 		Use:     "save FILE",
 		Short:   "Write Moorage's image as an OCI archive, and print its digest",
 		Example: "  moorage image save moorage.tar\n  skopeo copy --preserve-digests oci-archive:moorage.tar docker://registry.example.net/moorage:v1",
-		Args:    exactly(1, "name one file"),
+		Args:    oneArgument("name one file"),
 		RunE: func(_ *cobra.Command, args []string) error {
 			var digest string
 			err := a.withImage("Saving Moorage's image", func(image *selfimage.Image) error {
@@ -81,9 +81,9 @@ func (a *app) withImage(step string, use func(*selfimage.Image) error) error {
 }
 
 // exactly is cobra.ExactArgs, with a message that says what the arguments are.
-func exactly(count int, hint string) cobra.PositionalArgs {
+func oneArgument(hint string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != count {
+		if len(args) != 1 {
 			return usageError(cmd, errors.New(hint))
 		}
 		return nil

@@ -39,7 +39,7 @@ func newTalosconfigCommand(a *app) *cobra.Command {
 		Long: "Print a talosctl configuration for a cluster's workers, with the role os:admin for a year. A worker answers only\n" +
 			"for itself, so there is a context for each machine.",
 		Example:           "  moorage talosconfig shop > shop.talosconfig\n  talosctl --talosconfig shop.talosconfig --context MACHINE logs kubelet",
-		Args:              exactly(1, "name one cluster"),
+		Args:              oneArgument("name one cluster"),
 		ValidArgsFunction: a.completeCluster,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			c, err := a.connect(cmd.Context())

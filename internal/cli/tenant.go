@@ -46,7 +46,7 @@ func newTenantCommand(a *app) *cobra.Command {
 		Use:               "kubeconfig NAME",
 		Short:             "Print a new kubeconfig with which a tenant reaches the management API",
 		Example:           "  moorage tenant kubeconfig acme > acme.kubeconfig",
-		Args:              exactly(1, "name one tenant"),
+		Args:              oneArgument("name one tenant"),
 		ValidArgsFunction: a.completeNamespace,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := credential.check(); err != nil {
@@ -60,7 +60,7 @@ func newTenantCommand(a *app) *cobra.Command {
 		Use:               "revoke NAME",
 		Short:             "End every kubeconfig that was issued to a tenant; its clusters keep running",
 		Example:           "  moorage tenant revoke acme\n  moorage tenant kubeconfig acme > acme.kubeconfig",
-		Args:              exactly(1, "name one tenant"),
+		Args:              oneArgument("name one tenant"),
 		ValidArgsFunction: a.completeNamespace,
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.revokeTenant(cmd.Context(), args[0]) },
 	})

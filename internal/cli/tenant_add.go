@@ -38,7 +38,7 @@ func newTenantAddCommand(a *app) *cobra.Command {
 			"clusters. For more than the flags offer, apply a ProxmoxTenant and run `moorage tenant kubeconfig`.",
 		Example: "  moorage tenant add acme --storage local-lvm --bridge vmbr1 --vlan 120 --addresses 10.0.120.10-10.0.120.99 \\\n" +
 			"    --prefix 24 --gateway 10.0.120.1 --dns 10.0.0.53 --quota cores=64,memory=256Gi > acme.kubeconfig",
-		Args:              exactly(1, "name one tenant"),
+		Args:              oneArgument("name one tenant"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if err := errors.Join(options.credential.check(), options.parse()); err != nil {

@@ -106,7 +106,7 @@ func diskSize(f field) *yaml.Node {
 	}
 	node.Value = size
 	switch _, err := proxmox.ParseSize(size); {
-	case size != "" && strings.Contains("KMGT", size[len(size)-1:]) && (err == nil || f.variable()):
+	case size != "" && strings.ContainsAny(size[len(size)-1:], "KMGT") && (err == nil || f.variable()):
 		return suffixed(node, "i")
 	case f.variable():
 		f.note("the variable is kept, but its units change: write 50Gi for 50G")

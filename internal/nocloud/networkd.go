@@ -9,13 +9,13 @@ import (
 // unit is a file in systemd's syntax. Its values are addresses, numbers and names that have been checked.
 type unit struct{ strings.Builder }
 
-func (u *unit) section(name string) { fmt.Fprintf(u, "[%s]\n", name) }
+func (u *unit) section(name string) { u.WriteString("[" + name + "]\n") }
 
 // set leaves out a zero value.
 func set[T comparable](u *unit, key string, value T) {
 	var zero T
 	if value != zero {
-		fmt.Fprintf(u, "%s=%v\n", key, value)
+		fmt.Fprintf(&u.Builder, "%s=%v\n", key, value)
 	}
 }
 

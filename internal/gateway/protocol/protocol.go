@@ -13,9 +13,11 @@ const (
 	// SyncPath takes a Report. It answers with the Config as soon as that is not the one received, or else with no content
 	// after SyncWait.
 	SyncPath = "/v1/sync"
+	// SyncWait is how long a request for an unchanged Config is held.
 	SyncWait = 20 * time.Second
 	// ProgramPath serves Moorage as a tar archive, with its SHA-256 in DigestHeader.
-	ProgramPath  = "/v1/program"
+	ProgramPath = "/v1/program"
+	// DigestHeader holds that digest.
 	DigestHeader = "Moorage-Sha256"
 )
 
