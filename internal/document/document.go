@@ -51,20 +51,28 @@ func (d Document) Declared() *unstructured.Unstructured {
 // Read returns the documents of the good files, and the errors of the bad ones, joined.
 func Read(paths []string, stdin io.Reader) ([]Document, error) {
 	r := &reader{stdin: stdin}
+	return readPaths(r, paths, r.addWhole, &r.documents)
+}
+
+// adder takes in the content of one file.
+type adder func(file string, data []byte) error
+
+// readPaths returns what add has collected from all files.
+func readPaths[T any](r *reader, paths []string, add adder, collected *[]T) ([]T, error) {
 	var errs []error
 	for _, path := range paths {
 		files, err := manifestsAt(path)
 		errs = append(errs, err)
 		for _, file := range files {
-			err := r.readFile(file)
+			err := r.readFile(file, add)
 			if errors.Is(err, errLimit) {
 				return nil, err
 			}
 			errs = append(errs, err)
 		}
 	}
-	if err := errors.Join(errs...); err != nil || len(r.documents) > 0 {
-		return r.documents, err
+	if err := errors.Join(errs...); err != nil || len(*collected) > 0 {
+		return *collected, err
 	}
 	return nil, errors.New("the input holds no objects; a manifest has apiVersion, kind and metadata")
 }
@@ -72,7 +80,7 @@ func Read(paths []string, stdin io.Reader) ([]Document, error) {
 // Parse reads the content of one file.
 func Parse(file string, content io.Reader) ([]Document, error) {
 	r := &reader{}
-	err := r.read(file, content)
+	err := r.read(file, content, r.addWhole)
 	return r.documents, err
 }
 
@@ -106,19 +114,19 @@ type reader struct {
 	expandedBytes int
 }
 
-func (r *reader) readFile(path string) error {
+func (r *reader) readFile(path string, add adder) error {
 	if path == "-" {
-		return r.read("stdin", r.stdin)
+		return r.read("stdin", r.stdin, add)
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return fileError(path, err)
 	}
 	defer func() { _ = file.Close() }()
-	return r.read(path, file)
+	return r.read(path, file, add)
 }
 
-func (r *reader) read(file string, content io.Reader) error {
+func (r *reader) read(file string, content io.Reader, add adder) error {
 	data, err := io.ReadAll(io.LimitReader(content, int64(maxInputMiB<<20-r.inputBytes+1)))
 	if err != nil {
 		return fileError(file, err)
@@ -126,12 +134,20 @@ func (r *reader) read(file string, content io.Reader) error {
 	if r.inputBytes += len(data); r.inputBytes > maxInputMiB<<20 {
 		return fmt.Errorf("%s: %w: the limit is %d MiB in all; split it over several commands", file, errLimit, maxInputMiB)
 	}
-	before := len(r.documents)
-	if err := r.addAll(file, data); err != nil {
-		r.documents = r.documents[:before]
+	if err := add(file, data); err != nil {
 		return fmt.Errorf("%s:%w", file, err)
 	}
 	return nil
+}
+
+// addWhole keeps all of a file's documents, or none.
+func (r *reader) addWhole(file string, data []byte) error {
+	before := len(r.documents)
+	err := r.addAll(file, data)
+	if err != nil {
+		r.documents = r.documents[:before]
+	}
+	return err
 }
 
 // addAll's errors, like those of all it calls, come from errorAt.

@@ -1,10 +1,7 @@
 package document
 
 import (
-	"errors"
-	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -22,28 +19,13 @@ type Tree struct {
 // which must keep its lines.
 func ReadTrees(paths []string, stdin io.Reader, prepare func(string) string) ([]Tree, error) {
 	r := &treeReader{reader: reader{stdin: stdin}, prepare: prepare}
-	var errs []error
-	for _, path := range paths {
-		files, err := manifestsAt(path)
-		errs = append(errs, err)
-		for _, file := range files {
-			err := r.readFile(file)
-			if errors.Is(err, errLimit) {
-				return nil, err
-			}
-			errs = append(errs, err)
-		}
-	}
-	if err := errors.Join(errs...); err != nil || len(r.trees) > 0 {
-		return r.trees, err
-	}
-	return nil, errors.New("the input holds no objects; a manifest has apiVersion, kind and metadata")
+	return readPaths(&r.reader, paths, r.addAll, &r.trees)
 }
 
 // ParseTrees reads the content of one file.
 func ParseTrees(file, content string) ([]Tree, error) {
 	r := &treeReader{prepare: func(text string) string { return text }}
-	err := r.read(file, strings.NewReader(content))
+	err := r.read(file, strings.NewReader(content), r.addAll)
 	return r.trees, err
 }
 
@@ -51,32 +33,6 @@ type treeReader struct {
 	reader
 	prepare func(string) string
 	trees   []Tree
-}
-
-func (r *treeReader) readFile(path string) error {
-	if path == "-" {
-		return r.read("stdin", r.stdin)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return fileError(path, err)
-	}
-	defer func() { _ = file.Close() }()
-	return r.read(path, file)
-}
-
-func (r *treeReader) read(file string, content io.Reader) error {
-	data, err := io.ReadAll(io.LimitReader(content, int64(maxInputMiB<<20-r.inputBytes+1)))
-	if err != nil {
-		return fileError(file, err)
-	}
-	if r.inputBytes += len(data); r.inputBytes > maxInputMiB<<20 {
-		return fmt.Errorf("%s: %w: the limit is %d MiB in all; split it over several commands", file, errLimit, maxInputMiB)
-	}
-	if err := r.addAll(file, data); err != nil {
-		return fmt.Errorf("%s:%w", file, err)
-	}
-	return nil
 }
 
 func (r *treeReader) addAll(file string, data []byte) error {
