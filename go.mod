@@ -66,6 +66,7 @@ require (
 	github.com/go-logr/zapr v1.3.0 // indirect
 	github.com/robfig/cron/v3 v3.0.1 // indirect
 	github.com/rogpeppe/go-internal v1.16.0 // indirect
+	go.etcd.io/etcd/etcdutl/v3 v3.6.17 // indirect
 )
 
 require (
