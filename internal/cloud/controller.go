@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -18,13 +17,14 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/turns"
 )
 
 const (
 	controllerName = "cloud"
 	workers        = 64
-	// busyDelay is when a Node is looked at again if its cluster has used up its share of the workers.
-	busyDelay = 100 * time.Millisecond
+	// workersPerCluster keeps a cluster whose API server stalls from holding them all.
+	workersPerCluster = 4
 )
 
 // Reconciler initialises Nodes, keeps their addresses and topology labels true, and deletes those whose VM is gone.
@@ -35,7 +35,6 @@ type Reconciler struct {
 	ClusterCache clustercache.ClusterCache
 
 	controller controller.Controller
-	shares     shares
 }
 
 // SetupWithManager adds the controller to mgr.
@@ -46,18 +45,25 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) (err error) {
 	connections := r.ClusterCache.GetClusterSource(controllerName, func(_ context.Context, cluster client.Object) []ctrl.Request {
 		return []ctrl.Request{request(client.ObjectKeyFromObject(cluster), "")}
 	})
+	lanes := turns.NewLanes(r, workers, workersPerCluster, laneOf)
 	r.controller, err = ctrl.NewControllerManagedBy(mgr).
 		Named(controllerName).
 		WithOptions(condition.Options(workers)).
 		WatchesRawSource(connections).
+		WatchesRawSource(lanes).
 		Watches(&v1alpha1.ProxmoxMachine{}, handler.EnqueueRequestsFromMapFunc(r.nodesOf)).
-		Build(r)
+		Build(lanes)
 	return err
 }
 
 // request names a Node of a cluster or, with no Node, the cluster's connection. Neither name can hold a slash.
 func request(cluster client.ObjectKey, node string) ctrl.Request {
 	return ctrl.Request{NamespacedName: client.ObjectKey{Namespace: cluster.Namespace, Name: cluster.Name + "/" + node}}
+}
+
+func laneOf(_ context.Context, req ctrl.Request) turns.Lane {
+	cluster, _, _ := strings.Cut(req.Name, "/")
+	return turns.Lane{Tenant: req.Namespace, Work: cluster}
 }
 
 // Reconcile looks at one Node, or starts to watch those of a cluster that has connected.
@@ -67,10 +73,6 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if node == "" {
 		return ctrl.Result{}, outcome(r.watchNodes(ctx, cluster))
 	}
-	if !r.shares.take(cluster) {
-		return ctrl.Result{RequeueAfter: busyDelay}, nil
-	}
-	defer r.shares.give(cluster)
 	return ctrl.Result{}, outcome(r.reconcileNode(ctx, cluster, node))
 }
 

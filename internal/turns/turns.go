@@ -1,4 +1,5 @@
-// Package turns shares a controller's workers between tenants, whose clusters can make work hang.
+// Package turns shares a controller's workers between tenants, who can flood it or make its work hang. Lanes is for
+// whole reconciles. Turns is for a part of one that must have a cluster to itself, and may have to be interrupted.
 package turns
 
 import (
