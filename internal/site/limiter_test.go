@@ -32,18 +32,31 @@ func count(tasks []*waiter, is func(Slot) bool) (n int32) {
 	return n
 }
 
-// nextInTurn says which of the waiting tasks must start now, or -1 if none may.
-func nextInTurn(limits v1alpha1.SiteLimits, running, waiting []*waiter) int {
-	next, fewest := -1, limits.TasksPerSite
-	for i, w := range waiting {
-		full := len(running) >= int(limits.TasksPerSite) ||
+// fitting returns the waiting tasks that there is room for.
+func fitting(limits v1alpha1.SiteLimits, running, waiting []*waiter) []*waiter {
+	return slices.DeleteFunc(slices.Clone(waiting), func(w *waiter) bool {
+		return len(running) >= int(limits.TasksPerSite) ||
 			count(running, func(s Slot) bool { return s.Host == w.slot.Host }) >= limits.TasksPerHost ||
 			count(running, func(s Slot) bool { return s.Storage != "" && s.Storage == w.slot.Storage }) >= limits.TasksPerStorage
-		if owned := count(running, func(s Slot) bool { return s.Owner == w.slot.Owner }); !full && owned < fewest {
-			next, fewest = i, owned
-		}
+	})
+}
+
+// nextInTurn says which of the waiting tasks must start now, or -1 if none may. served lists the owners of all that have.
+func nextInTurn(limits v1alpha1.SiteLimits, running, waiting []*waiter, served []string) int {
+	candidates := fitting(limits, running, waiting)
+	if len(candidates) == 0 {
+		return -1
 	}
-	return next
+	rank := func(w *waiter) []int {
+		last := len(served) - 1
+		for last >= 0 && served[last] != w.slot.Owner {
+			last--
+		}
+		return []int{int(count(running, func(s Slot) bool { return s.Owner == w.slot.Owner })), last}
+	}
+	owner := slices.MinFunc(candidates, func(a, b *waiter) int { return slices.Compare(rank(a), rank(b)) }).slot.Owner
+	candidates = slices.DeleteFunc(candidates, func(w *waiter) bool { return w.slot.Owner != owner })
+	return slices.Index(waiting, candidates[max(0, slices.IndexFunc(candidates, func(w *waiter) bool { return w.releasing }))])
 }
 
 // Whatever comes, ends, gives up or is reconfigured, a task starts exactly when it has room and its turn has come.
@@ -54,6 +67,7 @@ func TestLimiterProperties(t *testing.T) {
 		var l limiter
 		var limits v1alpha1.SiteLimits
 		var running, waiting []*waiter
+		var served []string
 		leave := func(from []*waiter) []*waiter {
 			i := random.IntN(len(from))
 			l.leave(from[i])
@@ -65,16 +79,16 @@ func TestLimiterProperties(t *testing.T) {
 				limits = v1alpha1.SiteLimits{TasksPerSite: 1 + random.Int32N(8), TasksPerHost: 1 + random.Int32N(4), TasksPerStorage: 1 + random.Int32N(3)}
 				l.setLimits(limits)
 			case action < 11 && step < 200:
-				waiting = append(waiting, l.enter(Slot{Owner: pick("a", "a", "b", "c"), Host: pick("pve1", "pve2", "pve3"), Storage: pick("", "fast", "slow")}))
+				waiting = append(waiting, l.enter(Slot{Owner: pick("a", "a", "b", "c"), Host: pick("pve1", "pve2", "pve3"), Storage: pick("", "fast", "slow")}, action < 3))
 			case action == 11 && len(waiting) > 0:
 				waiting = leave(waiting)
 			case len(running) > 0:
 				running = leave(running)
 			}
 			at := fmt.Sprintf("seed %d, step %d", seed, step)
-			for i := nextInTurn(limits, running, waiting); i >= 0; i = nextInTurn(limits, running, waiting) {
+			for i := nextInTurn(limits, running, waiting, served); i >= 0; i = nextInTurn(limits, running, waiting, served) {
 				require.True(t, admitted(waiting[i]), "%s: %v waits though it is its turn", at, waiting[i].slot)
-				running = append(running, waiting[i])
+				running, served = append(running, waiting[i]), append(served, waiting[i].slot.Owner)
 				waiting = slices.Delete(waiting, i, i+1)
 			}
 			require.False(t, slices.ContainsFunc(waiting, admitted), "%s: a task started past a limit or out of turn", at)
@@ -93,5 +107,21 @@ func TestFailedAndCancelledTasksFreeTheirSlot(t *testing.T) {
 		assert.ErrorIs(t, l.run(cancelled, Slot{}, func() error { return nil }), context.Canceled)
 		return failure
 	}))
-	assert.True(t, admitted(l.enter(Slot{})))
+	assert.True(t, admitted(l.enter(Slot{}, false)))
+}
+
+func TestOneSlotIsSharedInTurn(t *testing.T) {
+	var l limiter
+	l.setLimits(v1alpha1.SiteLimits{TasksPerSite: 1, TasksPerHost: 1, TasksPerStorage: 1})
+	running := l.enter(Slot{Owner: "big"}, false)
+	for range 500 {
+		l.enter(Slot{Owner: "big"}, false)
+	}
+	deletion, second := l.enter(Slot{Owner: "big"}, true), l.enter(Slot{Owner: "big"}, true)
+	small := l.enter(Slot{Owner: "small"}, false)
+	for _, next := range []*waiter{small, deletion, second} {
+		l.leave(running)
+		require.True(t, admitted(next))
+		running = next
+	}
 }
