@@ -85,10 +85,13 @@ func (s *survey) ask(ctx context.Context, st *site.Site, host *schedule.Host, ni
 		}
 	}
 	for id, storage := range host.Storages {
+		// Where the listing fails, a clone would too, and nobody knows which VMIDs the disks there bear.
+		disks, err := st.Volumes(ctx, s.inventory, host.Name, id)
+		if err != nil {
+			return err
+		}
 		if !storage.Thin || st.Object.Spec.Scheduling.Overcommit.StoragePercent != 0 {
-			if s.disks[[2]string{host.Name, id}], err = st.Volumes(ctx, s.inventory, host.Name, id); err != nil {
-				return err
-			}
+			s.disks[[2]string{host.Name, id}] = disks
 		}
 	}
 	if len(host.Devices) == 0 {
