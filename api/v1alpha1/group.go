@@ -25,6 +25,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 		&ProxmoxCluster{}, &ProxmoxClusterList{},
 		&ProxmoxClusterTemplate{}, &ProxmoxClusterTemplateList{},
 		&ProxmoxImage{}, &ProxmoxImageList{},
+		&ProxmoxInstance{}, &ProxmoxInstanceList{},
 		&ProxmoxMachine{}, &ProxmoxMachineList{},
 		&ProxmoxMachineTemplate{}, &ProxmoxMachineTemplateList{},
 		&ProxmoxNetwork{}, &ProxmoxNetworkList{},

@@ -169,22 +169,28 @@ type ImageSelector struct {
 }
 
 // Standalone describes a machine of no cluster, such as a gateway.
+// +kubebuilder:validation:XValidation:rule="has(self.userDataSecret) != has(self.replica)",message="userDataSecret is required, except for a replica",fieldPath=".userDataSecret"
 type Standalone struct {
 	// UserDataSecret names a Secret in this namespace whose key value holds the guest's user data.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=253
-	UserDataSecret string `json:"userDataSecret"`
+	// +optional
+	UserDataSecret string `json:"userDataSecret,omitempty"`
 	// Group names the machines in this namespace that are kept on different hosts where there are enough.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	Group string `json:"group,omitempty"`
+	// Replica is written by a ProxmoxInstance.
+	// +optional
+	Replica *Replica `json:"replica,omitempty"`
 }
 
 // ProxmoxMachineSpec is a VM's description and what Moorage allocated for it.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.id) || (has(self.id) && self.id == oldSelf.id)",message="id cannot change or be removed: it is in the VM's stamp",fieldPath=".id"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || (has(self.providerID) && self.providerID == oldSelf.providerID)",message="providerID cannot change or be removed",fieldPath=".providerID"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.placement) || (has(self.placement) && self.placement.vmid == oldSelf.placement.vmid)",message="the VMID cannot change once the VM exists",fieldPath=".placement"
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.providerID) || !has(oldSelf.placement) || !has(oldSelf.placement.reserved) || (has(self.placement) && has(self.placement.reserved) && self.placement.reserved == oldSelf.placement.reserved)",message="what is reserved cannot change once the VM exists",fieldPath=".placement"
+// +kubebuilder:validation:XValidation:rule="(has(self.standalone) && has(self.standalone.replica)) || !has(oldSelf.providerID) || !has(oldSelf.placement) || !has(oldSelf.placement.reserved) || (has(self.placement) && has(self.placement.reserved) && self.placement.reserved == oldSelf.placement.reserved)",message="what is reserved cannot change once the VM exists",fieldPath=".placement"
+// +kubebuilder:validation:XValidation:rule="(has(self.standalone) && has(self.standalone.replica)) == (has(oldSelf.standalone) && has(oldSelf.standalone.replica))",message="a machine is a replica from the start, or never",fieldPath=".standalone"
 type ProxmoxMachineSpec struct {
 	MachineConfig `json:",inline"`
 	// Standalone is for a machine that no Cluster API Machine owns.
@@ -223,11 +229,12 @@ type Placement struct {
 	Reserved *Reserved `json:"reserved,omitempty"`
 }
 
-// Reserved is what a VM was admitted with. Later edits of the machine change neither the VM nor this.
+// Reserved is what a VM was admitted with. Later edits change neither the VM nor this, unless the machine is a replica.
 type Reserved struct {
-	// +kubebuilder:validation:Minimum=1
+	// Cores and the memory are 0 for a retired replica, which counts only with its disks.
+	// +kubebuilder:validation:Minimum=0
 	Cores int32 `json:"cores"`
-	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Minimum=0
 	MemoryMiB int32 `json:"memoryMiB"`
 	// DiskMiB is by storage.
 	// +kubebuilder:validation:MaxProperties=16

@@ -59,6 +59,11 @@ type ProxmoxTenantSpec struct {
 	// +kubebuilder:validation:items:MaxLength=253
 	// +optional
 	Images []string `json:"images,omitempty"`
+	// ArchiveStorages hold container archives (content type vztmpl), any of which the tenant's instances may boot.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=set
+	// +optional
+	ArchiveStorages []StorageID `json:"archiveStorages,omitempty"`
 }
 
 // ExistingAccess is what Proxmox's administrator has made for a tenant, besides its pool.

@@ -21,6 +21,8 @@ type Guest struct {
 	API   *proxmox.Client
 	Stamp stamp.Stamp
 	Pool  string
+	// Container makes it an LXC container.
+	Container bool
 	// Host is where the VM was last seen. Observe follows a migration.
 	Host string
 	// Storage holds the disks, and UploadStorage the files that they are imported from.
@@ -41,7 +43,9 @@ const (
 	Ours
 )
 
-func (g *Guest) vm() proxmox.VM { return proxmox.VM{Host: g.Host, ID: g.Stamp.VMID} }
+func (g *Guest) vm() proxmox.VM {
+	return proxmox.VM{Host: g.Host, ID: g.Stamp.VMID, Container: g.Container}
+}
 
 // Observe finds out what bears the VMID. Whatever is not proven is an error.
 func (g *Guest) Observe(ctx context.Context) (State, error) {
@@ -96,10 +100,10 @@ func (g *Guest) identify(ctx context.Context, readErr error) (State, proxmox.Con
 	switch {
 	case !found, listed.Host == g.Host && proxmox.Is(readErr, proxmox.HostDown):
 		return 0, nil, readErr
-	case listed.Container:
+	case listed.Container != g.Container:
 		return Foreign, nil, nil
 	}
-	vm := proxmox.VM{Host: listed.Host, ID: g.Stamp.VMID}
+	vm := proxmox.VM{Host: listed.Host, ID: g.Stamp.VMID, Container: g.Container}
 	config, err := g.Site.Auditor.Config(ctx, vm)
 	if err != nil {
 		return 0, nil, err

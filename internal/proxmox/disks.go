@@ -10,7 +10,7 @@ import (
 )
 
 // ownerPattern matches Proxmox's own disk names, and LINSTOR's. The last match is a linked clone's own name.
-var ownerPattern = regexp.MustCompile(`[:/](?:(?:vm|base)-(\d{1,9})-[^/]*|pm-[0-9a-f]{8}_(\d{1,9}))$`)
+var ownerPattern = regexp.MustCompile(`[:/](?:(?:vm|base|subvol|basevol)-(\d{1,9})-[^/]*|pm-[0-9a-f]{8}_(\d{1,9}))$`)
 
 // DiskOwner returns the VMID that a volume id bears, or 0. That VM's destruction deletes the disk, and no other's does.
 func DiskOwner(volumeID string) int {

@@ -38,6 +38,8 @@ const (
 	GroupsMigrated
 	// underHA is the answer to forcing a stop on a guest that HA manages.
 	underHA
+	// notRunning is the answer to stopping a stopped container.
+	notRunning
 )
 
 // Error is a failed call or task. It never holds a token's secret.
@@ -82,7 +84,8 @@ var kindsByText = []struct {
 }{
 	{Forbidden, regexp.MustCompile(`Permission check failed|ACL update failed: 400`)},
 	{Busy, regexp.MustCompile(`is locked \(|can't lock file|got lock request timeout|checksum mismatch \(file change|detected modified configuration`)},
-	{AlreadyRunning, regexp.MustCompile(`VM \d+ already running`)},
+	{AlreadyRunning, regexp.MustCompile(`(VM|CT) \d+ already running`)},
+	{notRunning, regexp.MustCompile(`CT \d+ not running`)},
 	{GroupsMigrated, regexp.MustCompile(`ha groups have been migrated to rules`)},
 	{underHA, regexp.MustCompile(`Not applicable for HA resources`)},
 	{Exists, regexp.MustCompile(`already exists|already defined|File exists`)},

@@ -5,16 +5,25 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 )
 
-// VM locates a virtual machine.
+// VM locates a virtual machine, or a container.
 type VM struct {
-	Host string
-	ID   int
+	Host      string
+	ID        int
+	Container bool
+}
+
+func (vm VM) kind() string {
+	if vm.Container {
+		return "lxc"
+	}
+	return "qemu"
 }
 
 func (vm VM) path(more ...string) string {
-	return pathOf(append([]string{"nodes", vm.Host, "qemu", strconv.Itoa(vm.ID)}, more...)...)
+	return pathOf(append([]string{"nodes", vm.Host, vm.kind(), strconv.Itoa(vm.ID)}, more...)...)
 }
 
 // Config is a VM's configuration by Proxmox's keys. Its digest, sent with a change, makes the change fail if anything
@@ -55,7 +64,7 @@ func (c *Client) Create(ctx context.Context, vm VM, pool string, config Config) 
 	params := config.params()
 	params.Set("vmid", strconv.Itoa(vm.ID))
 	params.Set("pool", pool)
-	return c.run(ctx, request{method: http.MethodPost, path: pathOf("nodes", vm.Host, "qemu"), params: params})
+	return c.run(ctx, request{method: http.MethodPost, path: pathOf("nodes", vm.Host, vm.kind()), params: params})
 }
 
 // Clone describes a copy of a template.
@@ -74,6 +83,10 @@ func (c *Client) Clone(ctx context.Context, template VM, clone Clone) error {
 		"newid": {strconv.Itoa(clone.Target.ID)}, "pool": {clone.Pool}, "name": {clone.Name}, "description": {clone.Description},
 		"full": {flag(clone.FullOn != "")},
 	}
+	if template.Container {
+		params["hostname"] = params["name"]
+		params.Del("name")
+	}
 	if clone.FullOn != "" {
 		params.Set("storage", clone.FullOn)
 	}
@@ -88,6 +101,9 @@ func (c *Client) Clone(ctx context.Context, template VM, clone Clone) error {
 
 // Configure changes a VM's configuration.
 func (c *Client) Configure(ctx context.Context, vm VM, changes Config) error {
+	if vm.Container {
+		return c.Set(ctx, vm, changes) // Proxmox has no task for it.
+	}
 	return c.run(ctx, request{method: http.MethodPost, path: vm.path("config"), params: changes.params()})
 }
 
@@ -117,9 +133,40 @@ func (c *Client) Stop(ctx context.Context, vm VM) error {
 	err := c.run(ctx, stop)
 	if Is(err, underHA) {
 		stop.params = nil
-		return c.run(ctx, stop)
+		err = c.run(ctx, stop)
+	}
+	return ignoreStopped(err)
+}
+
+// Shutdown asks a guest to power off, and cuts its power if it has not done so in time.
+func (c *Client) Shutdown(ctx context.Context, vm VM, patience time.Duration) error {
+	params := url.Values{"forceStop": {"1"}, "timeout": {strconv.Itoa(int(patience.Seconds()))}}
+	return ignoreStopped(c.run(ctx, request{method: http.MethodPost, path: vm.path("status", "shutdown"), params: params}))
+}
+
+// ignoreStopped makes a container answer as a VM does.
+func ignoreStopped(err error) error {
+	if Is(err, notRunning) {
+		return nil
 	}
 	return err
+}
+
+// Slot is where a guest has a disk, or is to get one, by the configuration with this digest.
+type Slot struct {
+	VM
+	Key, Digest string
+}
+
+// HandOver gives a stopped guest's disk to another guest of its kind on the same host. That renames it, and copies nothing.
+func (c *Client) HandOver(ctx context.Context, from, to Slot) error {
+	noun := "disk"
+	if from.Container {
+		noun = "volume"
+	}
+	return c.run(ctx, request{method: http.MethodPost, path: from.path("move_" + noun), params: url.Values{
+		noun: {from.Key}, "digest": {from.Digest}, "target-vmid": {strconv.Itoa(to.ID)}, "target-" + noun: {to.Key}, "target-digest": {to.Digest},
+	}})
 }
 
 // Destroy removes a stopped VM with the disks that its configuration names. A disk that merely bears its id stays,

@@ -34,6 +34,7 @@ var kinds = sync.OnceValue(func() []*kind {
 		{suffix: "kubernetes", name: "Kubernetes", filled: []string{"substrate", "version"}, asJSON: []string{"extraVolumes"}, hasKubeconfig: true},
 		{suffix: "kubernetes_nodes", name: "KubernetesNodes"},
 		{suffix: "vpc", name: "VirtualPrivateCloud"},
+		{suffix: "instance", name: "ProxmoxInstance"},
 		{suffix: "site", name: "ProxmoxSite", filled: []string{"installationID"}},
 		{suffix: "tenant", name: "ProxmoxTenant", filled: []string{"pool"}},
 		{suffix: "image", name: "ProxmoxImage", filled: []string{"checksum"}, allocated: []string{"id", "templates"}},

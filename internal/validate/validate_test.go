@@ -61,7 +61,7 @@ var cases = append([]testCase{
 	{"Secret number", secret + "stringData: {a: 31337}\n", `stringData: must be text, not a number; put the value in quotes`},
 	{"Secret not base64", secret + "data: {a: hunter2!}\n", `data: a value is not base64; in a Secret, plain text goes under stringData`},
 	{"Namespace name", "apiVersion: v1\nkind: Namespace\nmetadata: {name: a.b}\n", `metadata.name: "a.b": must not contain dots`},
-}, networkCases...)
+}, append(networkCases, instanceCases...)...)
 
 func check(t *testing.T, text, namespace string) []validate.Result {
 	t.Helper()

@@ -706,8 +706,10 @@ spec:
                       host and its tenant's quota.
                     properties:
                       cores:
+                        description: Cores and the memory are 0 for a retired replica,
+                          which counts only with its disks.
                         format: int32
-                        minimum: 1
+                        minimum: 0
                         type: integer
                       devices:
                         description: Devices has a mapping once for each device.
@@ -741,7 +743,7 @@ spec:
                         type: integer
                       memoryMiB:
                         format: int32
-                        minimum: 1
+                        minimum: 0
                         type: integer
                     required:
                     - cores
@@ -810,15 +812,105 @@ spec:
                       kept on different hosts where there are enough.
                     maxLength: 253
                     type: string
+                  replica:
+                    description: Replica is written by a ProxmoxInstance.
+                    properties:
+                      archive:
+                        description: Archive is what a container is made from, unless
+                          the machine's image names a template.
+                        maxLength: 255
+                        pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]:vztmpl/[a-zA-Z0-9][a-zA-Z0-9_.+~-]*\.tar(\.(gz|xz|zst|bz2))?$
+                        type: string
+                      disks:
+                        description: Disks says more about the machine's disks. A
+                          container has its Nth disk as mpN, so those keep their order.
+                        items:
+                          description: ReplicaDisk is about the machine's disk of
+                            the same name.
+                          properties:
+                            keep:
+                              description: Keep lets the disk outlive the replica.
+                                Moorage clears it once a retired guest lacks the disk.
+                              type: boolean
+                            mountPath:
+                              description: MountPath is an absolute path whose parts
+                                begin with a letter, a digit or an underscore.
+                              maxLength: 200
+                              pattern: ^(/[a-zA-Z0-9_][a-zA-Z0-9_.-]*)+$
+                              type: string
+                            name:
+                              maxLength: 20
+                              type: string
+                          required:
+                          - mountPath
+                          - name
+                          type: object
+                        maxItems: 15
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      index:
+                        description: Index tells an instance's replicas apart. A machine
+                          takes over the disks that retired ones of its index keep.
+                        format: int32
+                        minimum: 0
+                        type: integer
+                      instance:
+                        description: Instance names the ProxmoxInstance, which need
+                          not exist any more.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      retired:
+                        description: Retired stops the guest for good, and strips
+                          it of all but the disks that it keeps. With none, the machine
+                          is deleted.
+                        type: boolean
+                      runtime:
+                        description: Runtime is what an instance's replicas run as.
+                        enum:
+                        - vm
+                        - lxc
+                        type: string
+                      sshKeys:
+                        items:
+                          description: SSHKey is one public key, as in authorized_keys
+                            but without options.
+                          maxLength: 4096
+                          pattern: ^(ssh-(ed25519|rsa)|ecdsa-sha2-nistp(256|384|521)|sk-(ssh-ed25519|ecdsa-sha2-nistp256)@openssh\.com)
+                            [A-Za-z0-9+/]+={0,2}( [ -~]*)?\n?$
+                          type: string
+                        maxItems: 16
+                        type: array
+                      userData:
+                        maxLength: 65536
+                        type: string
+                    required:
+                    - index
+                    - instance
+                    - runtime
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'a replica stays what it is: instance, index and runtime
+                        are fixed'
+                      rule: self.instance == oldSelf.instance && self.index == oldSelf.index
+                        && self.runtime == oldSelf.runtime
+                    - fieldPath: .retired
+                      message: a retired machine never runs again
+                      rule: '!has(oldSelf.retired) || !oldSelf.retired || (has(self.retired)
+                        && self.retired)'
                   userDataSecret:
                     description: UserDataSecret names a Secret in this namespace whose
                       key value holds the guest's user data.
                     maxLength: 253
                     minLength: 1
                     type: string
-                required:
-                - userDataSecret
                 type: object
+                x-kubernetes-validations:
+                - fieldPath: .userDataSecret
+                  message: userDataSecret is required, except for a replica
+                  rule: has(self.userDataSecret) != has(self.replica)
               startOnBoot:
                 description: StartOnBoot has the host start the VM when it boots.
                   It defaults to true.
@@ -988,9 +1080,14 @@ spec:
                 && self.placement.vmid == oldSelf.placement.vmid)'
             - fieldPath: .placement
               message: what is reserved cannot change once the VM exists
-              rule: '!has(oldSelf.providerID) || !has(oldSelf.placement) || !has(oldSelf.placement.reserved)
-                || (has(self.placement) && has(self.placement.reserved) && self.placement.reserved
-                == oldSelf.placement.reserved)'
+              rule: (has(self.standalone) && has(self.standalone.replica)) || !has(oldSelf.providerID)
+                || !has(oldSelf.placement) || !has(oldSelf.placement.reserved) ||
+                (has(self.placement) && has(self.placement.reserved) && self.placement.reserved
+                == oldSelf.placement.reserved)
+            - fieldPath: .standalone
+              message: a machine is a replica from the start, or never
+              rule: (has(self.standalone) && has(self.standalone.replica)) == (has(oldSelf.standalone)
+                && has(oldSelf.standalone.replica))
             - fieldPath: .sockets
               message: cores is the total of virtual CPUs, so sockets must divide
                 it

@@ -62,6 +62,17 @@ spec:
           spec:
             description: ProxmoxTenantSpec is what one namespace may use on one site.
             properties:
+              archiveStorages:
+                description: ArchiveStorages hold container archives (content type
+                  vztmpl), any of which the tenant's instances may boot.
+                items:
+                  description: StorageID names a Proxmox storage.
+                  maxLength: 100
+                  pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]$
+                  type: string
+                maxItems: 8
+                type: array
+                x-kubernetes-list-type: set
               defaultImage:
                 description: DefaultImage names the ProxmoxImage of machines that
                   choose none. It defaults to the first of images, or to the only
