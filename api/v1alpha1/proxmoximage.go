@@ -6,6 +6,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:validation:XValidation:rule="has(self.url) != has(self.templateTags)",message="set exactly one of url and templateTags"
 // +kubebuilder:validation:XValidation:rule="has(self.url) == has(self.storage)",message="storage is required with url, and has no meaning without it",fieldPath=".storage"
 // +kubebuilder:validation:XValidation:rule="has(self.url) || !has(self.checksum)",message="checksum has no meaning without url",fieldPath=".checksum"
+// +kubebuilder:validation:XValidation:rule="has(self.url) || !has(self.keepUnusedHours)",message="keepUnusedHours has no meaning without url: Moorage never removes existing templates",fieldPath=".keepUnusedHours"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.templates) || (has(self.checksum) && has(oldSelf.checksum) && self.checksum == oldSelf.checksum)",message="checksum cannot change once a template is made from it: make another ProxmoxImage",fieldPath=".checksum"
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.id) || (has(self.id) && self.id == oldSelf.id)",message="id cannot change or be removed: it is in the stamp of the templates",fieldPath=".id"
 type ProxmoxImageSpec struct {
@@ -37,6 +38,13 @@ type ProxmoxImageSpec struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +optional
 	TemplateTags []Tag `json:"templateTags,omitempty"`
+	// KeepUnusedHours is how long the templates made from the URL stay once nothing uses the image. They are made again
+	// when something does. The default is 24 for a Talos Image Factory's URL. For any other it is for ever, since what
+	// that serves may change.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
+	// +optional
+	KeepUnusedHours *int32 `json:"keepUnusedHours,omitempty"`
 	// ID is the image's identity in its templates' stamps. Moorage allocates it.
 	// +kubebuilder:validation:MaxLength=36
 	// +kubebuilder:validation:Pattern=`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`
@@ -65,7 +73,13 @@ type ProxmoxImageStatus struct {
 	// Templates are complete and can be cloned.
 	// +optional
 	Templates []Template `json:"templates,omitempty"`
+	// UnusedSince is set while nothing uses an image whose templates are to be collected.
+	// +optional
+	UnusedSince *metav1.Time `json:"unusedSince,omitempty"`
 }
+
+// CollectedCondition is on an image that nothing uses, and says whether its templates have been removed.
+const CollectedCondition = "Collected"
 
 // ProxmoxImage is a boot disk, made into a template wherever a host needs one.
 // +kubebuilder:resource:scope=Cluster,categories=moorage,shortName=pximage

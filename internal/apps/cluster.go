@@ -40,6 +40,8 @@ type clusterState struct {
 	pools        []appsv1.KubernetesNodes
 	machines     *fleet
 	controlPlane controlPlane
+	// tenant is nil on KubeVirt.
+	tenant *v1alpha1.ProxmoxTenant
 	// made is nil until there is a Cluster.
 	made *clusterv1.Cluster
 	// addons is how the add-ons are doing, which is no part of Ready.
@@ -134,6 +136,7 @@ func (r *ClusterReconciler) reconcile(ctx context.Context, s *clusterState) erro
 	if err != nil {
 		return err
 	}
+	s.tenant = &g.tenant
 	// A tenant or site that is not Ready is reported, and holds nothing up here: no step needs Proxmox.
 	return worst(g.problem(), r.convergeOnProxmox(ctx, s, g), s.poolsProblem())
 }
@@ -204,6 +207,9 @@ func (r *ClusterReconciler) convergeOnProxmox(ctx context.Context, s *clusterSta
 func (r *ClusterReconciler) converge(ctx context.Context, s *clusterState, site *v1alpha1.ProxmoxSite, infrastructure client.Object) error {
 	cluster := s.on.renderCluster(s.cluster)
 	if err := s.checkChange(cluster); err != nil {
+		return err
+	}
+	if err := s.checkPoolsFollow(ctx, r.Client); err != nil {
 		return err
 	}
 	if err := s.checkSecretNames(ctx, r.live); err != nil {

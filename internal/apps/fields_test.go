@@ -32,7 +32,7 @@ const (
 var specs = map[string][]string{
 	clusterKind: {
 		`version: v1.35, host: a.example, storageClass: a, nodeGroups: {a: {}}, nodeHealthCheck: {a: b}, maxNodeProvisionTime: 1m,
-		images: {waitForKubeconfig: a, kubectl: a, talosCsrSigner: a}, talos: {imageFactoryURL: a, installerRepository: a, ` + someBuild + `, ` + someMirror + `},
+		images: {waitForKubeconfig: a, kubectl: a, talosCsrSigner: a}, talos: {timeServers: [a], imageFactoryURL: a, installerRepository: a, ` + someBuild + `, ` + someMirror + `},
 		oidc: {mode: System},
 		proxmox: {insecure: true, allowedNodes: [a], dnsServers: [192.0.2.53], ipv4Config: {addresses: [198.51.100.9], gateway: 198.51.100.2, prefix: 25},
 			ccm: {credentialsSecretName: a}, csi: {credentialsSecretName: a, storageClasses: [{name: a, storage: ab, fstype: xfs, ssd: true, reclaimPolicy: Retain}]}},
@@ -52,7 +52,7 @@ var specs = map[string][]string{
 		everyPoolField + `, maxReplicas: 7, maxNodeProvisionTime: 1m, storageClass: a, images: {kubectl: a}, sshKeys: [a], workerClassName: a,
 		network: {name: a}, routeTable: a, logSerialConsole: true`,
 		`resources: {cpu: 2, memory: 8Gi}, podCpuLimit: 2, podCpuRequest: 1, gpus: [{name: a10}], proxmox: {dnsServers: [192.0.2.53], network: {name: office}},
-		talos: {imageFactoryURL: a, imageFactoryCA: a, installerRepository: a, ` + someBuild + `}`,
+		talos: {timeServers: [b], imageFactoryURL: a, imageFactoryCA: a, installerRepository: a, ` + someBuild + `}`,
 		`osImage: {builtin: {` + someBuild + `}}`, `osImage: {factory: {imageFactoryURL: a, ` + someBuild + `}}`,
 		`proxmox: {templateTags: [a], network: {vlan: 42}}`, `proxmox: {network: {bridge: elsewhere}}`, `proxmox: {pool: other}`,
 		`proxmox: {network: {vpc: a, subnet: b}}`, `proxmox: {additionalNetworks: [{name: net1, vpc: a, subnet: b}]}`,

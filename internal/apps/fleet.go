@@ -18,6 +18,8 @@ import (
 	"moorage.dev/moorage/internal/condition"
 )
 
+const drainBlockedReason = "DrainBlocked"
+
 // scope selects what was made for a cluster or a pool.
 type scope []client.ListOption
 
@@ -34,6 +36,8 @@ type fleet struct {
 	machines []clusterv1.Machine
 	sets     map[string]revision
 	vms      map[string]*v1alpha1.ProxmoxMachine
+	// queued names the VMs that the quota refused, and will admit without anyone's help.
+	queued map[string]bool
 }
 
 func readFleet(ctx context.Context, c client.Reader, in scope) (*fleet, error) {
@@ -69,6 +73,10 @@ func nodeReady(machine *clusterv1.Machine) bool {
 	return !deleting(machine) && meta.IsStatusConditionTrue(machine.Status.Conditions, clusterv1.MachineNodeReadyCondition)
 }
 
+func (f *fleet) revisionOf(machine *clusterv1.Machine) revision {
+	return f.sets[machine.Labels[clusterv1.MachineSetNameLabel]]
+}
+
 // uses reports whether a template or a bootstrap Secret of that name is still needed.
 func (f *fleet) uses(name string) bool {
 	for _, set := range f.sets {
@@ -82,21 +90,21 @@ func (f *fleet) uses(name string) bool {
 // problem returns nil once the machines are those that the deployment asks for, and their nodes are Ready.
 func (f *fleet) problem(deployment *clusterv1.MachineDeployment) error {
 	wanted := revisionOf(&deployment.Spec.Template.Spec)
-	var current, leaving []error
+	var current, leaving, outdated []error
 	var ready int32
 	reason := "Scaling"
 	for i := range f.machines {
 		machine := &f.machines[i]
-		outdated := f.sets[machine.Labels[clusterv1.MachineSetNameLabel]] != wanted
-		if outdated {
+		old := f.revisionOf(machine) != wanted
+		if old {
 			reason = "RollingOut"
 		}
 		switch {
 		case deleting(machine):
 			leaving = append(leaving, f.deletion(machine))
-		case outdated:
+		case old:
 			// What blocks this machine may be just what its successor corrects.
-			leaving = append(leaving, condition.Waiting(reason, "machine %s is to be replaced", machine.Name))
+			outdated = append(outdated, condition.Waiting(reason, "machine %s is to be replaced", machine.Name))
 		default:
 			problem := f.startup(machine, deployment.Spec.Template.Labels)
 			if current = append(current, problem); problem == nil {
@@ -104,13 +112,16 @@ func (f *fleet) problem(deployment *clusterv1.MachineDeployment) error {
 			}
 		}
 	}
-	problem := worst(append(current, leaving...)...)
+	// A drain that is held up comes first, since a successor may be waiting for its room.
+	problem := worst(slices.Concat(leaving, current, outdated)...)
 	if blocked := blocking(problem); blocked != nil {
 		return blocked
 	}
 	replicas := *deployment.Spec.Replicas
 	progress := fmt.Sprintf("%d of %d nodes are Ready", ready, replicas)
 	switch {
+	case problem != nil && condition.From(problem).Reason == drainBlockedReason:
+		return condition.Waiting(drainBlockedReason, "%s; %v", progress, problem)
 	case problem != nil:
 		return condition.Waiting(reason, "%s; %v", progress, problem)
 	case ready != replicas || deployment.Status.ObservedGeneration != deployment.Generation:
@@ -123,6 +134,9 @@ func (f *fleet) problem(deployment *clusterv1.MachineDeployment) error {
 func (f *fleet) startup(machine *clusterv1.Machine, wanted labels.Set) error {
 	var step v1alpha1.JoinStep
 	if vm := f.vms[machine.Spec.InfrastructureRef.Name]; vm != nil {
+		if f.queued[vm.Name] {
+			return condition.Waiting("WaitingForRoom", "the quota is full, so machine %s takes the room of an old one", machine.Name)
+		}
 		if err := condition.Needs(kindOf(vm), vm); err != nil {
 			return err
 		}
@@ -150,7 +164,13 @@ func (f *fleet) deletion(machine *clusterv1.Machine) error {
 			return blocked
 		}
 	}
-	return condition.Waiting("Deleting", "machine %s is being deleted%s", machine.Name, detail(machine.Status.Conditions, clusterv1.MachineDeletingCondition))
+	step := detail(machine.Status.Conditions, clusterv1.MachineDeletingCondition)
+	// It is progress: a budget holds most drains for a while.
+	if strings.Contains(step, "disruption budget") {
+		return condition.Waiting(drainBlockedReason, "machine %s waits for a PodDisruptionBudget, which is never overridden; if this lasts, give the workload more ready replicas or relax its budget%s",
+			machine.Name, step)
+	}
+	return condition.Waiting("Deleting", "machine %s is being deleted%s", machine.Name, step)
 }
 
 // detail is the message of one of Cluster API's conditions, which may be a list, on one line and after a colon.

@@ -34,6 +34,8 @@ type poolState struct {
 	machines *fleet
 	// cluster is nil if there is none.
 	cluster *appsv1.Kubernetes
+	// tenant is nil on KubeVirt.
+	tenant *v1alpha1.ProxmoxTenant
 }
 
 // SetupWithManager adds the controller to a manager.
@@ -109,6 +111,7 @@ func (r *PoolReconciler) reconcile(ctx context.Context, s *poolState) error {
 	if err != nil {
 		return err
 	}
+	s.tenant = &g.tenant
 	return worst(g.problem(), r.convergeOnProxmox(ctx, s, g))
 }
 
@@ -169,26 +172,28 @@ func (r *PoolReconciler) converge(ctx context.Context, s *poolState, template cl
 	if err != nil {
 		return worst(err, join.controlPlane.problem)
 	}
-	return worst(controlPlaneProblem(s.cluster, join.controlPlane), r.deploy(ctx, s, template, bootstrap))
+	return worst(controlPlaneProblem(s.cluster, join.controlPlane), r.deploy(ctx, s, join.controlPlane, template, bootstrap))
 }
 
-func (r *PoolReconciler) deploy(ctx context.Context, s *poolState, template client.Object, bootstrap *corev1.Secret) error {
-	for _, immutable := range []client.Object{template, bootstrap} {
-		if err := ensure(ctx, r.Client, immutable); err != nil {
-			return err
-		}
+func (r *PoolReconciler) deploy(ctx context.Context, s *poolState, plane controlPlane, template client.Object, bootstrap *corev1.Secret) error {
+	existing, err := find(ctx, r.Client, &clusterv1.MachineDeployment{ObjectMeta: poolMeta(s.pool, DeploymentName(s.pool.Name))})
+	if err != nil {
+		return err
 	}
-	current := revision{template: template.GetName(), bootstrap: bootstrap.Name, version: bootstrap.Annotations[versionAnnotation]}
+	deployed, _ := existing.(*clusterv1.MachineDeployment)
+	current, err := r.revise(ctx, s, plane, deployed, template, bootstrap)
+	if err != nil {
+		return err
+	}
 	deployment, err := renderDeployment(s.pool, current, s.cluster.Spec.Substrate)
 	if err != nil {
 		return err
 	}
-	existing, err := find(ctx, r.Client, deployment)
-	if err != nil {
-		return err
+	if deployed != nil {
+		keepScale(deployment, deployed, &s.pool.Spec, !s.on.local())
 	}
-	if existing != nil {
-		keepScale(deployment, existing.(*clusterv1.MachineDeployment), &s.pool.Spec, !s.on.local())
+	if err := r.rollWithinQuota(ctx, s, deployment); err != nil {
+		return err
 	}
 	healthCheck := renderHealthCheck(s.pool)
 	if err := applyOne(ctx, r.Client, deployment, existing); err != nil {
@@ -206,6 +211,30 @@ func (r *PoolReconciler) deploy(ctx context.Context, s *poolState, template clie
 		problem = condition.Waiting(noMachinesReason, "the pool has no machines; raise minReplicas")
 	}
 	return worst(r.prune(ctx, s, deployment), problem)
+}
+
+// revise returns the revision that the pool is to run, having made its template and bootstrap data. While the control
+// plane's version is changing, or a change to it is refused, that is the one already deployed: an edit of both Kubernetes
+// and Talos then replaces each machine once, or not at all.
+func (r *PoolReconciler) revise(ctx context.Context, s *poolState, plane controlPlane, deployed *clusterv1.MachineDeployment, template client.Object, bootstrap *corev1.Secret) (revision, error) {
+	var last revision
+	if deployed != nil {
+		last = revisionOf(&deployed.Spec.Template.Spec)
+	}
+	if last.template != template.GetName() || last.bootstrap != bootstrap.Name {
+		if deployed != nil && minor(plane.running) != minor(s.cluster.Spec.Version) {
+			return last, nil
+		}
+		if err := checkImageRuns(ctx, r.Client, s.tenant, chooseImage(s.cluster, s.pool), bootstrap.Annotations[versionAnnotation]); err != nil {
+			return last, err
+		}
+	}
+	for _, immutable := range []client.Object{template, bootstrap} {
+		if err := ensure(ctx, r.Client, immutable); err != nil {
+			return last, err
+		}
+	}
+	return revision{template: template.GetName(), bootstrap: bootstrap.Name, version: bootstrap.Annotations[versionAnnotation]}, nil
 }
 
 // readJoining succeeds once the control plane has served, whether or not it does just now.

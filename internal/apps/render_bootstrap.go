@@ -46,6 +46,7 @@ type nodeChoices struct {
 	Sysctls         map[string]appsv1.SysctlValue    `json:"sysctls,omitempty"`
 	RegistryMirrors map[string]appsv1.RegistryMirror `json:"registryMirrors,omitempty"`
 	NoCloudProvider bool                             `json:"noCloudProvider,omitempty"`
+	TimeServers     []string                         `json:"timeServers,omitempty"`
 }
 
 // nodeLabels splits a pool's labels by how they reach a Node. NodeRestriction keeps a kubelet from setting roles, and
@@ -92,6 +93,9 @@ func renderBootstrap(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, j
 	_, choices.Labels = nodeLabels(spec)
 	choices.KernelModules = kernelModules(spec)
 	choices.NoCloudProvider = cluster.Spec.Substrate == appsv1.SubstrateKubeVirt
+	if choices.TimeServers = spec.Talos.TimeServers; len(choices.TimeServers) == 0 {
+		choices.TimeServers = cluster.Spec.Talos.TimeServers
+	}
 	// Kamaji's has no identity but its keys.
 	if choices.ClusterID == "" {
 		choices.ClusterID = digest([][]byte{join.kubernetesCA, join.talosSecret[v1alpha1.TalosClusterIDKey]})
@@ -145,6 +149,7 @@ func workerConfig(choices nodeChoices, machine size, version string, join joinin
 		ServiceSubnets:    []netip.Prefix{netip.MustParsePrefix(serviceRange)},
 		NodeLabels:        choices.Labels,
 		Kubelet:           kubelet,
+		TimeServers:       choices.TimeServers,
 		Sysctls:           map[string]string{},
 		RegistryMirrors:   map[string]talos.RegistryMirror{},
 	}

@@ -14,7 +14,7 @@ import (
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 )
 
-// maxSurge rounds up, so a pool of up to four needs room for one more machine.
+// maxSurge rounds up, so a pool of up to four gets one more machine.
 const maxSurge = "25%"
 
 // revision is all that a pool's machines are replaced for.

@@ -14,6 +14,8 @@ const (
 	maxKubeletSkew = 3
 	// talosOffset leads from a minor of Talos to the newest minor of Kubernetes that it runs: 1.13 to 1.36.
 	talosOffset = 23
+	// talosWindow is how many minors of Kubernetes before that one it runs too.
+	talosWindow = 5
 )
 
 // patchReleases serve Kamaji, and a pool that stays behind its cluster. They are Cozystack's.
@@ -66,10 +68,14 @@ func awaitUpgrade(version string) error {
 	return condition.Waiting("Upgrading", "waiting for the control plane to run %s", version)
 }
 
-// checkTalosWindow is the schema's rule again, for versions that come from the cluster or from osImage.
+// checkTalosWindow passes a Talos that is not known. The schema sees only the versions that one object names.
 func checkTalosWindow(talosVersion, kubernetes string) error {
-	if newest := minor(talosVersion) + talosOffset; strings.HasPrefix(talosVersion, "v1.") && minor(kubernetes) > newest {
+	switch newest := minor(talosVersion) + talosOffset; {
+	case !strings.HasPrefix(talosVersion, "v1."):
+	case minor(kubernetes) > newest:
 		return condition.Blocked("VersionSkew", "Talos %s runs Kubernetes up to v1.%d, not %s; choose a newer Talos", talosVersion, newest, kubernetes)
+	case minor(kubernetes) < newest-talosWindow:
+		return condition.Blocked("VersionSkew", "Talos %s runs Kubernetes from v1.%d, not %s; upgrade Kubernetes first", talosVersion, newest-talosWindow, kubernetes)
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"net/netip"
-	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -58,7 +57,7 @@ func (i *instance) installAgents(ctx context.Context, image string) error {
 		return blocked(err)
 	}
 	pair := pki.KeyPair{Cert: old.Data[corev1.TLSCertKey], Key: old.Data[corev1.TLSPrivateKeyKey]}
-	pair, err := i.config.CA.Renew(pair, pki.Leaf{CommonName: tunnel.AgentName}, time.Now())
+	pair, err := i.config.CA.Renew(pair, pki.Leaf{CommonName: tunnel.AgentName}, i.config.Clock.Now())
 	if err != nil {
 		return err
 	}

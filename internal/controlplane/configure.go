@@ -37,6 +37,7 @@ func (r *Reconciler) configure(ctx context.Context, s *scope, id *identity) (con
 		// Moorage alone approves kubelets' certificates.
 		Controllers:   []string{"*", "-certificatesigningrequest-approving-controller"},
 		Scheduler:     true,
+		Clock:         r.Clock,
 		DieWithParent: r.DieWithParent,
 	}
 	if host := s.plane.Spec.Host; host != "" {

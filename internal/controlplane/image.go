@@ -58,7 +58,7 @@ func (r *Reconciler) serveImage(ctx context.Context, s *scope, running *instance
 		return condition.Blocked("ImageUnavailable", "%v", err).Polled()
 	}
 	// It lives only in memory, so a new one at each reconcile is all the renewal that it needs.
-	pair, err := running.config.CA.Issue(pki.Leaf{CommonName: "moorage-registry", Names: []string{s.host()}}, time.Now())
+	pair, err := running.config.CA.Issue(pki.Leaf{CommonName: "moorage-registry", Names: []string{s.host()}}, r.Clock.Now())
 	if err != nil {
 		return err
 	}

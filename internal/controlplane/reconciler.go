@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
 	"sigs.k8s.io/cluster-api/util/annotations"
@@ -38,15 +39,17 @@ type Reconciler struct {
 	Finder kubebin.Finder
 	// Image says how to build Moorage's own, for clusters that name none. Without it they get no tunnel agents.
 	Image *selfimage.Options
+	// Clock is what certificates and the bootstrap token are issued and renewed by. The default is the real one.
+	Clock clock.WithTicker
 	// DieWithParent ends the control planes with the manager, or with this process. Tests and the demo set it.
 	DieWithParent bool
 
 	client client.Client
 	// live reads past the cache, for whatever must not be made twice.
-	live      client.Reader
-	trust     *sharedPort[trustEntry]
-	images    *imageService
-	unhealthy chan event.GenericEvent
+	live   client.Reader
+	trust  *sharedPort[trustEntry]
+	images *imageService
+	due    chan event.GenericEvent
 
 	instances     registry
 	turns         turns.Turns
@@ -95,11 +98,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, request ctrl.Request) (ctrl.
 	if r.instances.get(request.NamespacedName) == nil {
 		condition.Set(plane, clusterv1.AvailableCondition, outcome)
 	}
-	result, err := condition.Finish(ctx, r.client, s.before, plane, outcome)
-	if err == nil && result.IsZero() {
-		result.RequeueAfter = renewalInterval
-	}
-	return result, err
+	return condition.Finish(ctx, r.client, s.before, plane, outcome)
 }
 
 func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
@@ -141,12 +140,8 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 	if err != nil {
 		return err
 	}
-	config, err := r.configure(ctx, s, identity)
-	if err != nil {
-		return err
-	}
 	// An instance with an error is one that kept its earlier configuration, and still needs its renewals.
-	running, refused := r.run(ctx, s, config)
+	running, refused := r.run(ctx, s, identity)
 	if running == nil {
 		return refused
 	}
@@ -159,7 +154,7 @@ func (r *Reconciler) converge(ctx context.Context, s *scope) error {
 	if err := r.writeKubeconfigs(ctx, s, running); err != nil {
 		return err
 	}
-	if err = admitWorkers(ctx, running.client, running.approver, identity.bootstrapToken, time.Now()); err == nil {
+	if err = admitWorkers(ctx, running.client, running.approver, identity.bootstrapToken, r.Clock.Now()); err == nil {
 		err = r.publish(ctx, s)
 	}
 	tunnelErr := running.connectWorkers(ctx, s, imageErr)

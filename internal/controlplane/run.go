@@ -47,16 +47,20 @@ func fingerprint(c kubeproc.Config) string {
 	})))
 }
 
-// run makes config the one that runs. If that fails for a cluster that was running, it returns the cluster, back on
+// run makes the spec's configuration the one that runs. If that fails for a cluster that was running, it returns the cluster, back on
 // its earlier configuration, together with the error.
-func (r *Reconciler) run(ctx context.Context, s *scope, config kubeproc.Config) (*instance, error) {
+func (r *Reconciler) run(ctx context.Context, s *scope, id *identity) (*instance, error) {
 	key := client.ObjectKeyFromObject(s.plane)
 	previous := r.instances.get(key)
-	if previous != nil && previous.config.Dir != config.Dir { // a new object under an old name
+	if previous != nil && previous.config.Dir != r.directory(s.plane) { // a new object under an old name
 		if err := r.stop(key); err != nil {
 			return nil, err
 		}
 		previous = nil
+	}
+	config, err := r.configure(ctx, s, id)
+	if err != nil {
+		return previous, err
 	}
 	rejection, err := rejected(config)
 	if err != nil {
@@ -133,9 +137,9 @@ func (r *Reconciler) start(ctx context.Context, s *scope, config kubeproc.Config
 	running.unwatch = func() { cancel(); watchers.Wait() }
 	r.instances.put(client.ObjectKeyFromObject(s.plane), running) // first, so that the approver misses no machine
 
-	unhealthy := event.GenericEvent{Object: s.plane.DeepCopy()}
+	wake := event.GenericEvent{Object: s.plane.DeepCopy()}
 	watchers.Go(func() { running.approver.run(watching) })
-	watchers.Go(func() { r.watchHealth(watching, plane, unhealthy) })
+	watchers.Go(func() { r.watch(watching, plane, wake) })
 	return running, nil
 }
 
@@ -154,19 +158,23 @@ func startProblem(err error) error {
 	return condition.Blocked(reason, "%v", err).Polled()
 }
 
-// watchHealth asks for a reconcile when something is wrong, and leaves a healthy cluster's alone.
-func (r *Reconciler) watchHealth(ctx context.Context, plane *kubeproc.ControlPlane, unhealthy event.GenericEvent) {
+// watch asks for a reconcile when something is wrong or may need renewing, and otherwise leaves a cluster alone.
+func (r *Reconciler) watch(ctx context.Context, plane *kubeproc.ControlPlane, wake event.GenericEvent) {
+	renewal := r.Clock.NewTicker(renewalInterval)
+	defer renewal.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
+		case <-renewal.C():
 		case <-time.After(healthInterval):
-		}
-		if plane.Health(ctx) != nil {
-			select {
-			case <-ctx.Done():
-			case r.unhealthy <- unhealthy:
+			if plane.Health(ctx) == nil {
+				continue
 			}
+		}
+		select {
+		case <-ctx.Done():
+		case r.due <- wake:
 		}
 	}
 }

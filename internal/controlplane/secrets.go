@@ -156,7 +156,7 @@ func (r *Reconciler) writeKubeconfigs(ctx context.Context, s *scope, running *in
 		return r.writeSecret(ctx, s, s.cluster.Name+suffix, func(old secretData) (secretData, error) {
 			data := secretData{}
 			for key, user := range users {
-				pair, err := config.CA.Renew(pki.ClientOf(old[key]), user.leaf, time.Now())
+				pair, err := config.CA.Renew(pki.ClientOf(old[key]), user.leaf, r.Clock.Now())
 				if err != nil {
 					return nil, err
 				}

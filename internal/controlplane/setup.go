@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util/predicates"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -33,9 +34,12 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	if r.Dir == "" {
 		return errors.New("the control-plane controller needs a directory")
 	}
+	if r.Clock == nil {
+		r.Clock = clock.RealClock{}
+	}
 	r.client, r.live = mgr.GetClient(), mgr.GetAPIReader()
 	r.trust, r.images = newTrustService(r.clustersAt), newImageService()
-	r.unhealthy = make(chan event.GenericEvent)
+	r.due = make(chan event.GenericEvent)
 	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &v1alpha1.ProxmoxMachine{}, addressIndex, indexAddresses); err != nil {
 		return fmt.Errorf("indexing machines by address: %w", err)
 	}
@@ -48,7 +52,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Owns(&corev1.Secret{}, builder.OnlyMetadata).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(controlPlaneOf), builder.WithPredicates(clusterChanged)).
 		Watches(&v1alpha1.ProxmoxMachine{}, handler.Funcs{CreateFunc: r.machineCreated, UpdateFunc: r.machineUpdated}).
-		WatchesRawSource(source.Channel(r.unhealthy, &handler.EnqueueRequestForObject{})).
+		WatchesRawSource(source.Channel(r.due, &handler.EnqueueRequestForObject{})).
 		WithOptions(condition.Options(workers)).
 		Complete(r)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -39,6 +40,10 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.ProxmoxImage{}, specChanged).
 		Watches(&v1alpha1.ProxmoxMachine{}, handler.EnqueueRequestsFromMapFunc(awaitedBy), specChanged).
+		Watches(&v1alpha1.ProxmoxMachine{}, r.useChanges(), specChanged).
+		Watches(&v1alpha1.ProxmoxMachineTemplate{}, r.useChanges(), specChanged).
+		Watches(&v1alpha1.ProxmoxTenant{}, r.useChanges(), specChanged).
+		Watches(&v1alpha1.ProxmoxNetworkZone{}, r.useChanges(), specChanged).
 		Watches(&v1alpha1.ProxmoxSite{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, s client.Object) []ctrl.Request {
 			return r.onSite(ctx, s.GetName())
 		}), builder.WithPredicates(condition.ReadinessChanged())).
@@ -80,9 +85,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	result, err := condition.Finish(ctx, r.Client, before, image, site.Explain(outcome))
 	if err == nil && result.IsZero() {
-		result.RequeueAfter = r.downloads.expire(image.Name)
+		result.RequeueAfter = soonest(r.downloads.expire(image.Name), untilCollection(image))
 	}
 	return result, err
+}
+
+// soonest returns the shorter of two delays, where 0 is never.
+func soonest(a, b time.Duration) time.Duration {
+	if a == 0 || b == 0 {
+		return max(a, b)
+	}
+	return min(a, b)
 }
 
 func (r *Reconciler) provide(ctx context.Context, before, image *v1alpha1.ProxmoxImage) error {

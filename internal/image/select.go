@@ -63,6 +63,14 @@ type candidate struct {
 	tags  []string
 }
 
+func candidateOf(image *v1alpha1.ProxmoxImage) candidate {
+	c := candidate{image: image, tags: normalize(append(ownTags(image), image.Status.Tags...))}
+	for _, t := range slices.Concat(image.Spec.Templates, image.Status.Templates) {
+		c.vmids = append(c.vmids, int(t.VMID))
+	}
+	return c
+}
+
 func (c candidate) String() string {
 	if c.image != nil {
 		return fmt.Sprintf("image %s %v", c.image.Name, c.tags)
@@ -80,12 +88,7 @@ func Select(ctx context.Context, reader client.Reader, grant *tenant.Grant, inve
 	if err != nil {
 		return Source{}, err
 	}
-	granted, selector := grant.Tenant.Spec.Images, machine.Image
-	if choosesNothing(selector) {
-		if selector.Name = grant.Tenant.Spec.DefaultImage; selector.Name == "" && len(granted) > 0 {
-			selector.Name = granted[0]
-		}
-	}
+	granted, selector := grant.Tenant.Spec.Images, orDefault(grant.Tenant, machine.Image)
 	mayBoot := func(name string) bool {
 		switch {
 		case ofGateways[name] && choosesNothing(selector):
@@ -105,9 +108,9 @@ func Select(ctx context.Context, reader client.Reader, grant *tenant.Grant, inve
 		if image.Spec.Site != grant.Site.Object.Name {
 			continue
 		}
-		c := candidate{image: image, tags: normalize(append(ownTags(image), image.Status.Tags...))}
-		for _, t := range slices.Concat(image.Spec.Templates, image.Status.Templates) {
-			named[int(t.VMID)], c.vmids = true, append(c.vmids, int(t.VMID))
+		c := candidateOf(image)
+		for _, vmid := range c.vmids {
+			named[vmid] = true
 		}
 		if image.DeletionTimestamp.IsZero() && mayBoot(image.Name) {
 			candidates = append(candidates, c)
@@ -137,6 +140,16 @@ func Awaited(image *v1alpha1.ProxmoxImage, host string) error {
 		return problem
 	}
 	return condition.Waiting("WaitingForImage", "waiting for image %s to reach %s", image.Name, host)
+}
+
+// orDefault gives a selector that chooses nothing the tenant's default image, if it has one.
+func orDefault(t *v1alpha1.ProxmoxTenant, selector v1alpha1.ImageSelector) v1alpha1.ImageSelector {
+	if choosesNothing(selector) {
+		if selector.Name = t.Spec.DefaultImage; selector.Name == "" && len(t.Spec.Images) > 0 {
+			selector.Name = t.Spec.Images[0]
+		}
+	}
+	return selector
 }
 
 func choosesNothing(selector v1alpha1.ImageSelector) bool {

@@ -29,6 +29,16 @@ func (b *build) run(ctx context.Context) error {
 	b.image.Status.Templates = slices.DeleteFunc(b.image.Status.Templates, func(t v1alpha1.Template) bool {
 		return !slices.Contains(b.image.Spec.Templates, t)
 	})
+	if due, err := b.due(ctx, b.Client); err != nil {
+		return err
+	} else if due {
+		return b.collect(ctx)
+	}
+	return b.keep(ctx)
+}
+
+// keep gives the image the templates that it lacks.
+func (b *build) keep(ctx context.Context) error {
 	if err := b.allocate(ctx); err != nil {
 		return err
 	}

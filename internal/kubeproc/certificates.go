@@ -123,14 +123,14 @@ func (c *Config) servingNames() []string {
 }
 
 func (c *Config) keepRenewing(ctx context.Context) {
-	tick := time.NewTicker(renewalInterval)
+	tick := c.Clock.NewTicker(renewalInterval)
 	defer tick.Stop()
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case now := <-tick.C:
-			if err := c.renew(now); err != nil {
+		case <-tick.C():
+			if err := c.renew(c.Clock.Now()); err != nil {
 				slog.Error("Cannot renew a control plane's certificates", "dir", c.Dir, "error", err)
 			}
 		}

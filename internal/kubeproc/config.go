@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/pki"
@@ -60,6 +61,8 @@ type Config struct {
 	Kubeconfig string
 	// Confine runs each program without privilege, seeing only its own part of Dir. See CanConfine.
 	Confine bool
+	// Clock is what certificates are issued and renewed by. The default is the real one.
+	Clock clock.WithTicker
 	// DieWithParent kills the programs when this process dies. Tests set it.
 	DieWithParent bool
 }
@@ -77,6 +80,9 @@ func FreePort(ctx context.Context, address netip.Addr) (int, error) {
 func (c *Config) complete() (err error) {
 	if c.Dir == "" || c.CA == nil || len(c.ServiceAccountKey) == 0 || c.Binaries.APIServer == "" || c.Port < 1 || c.Port > 65535 {
 		return errors.New("a control plane needs a directory, binaries, a port, a CA and a service-account key")
+	}
+	if c.Clock == nil {
+		c.Clock = clock.RealClock{}
 	}
 	if !c.ListenAddress.IsValid() {
 		c.ListenAddress = localhost

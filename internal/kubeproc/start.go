@@ -45,7 +45,7 @@ func (cp *ControlPlane) start(ctx context.Context) (err error) {
 	if err := cp.run(etcd, executable, []string{etcdArgument}); err != nil {
 		return err
 	}
-	if err := errors.Join(c.noteConfinement(), c.writeCredentials(time.Now())); err != nil {
+	if err := errors.Join(c.noteConfinement(), c.writeCredentials(c.Clock.Now())); err != nil {
 		return err
 	}
 	if err := cp.runIf(c.TunnelPort != 0, tunnelServer, executable, c.tunnelArgs()); err != nil {

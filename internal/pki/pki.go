@@ -20,7 +20,7 @@ import (
 const (
 	caLifetime   = 10 * 365 * 24 * time.Hour
 	leafLifetime = 365 * 24 * time.Hour
-	// clockSkew backdates certificates for peers whose clocks run behind.
+	// clockSkew backdates authorities for peers whose clocks run behind.
 	clockSkew = time.Hour
 )
 
@@ -105,7 +105,7 @@ func ParseCA(pair KeyPair) (*CA, error) {
 	return &CA{KeyPair: pair, cert: parsed.Leaf, signer: signer}, nil
 }
 
-// Issue returns a new key and a certificate for it that is valid for a year.
+// Issue returns a new key and a certificate for it that expires in a year.
 func (ca *CA) Issue(leaf Leaf, now time.Time) (KeyPair, error) {
 	if now.After(ca.cert.NotAfter) {
 		return KeyPair{}, fmt.Errorf("certificate authority %q expired on %s",
@@ -116,20 +116,21 @@ func (ca *CA) Issue(leaf Leaf, now time.Time) (KeyPair, error) {
 		return KeyPair{}, err
 	}
 	template := leaf.template()
-	template.NotBefore, template.NotAfter = now.Add(-clockSkew), now.Add(leafLifetime)
+	// Valid from the authority's start, so that a renewal is accepted however far behind a peer's clock has fallen.
+	template.NotBefore, template.NotAfter = ca.cert.NotBefore, now.Add(leafLifetime)
 	certPEM, err := sign(template, ca.cert, key.Public(), ca.signer)
 	return KeyPair{Cert: certPEM, Key: keyPEM}, err
 }
 
-// Current reports whether pair can stay in use: it is intact, from this authority, says what leaf says, and is in
-// the first two thirds of its life.
+// Current reports whether pair can stay in use: it is intact, from this authority, says what leaf says, and has
+// more than four months left.
 func (ca *CA) Current(pair KeyPair, leaf Leaf, now time.Time) bool {
 	parsed, err := tls.X509KeyPair(pair.Cert, pair.Key)
 	if err != nil {
 		return false
 	}
 	have, want := parsed.Leaf, leaf.template()
-	renewAt := have.NotAfter.Add(-have.NotAfter.Sub(have.NotBefore) / 3)
+	renewAt := have.NotAfter.Add(-leafLifetime / 3)
 	return have.CheckSignatureFrom(ca.cert) == nil &&
 		!now.Before(have.NotBefore) && now.Before(renewAt) &&
 		have.Subject.CommonName == want.Subject.CommonName &&

@@ -23,6 +23,9 @@ type machineConfig struct {
 	Kernel     struct {
 		Modules []KernelModule `yaml:"modules,omitempty"`
 	} `yaml:"kernel,omitempty"`
+	Time struct {
+		Servers []string `yaml:"servers,omitempty"`
+	} `yaml:"time,omitempty"`
 	Registries struct {
 		Mirrors map[string]RegistryMirror `yaml:"mirrors,omitempty"`
 		Config  map[string]registryConfig `yaml:"config,omitempty"`

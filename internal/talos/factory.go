@@ -56,6 +56,16 @@ func ImageTags(schematic, version string) []string {
 	return tags
 }
 
+// VersionInTags returns the release that a template's tags name, such as v1.13.6, or nothing.
+func VersionInTags(tags []string) string {
+	for _, tag := range tags {
+		if version, ok := strings.CutPrefix(tag, "talos-"); ok && versionPattern.MatchString(version) {
+			return withV(version)
+		}
+	}
+	return ""
+}
+
 func withV(version string) string {
 	return "v" + strings.TrimPrefix(version, "v")
 }

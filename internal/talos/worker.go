@@ -55,6 +55,8 @@ type Worker struct {
 	KernelModules []KernelModule
 	// RegistryMirrors is keyed by the registry's host, or "*" for all.
 	RegistryMirrors map[string]RegistryMirror
+	// TimeServers replace Talos's default NTP server.
+	TimeServers []string
 }
 
 // Taint is a taint that the Node registers with.
@@ -136,6 +138,7 @@ func (w Worker) machine() machineConfig {
 	if _, err := netip.ParseAddr(w.EndpointHost); err != nil && w.EndpointAddress.IsValid() {
 		m.Network.ExtraHostEntries = []hostEntry{{IP: w.EndpointAddress, Aliases: []string{w.EndpointHost}}}
 	}
+	m.Time.Servers = w.TimeServers
 	m.Kernel.Modules = w.KernelModules
 	m.Registries.Mirrors = w.RegistryMirrors
 	if w.RegistryPort != 0 {

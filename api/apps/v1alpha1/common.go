@@ -95,6 +95,11 @@ type Talos struct {
 	// +kubebuilder:validation:MaxProperties=32
 	// +kubebuilder:validation:XValidation:rule="self.all(host, host.matches('^([*]|[a-zA-Z0-9][a-zA-Z0-9.:-]{0,252})$'))",message="each key must be a registry's host, such as registry.example.com:5000, or *"
 	RegistryMirrors map[string]RegistryMirror `json:"registryMirrors,omitempty"`
+	// TimeServers are NTP servers, by name or address. Left out, Talos uses its own default.
+	// +kubebuilder:validation:MaxItems=8
+	// +kubebuilder:validation:items:MaxLength=253
+	// +kubebuilder:validation:items:Pattern=`^[a-zA-Z0-9:]([a-zA-Z0-9.:-]*[a-zA-Z0-9])?$`
+	TimeServers []string `json:"timeServers,omitempty"`
 }
 
 // RegistryMirror says where a registry's images are pulled from.

@@ -39,7 +39,7 @@ type KubernetesNodesSpec struct {
 	// +kubebuilder:validation:Maximum=100000
 	MaxReplicas *int32 `json:"maxReplicas,omitempty"`
 	// MaxUnavailable is how many nodes a rolling replacement may take away before their successors are Ready.
-	// It defaults to 0, and to 1 with gpus.
+	// It defaults to 0, and to 1 with gpus or while the quota has no room for an extra machine.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000
 	MaxUnavailable *int32 `json:"maxUnavailable,omitempty"`

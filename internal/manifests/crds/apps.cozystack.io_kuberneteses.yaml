@@ -821,6 +821,15 @@ spec:
                     maxLength: 64
                     pattern: ^([0-9a-f]{64})?$
                     type: string
+                  timeServers:
+                    description: TimeServers are NTP servers, by name or address.
+                      Left out, Talos uses its own default.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-zA-Z0-9:]([a-zA-Z0-9.:-]*[a-zA-Z0-9])?$
+                      type: string
+                    maxItems: 8
+                    type: array
                   version:
                     description: Version selects among the tenant's images.
                     maxLength: 32

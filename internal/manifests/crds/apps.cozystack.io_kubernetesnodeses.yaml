@@ -225,7 +225,7 @@ spec:
               maxUnavailable:
                 description: |-
                   MaxUnavailable is how many nodes a rolling replacement may take away before their successors are Ready.
-                  It defaults to 0, and to 1 with gpus.
+                  It defaults to 0, and to 1 with gpus or while the quota has no room for an extra machine.
                 format: int32
                 maximum: 1000
                 minimum: 0
@@ -626,6 +626,15 @@ spec:
                     x-kubernetes-validations:
                     - message: each key must be a kernel parameter, such as vm.max_map_count
                       rule: self.all(key, key.matches('^[a-zA-Z0-9_-]{1,64}([./][a-zA-Z0-9_-]{1,64}){1,8}$'))
+                  timeServers:
+                    description: TimeServers are NTP servers, by name or address.
+                      Left out, Talos uses its own default.
+                    items:
+                      maxLength: 253
+                      pattern: ^[a-zA-Z0-9:]([a-zA-Z0-9.:-]*[a-zA-Z0-9])?$
+                      type: string
+                    maxItems: 8
+                    type: array
                   version:
                     description: Version selects among the tenant's images.
                     maxLength: 32

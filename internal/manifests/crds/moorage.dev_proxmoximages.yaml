@@ -75,6 +75,15 @@ spec:
                 maxLength: 36
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
                 type: string
+              keepUnusedHours:
+                description: |-
+                  KeepUnusedHours is how long the templates made from the URL stay once nothing uses the image. They are made again
+                  when something does. The default is 24 for a Talos Image Factory's URL. For any other it is for ever, since what
+                  that serves may change.
+                format: int32
+                maximum: 1000000
+                minimum: 0
+                type: integer
               site:
                 description: Site names the ProxmoxSite.
                 maxLength: 63
@@ -156,6 +165,10 @@ spec:
             - fieldPath: .checksum
               message: checksum has no meaning without url
               rule: has(self.url) || !has(self.checksum)
+            - fieldPath: .keepUnusedHours
+              message: 'keepUnusedHours has no meaning without url: Moorage never
+                removes existing templates'
+              rule: has(self.url) || !has(self.keepUnusedHours)
             - fieldPath: .checksum
               message: 'checksum cannot change once a template is made from it: make
                 another ProxmoxImage'
@@ -258,6 +271,11 @@ spec:
                   - vmid
                   type: object
                 type: array
+              unusedSince:
+                description: UnusedSince is set while nothing uses an image whose
+                  templates are to be collected.
+                format: date-time
+                type: string
             type: object
         required:
         - spec
