@@ -38,6 +38,8 @@ type fleet struct {
 	vms      map[string]*v1alpha1.ProxmoxMachine
 	// queued names the VMs that the quota refused, and will admit without anyone's help.
 	queued map[string]bool
+	// rationed says that a rollout depends on what the tenant's other machines hold, which no watch reports.
+	rationed bool
 }
 
 func readFleet(ctx context.Context, c client.Reader, in scope) (*fleet, error) {

@@ -210,6 +210,9 @@ func (r *PoolReconciler) deploy(ctx context.Context, s *poolState, plane control
 	case *deployment.Spec.Replicas == 0:
 		problem = condition.Waiting(noMachinesReason, "the pool has no machines; raise minReplicas")
 	}
+	if problem != nil && s.machines.rationed {
+		problem = condition.From(problem).Polled()
+	}
 	return worst(r.prune(ctx, s, deployment), problem)
 }
 

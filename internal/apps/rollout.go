@@ -20,6 +20,7 @@ func (r *PoolReconciler) rollWithinQuota(ctx context.Context, s *poolState, depl
 	if len(waiting) == 0 || s.tenant == nil {
 		return nil
 	}
+	s.machines.rationed = len(old) > 0
 	used, err := machine.UsageOf(ctx, r.Client, s.tenant.Name)
 	if err != nil {
 		return err
