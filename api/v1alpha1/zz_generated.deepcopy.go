@@ -1272,6 +1272,11 @@ func (in *ProxmoxImageSpec) DeepCopyInto(out *ProxmoxImageSpec) {
 		*out = make([]Tag, len(*in))
 		copy(*out, *in)
 	}
+	if in.KeepUnusedHours != nil {
+		in, out := &in.KeepUnusedHours, &out.KeepUnusedHours
+		*out = new(int32)
+		**out = **in
+	}
 	if in.Templates != nil {
 		in, out := &in.Templates, &out.Templates
 		*out = make([]Template, len(*in))
@@ -1306,6 +1311,10 @@ func (in *ProxmoxImageStatus) DeepCopyInto(out *ProxmoxImageStatus) {
 		for i := range *in {
 			(*in)[i].DeepCopyInto(&(*out)[i])
 		}
+	}
+	if in.UnusedSince != nil {
+		in, out := &in.UnusedSince, &out.UnusedSince
+		*out = (*in).DeepCopy()
 	}
 }
 
