@@ -4,7 +4,7 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // LedgerSpec is what a volume and a snapshot have in common: one disk, owned by a holder VM.
 // +kubebuilder:validation:XValidation:rule="!has(oldSelf.id) || (has(self.id) && self.id == oldSelf.id)",message="id cannot change or be removed: it is in the holder's stamp",fieldPath=".id"
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.holder) || !has(oldSelf.holder.disk) || (has(self.holder) && has(self.holder.disk) && self.holder.vmid == oldSelf.holder.vmid)",message="the holder cannot change or be removed once it has the disk",fieldPath=".holder"
+// +kubebuilder:validation:XValidation:rule="!has(oldSelf.holder) || !has(oldSelf.holder.disk) || (has(self.holder) && has(self.holder.disk) && (self.holder.vmid == oldSelf.holder.vmid || has(oldSelf.holder.successor) && self.holder.vmid == oldSelf.holder.successor.vmid))",message="the holder cannot change or be removed once it has the disk",fieldPath=".holder"
 // +kubebuilder:validation:XValidation:rule="has(self.source) == has(oldSelf.source) && (!has(self.source) || self.source == oldSelf.source)",message="source cannot change",fieldPath=".source"
 type LedgerSpec struct {
 	// Cluster names the Cluster API cluster that may use the disk. It is empty for a retained disk that none has.
@@ -43,6 +43,10 @@ type LedgerSpec struct {
 	// Holder is saved before the VM is made. Moorage allocates it.
 	// +optional
 	Holder *Holder `json:"holder,omitempty"`
+	// FormerHolders had the disk before a fence. Moorage destroys them once the fenced host is back.
+	// +kubebuilder:validation:MaxItems=128
+	// +optional
+	FormerHolders []FormerHolder `json:"formerHolders,omitempty"`
 }
 
 // Made reports whether the disk has been made.
@@ -72,6 +76,28 @@ type Holder struct {
 	// Working is saved before the disk is copied, moved or grown, and cleared once the holder is at rest again.
 	// +optional
 	Working bool `json:"working,omitempty"`
+	// Successor is saved before the disk is taken from a worker on a fenced host.
+	// +optional
+	Successor *Successor `json:"successor,omitempty"`
+}
+
+// Successor is the holder for which a disk is renamed, so that a VM that has the old name cannot start.
+type Successor struct {
+	Host HostName `json:"host"`
+	// +kubebuilder:validation:Minimum=100
+	VMID int32 `json:"vmid"`
+	// CarrierVMID is the VM that hands the disk over, since the holder may be on the fenced host too.
+	// +kubebuilder:validation:Minimum=100
+	CarrierVMID int32 `json:"carrierVMID"`
+}
+
+// FormerHolder keeps its VMID, and with it the disk's old name, from being used again while a worker has that name.
+type FormerHolder struct {
+	Host HostName `json:"host"`
+	// +kubebuilder:validation:Minimum=100
+	VMID int32 `json:"vmid"`
+	// +kubebuilder:validation:Minimum=100
+	WorkerVMID int32 `json:"workerVMID"`
 }
 
 // LedgerStatus is what Moorage last saw of a disk.
@@ -82,4 +108,7 @@ type LedgerStatus struct {
 	// Record is the line in the holder's notes from which this object can be rebuilt.
 	// +optional
 	Record string `json:"record,omitempty"`
+	// BackupVMID is the VM whose Proxmox backups include the disk, if any do.
+	// +optional
+	BackupVMID int32 `json:"backupVMID,omitempty"`
 }

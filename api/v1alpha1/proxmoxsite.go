@@ -58,6 +58,14 @@ type ProxmoxSiteSpec struct {
 	Limits SiteLimits `json:"limits,omitzero"`
 	// +optional
 	Scheduling SiteScheduling `json:"scheduling,omitzero"`
+	// Maintenance lists the hosts that are drained or fenced.
+	// +kubebuilder:validation:MaxItems=128
+	// +listType=map
+	// +listMapKey=host
+	// +optional
+	Maintenance []HostMaintenance `json:"maintenance,omitempty"`
+	// +optional
+	TokenRotation TokenRotation `json:"tokenRotation,omitzero"`
 	// InstallationID tells this site's guests from those of any other Moorage. Moorage allocates it.
 	// +kubebuilder:validation:MaxLength=36
 	// +kubebuilder:validation:Pattern=`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`
@@ -158,12 +166,17 @@ type ProxmoxSiteStatus struct {
 	Version string `json:"version,omitempty"`
 	// +optional
 	Hosts []SiteHost `json:"hosts,omitempty"`
+	// +optional
+	Maintenance []HostMaintenanceStatus `json:"maintenance,omitempty"`
 }
 
 // SiteHost is one Proxmox node.
 type SiteHost struct {
 	Name   string `json:"name"`
 	Online bool   `json:"online"`
+	// Closed is set while the host is drained or fenced.
+	// +optional
+	Closed bool `json:"closed,omitempty"`
 }
 
 // ProxmoxSite is one Proxmox cluster.

@@ -8,11 +8,20 @@ const (
 	AttachmentCondition = "AttachmentUpToDate"
 	// SizeCondition is true while the disk has at least spec.sizeBytes.
 	SizeCondition = "SizeUpToDate"
+	// BackupCondition is there if the tenant has backUpVolumes, and true while a VM's backups include the disk.
+	BackupCondition = "InBackups"
 )
 
 // ProxmoxVolumeSpec is a disk, and the machine that it is attached to.
+// +kubebuilder:validation:XValidation:rule="!(has(self.importFrom) && has(self.source))",message="set importFrom or source, not both",fieldPath=".importFrom"
 type ProxmoxVolumeSpec struct {
 	LedgerSpec `json:",inline"`
+	// ImportFrom is the disk that this one starts as a copy of. It belongs to a stopped VM in the tenant's pool that
+	// was restored from a backup.
+	// +kubebuilder:validation:MaxLength=256
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z][a-zA-Z0-9_.-]*:[a-zA-Z0-9_./-]+$`
+	// +optional
+	ImportFrom string `json:"importFrom,omitempty"`
 	// +optional
 	Options DriveOptions `json:"options,omitzero"`
 	// Node is the spec.id of the ProxmoxMachine that is to have the volume.

@@ -100,9 +100,10 @@ func setLabels(node *corev1.Node, machine *v1alpha1.ProxmoxMachine) (unfit []str
 	return unfit
 }
 
+// guestGone takes the operator's fence for proof too.
 func guestGone(machine *v1alpha1.ProxmoxMachine) bool {
 	problem := condition.Of(machine)
-	return problem != nil && problem.Reason == v1alpha1.GuestGoneReason
+	return problem != nil && (problem.Reason == v1alpha1.GuestGoneReason || problem.Reason == v1alpha1.HostFencedReason)
 }
 
 // deleteUnlessReady asks for a second witness: a Node that is still Ready has a kubelet somewhere.
@@ -111,6 +112,14 @@ func deleteUnlessReady(ctx context.Context, workload client.Client, node *corev1
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	}) {
 		return nil
+	}
+	// Kubernetes would wait six minutes for the kubelet to say so, before it lets the volumes go elsewhere.
+	if len(node.Status.VolumesInUse) > 0 {
+		patch := changesTo(node.DeepCopy())
+		node.Status.VolumesInUse = nil
+		if err := workload.Status().Patch(ctx, node, patch); err != nil {
+			return fmt.Errorf("releasing the volumes of Node %s: %w", node.Name, err)
+		}
 	}
 	if err := workload.Delete(ctx, node, client.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion}); err != nil {
 		return fmt.Errorf("deleting Node %s: %w", node.Name, err)

@@ -24,7 +24,7 @@ func namedHosts(spec v1alpha1.ProxmoxClusterSpec) []string {
 	return hosts
 }
 
-// failureDomains lists a cluster's domains by name. An outage removes none. It only closes a domain to new
+// failureDomains lists a cluster's domains by name. An outage or a drain removes none. It only closes a domain to new
 // control-plane machines, so that a replacement is not sent to the host that has just failed; that replaces no machine.
 func failureDomains(spec v1alpha1.ProxmoxClusterSpec, granted []string, seen []v1alpha1.SiteHost) ([]clusterv1.FailureDomain, error) {
 	groups := slices.Clone(spec.FailureDomains.Groups)
@@ -43,7 +43,7 @@ func failureDomains(spec v1alpha1.ProxmoxClusterSpec, granted []string, seen []v
 
 	open := func(group v1alpha1.HostGroup) bool {
 		return !group.WorkersOnly && slices.ContainsFunc(seen, func(host v1alpha1.SiteHost) bool {
-			return host.Online && slices.Contains(group.Hosts, host.Name) && allows(spec.Hosts, host.Name)
+			return host.Online && !host.Closed && slices.Contains(group.Hosts, host.Name) && allows(spec.Hosts, host.Name)
 		})
 	}
 	// With none open, Cluster API would make control-plane machines that belong to no domain.

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 )
@@ -15,7 +17,7 @@ const BalancerFailedReason = "BalancerFailed"
 type member struct {
 	machine *v1alpha1.ProxmoxMachine
 	contact
-	// outdated is set if it is not what the plan would make.
+	// outdated is set if it is not what the plan would make, or where.
 	outdated bool
 }
 
@@ -42,6 +44,12 @@ func (m *member) machineReason() string {
 		return problem.Reason
 	}
 	return ""
+}
+
+// evicted is set if the gateway cannot migrate off a drained host.
+func (m *member) evicted() bool {
+	state := meta.FindStatusCondition(m.machine.Status.Conditions, v1alpha1.EvacuatedCondition)
+	return state != nil && state.Reason == v1alpha1.ReplacingReason
 }
 
 // lacksRoom is set if the gateway could be made once another is gone.
@@ -90,7 +98,7 @@ func (f fleet) surplus(replicas int) *member {
 		covered := f.has(func(other *member) bool { return other != m && !other.deleting() && other.serves() })
 		switch {
 		case m.deleting():
-		case m.machineReason() == v1alpha1.GuestGoneReason:
+		case m.machineReason() == v1alpha1.GuestGoneReason, m.machineReason() == v1alpha1.HostFencedReason:
 			return m
 		case m.Holding || m.awaited() && !covered:
 		case m.outdated && (!m.started() || replaced || crowded && (covered || m.silent)):

@@ -103,7 +103,7 @@ func (p *pass) serve(ctx context.Context) (health, error) {
 	pl, obstacle := p.plan(ctx, ca)
 	if obstacle == nil {
 		for _, m := range p.members {
-			m.outdated = m.machine.Labels[revisionLabel] != pl.revision(ca)
+			m.outdated = m.machine.Labels[revisionLabel] != pl.revision(ca) || m.evicted()
 		}
 	}
 	if err := p.publish(ctx, ca); err != nil {

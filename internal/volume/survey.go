@@ -180,6 +180,9 @@ func (s *Survey) note(vm proxmox.VM, current, pending proxmox.Config) string {
 
 // readStorages needs the operator's token, since no other sees a disk whose VM is gone.
 func (s *Survey) readStorages(ctx context.Context, inventory *site.Inventory) error {
+	if !s.grant.Site.HasOperator() {
+		return nil
+	}
 	for _, storage := range s.grant.Tenant.Spec.Storages {
 		for _, host := range inventory.HostsWith(storage) {
 			volumes, err := s.grant.Site.Operator.Volumes(ctx, host, storage)
@@ -192,7 +195,7 @@ func (s *Survey) readStorages(ctx context.Context, inventory *site.Inventory) er
 					continue
 				}
 				// Its VM may be newer than the inventory.
-				if free, err := s.grant.API.VMIDFree(ctx, int(v.VMID)); err != nil {
+				if free, err := s.grant.Site.Auditor.VMIDFree(ctx, int(v.VMID)); err != nil {
 					return err
 				} else if free {
 					s.strays[v.ID] = host

@@ -126,6 +126,34 @@ spec:
                     minimum: 1
                     type: integer
                 type: object
+              maintenance:
+                description: Maintenance lists the hosts that are drained or fenced.
+                items:
+                  description: HostMaintenance closes a host to new guests, and to
+                    restarts.
+                  properties:
+                    host:
+                      description: HostName names a Proxmox node.
+                      maxLength: 63
+                      pattern: ^[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?$
+                      type: string
+                    mode:
+                      description: |-
+                        Mode Drain moves guests off a host that runs. Fence is your word that a dead host is switched off: its machines
+                        are replaced, and their shared volumes attach elsewhere.
+                      enum:
+                      - Drain
+                      - Fence
+                      type: string
+                  required:
+                  - host
+                  - mode
+                  type: object
+                maxItems: 128
+                type: array
+                x-kubernetes-list-map-keys:
+                - host
+                x-kubernetes-list-type: map
               moorageImage:
                 description: |-
                   MoorageImage names Moorage's own image in a registry of yours; `moorage image push` puts it there.
@@ -317,6 +345,31 @@ spec:
                     one or the other'
                   rule: '!(has(self.insecureSkipVerify) && self.insecureSkipVerify
                     && (has(self.ca) || has(self.fingerprints)))'
+              tokenRotation:
+                description: TokenRotation says when and how the tokens that Moorage
+                  issued are replaced.
+                properties:
+                  adminTokenSecret:
+                    description: |-
+                      AdminTokenSecret names a Secret in moorage-system with an administrator's token, which is used only to rotate the
+                      site's own two tokens. Without it, they are rotated by `moorage rotate site`.
+                    maxLength: 253
+                    type: string
+                  everyDays:
+                    description: EveryDays is the age at which a token is replaced.
+                      Left out, that happens only on request.
+                    format: int32
+                    maximum: 3650
+                    minimum: 1
+                    type: integer
+                  overlapSeconds:
+                    description: OverlapSeconds is the least time for which the old
+                      token stays valid. It defaults to 60.
+                    format: int32
+                    maximum: 604800
+                    minimum: 1
+                    type: integer
+                type: object
             required:
             - endpoints
             type: object
@@ -396,6 +449,9 @@ spec:
                 items:
                   description: SiteHost is one Proxmox node.
                   properties:
+                    closed:
+                      description: Closed is set while the host is drained or fenced.
+                      type: boolean
                     name:
                       type: string
                     online:
@@ -403,6 +459,20 @@ spec:
                   required:
                   - name
                   - online
+                  type: object
+                type: array
+              maintenance:
+                items:
+                  description: HostMaintenanceStatus is the state of one host in spec.maintenance.
+                  properties:
+                    host:
+                      type: string
+                    state:
+                      description: State is Draining, Fenced, FenceLifted or UnknownHost.
+                      type: string
+                  required:
+                  - host
+                  - state
                   type: object
                 type: array
               version:

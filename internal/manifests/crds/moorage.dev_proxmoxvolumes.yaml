@@ -111,6 +111,33 @@ spec:
                   disk. It is empty for a retained disk that none has.
                 maxLength: 253
                 type: string
+              formerHolders:
+                description: FormerHolders had the disk before a fence. Moorage destroys
+                  them once the fenced host is back.
+                items:
+                  description: FormerHolder keeps its VMID, and with it the disk's
+                    old name, from being used again while a worker has that name.
+                  properties:
+                    host:
+                      description: HostName names a Proxmox node.
+                      maxLength: 63
+                      pattern: ^[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?$
+                      type: string
+                    vmid:
+                      format: int32
+                      minimum: 100
+                      type: integer
+                    workerVMID:
+                      format: int32
+                      minimum: 100
+                      type: integer
+                  required:
+                  - host
+                  - vmid
+                  - workerVMID
+                  type: object
+                maxItems: 128
+                type: array
               holder:
                 description: Holder is saved before the VM is made. Moorage allocates
                   it.
@@ -130,6 +157,30 @@ spec:
                       taken.
                     format: date-time
                     type: string
+                  successor:
+                    description: Successor is saved before the disk is taken from
+                      a worker on a fenced host.
+                    properties:
+                      carrierVMID:
+                        description: CarrierVMID is the VM that hands the disk over,
+                          since the holder may be on the fenced host too.
+                        format: int32
+                        minimum: 100
+                        type: integer
+                      host:
+                        description: HostName names a Proxmox node.
+                        maxLength: 63
+                        pattern: ^[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?$
+                        type: string
+                      vmid:
+                        format: int32
+                        minimum: 100
+                        type: integer
+                    required:
+                    - carrierVMID
+                    - host
+                    - vmid
+                    type: object
                   vmid:
                     format: int32
                     minimum: 100
@@ -156,6 +207,13 @@ spec:
                 description: ID is part of the holder's stamp. Moorage allocates it.
                 maxLength: 36
                 pattern: ^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$
+                type: string
+              importFrom:
+                description: |-
+                  ImportFrom is the disk that this one starts as a copy of. It belongs to a stopped VM in the tenant's pool that
+                  was restored from a backup.
+                maxLength: 256
+                pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*:[a-zA-Z0-9_./-]+$
                 type: string
               node:
                 description: Node is the spec.id of the ProxmoxMachine that is to
@@ -240,13 +298,17 @@ spec:
             - storage
             type: object
             x-kubernetes-validations:
+            - fieldPath: .importFrom
+              message: set importFrom or source, not both
+              rule: '!(has(self.importFrom) && has(self.source))'
             - fieldPath: .id
               message: 'id cannot change or be removed: it is in the holder''s stamp'
               rule: '!has(oldSelf.id) || (has(self.id) && self.id == oldSelf.id)'
             - fieldPath: .holder
               message: the holder cannot change or be removed once it has the disk
               rule: '!has(oldSelf.holder) || !has(oldSelf.holder.disk) || (has(self.holder)
-                && has(self.holder.disk) && self.holder.vmid == oldSelf.holder.vmid)'
+                && has(self.holder.disk) && (self.holder.vmid == oldSelf.holder.vmid
+                || has(oldSelf.holder.successor) && self.holder.vmid == oldSelf.holder.successor.vmid))'
             - fieldPath: .source
               message: source cannot change
               rule: has(self.source) == has(oldSelf.source) && (!has(self.source)
@@ -254,6 +316,11 @@ spec:
           status:
             description: LedgerStatus is what Moorage last saw of a disk.
             properties:
+              backupVMID:
+                description: BackupVMID is the VM whose Proxmox backups include the
+                  disk, if any do.
+                format: int32
+                type: integer
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current

@@ -1,0 +1,115 @@
+package machine
+
+import (
+	"context"
+	"time"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/site"
+)
+
+const (
+	// skipForMaintenance tells Moorage's skip-remediation annotation from a user's.
+	skipForMaintenance = "moorage.dev/host-maintenance"
+	// returnGrace is how long a Node has to be Ready again, before health checks may have its machine.
+	returnGrace = 10 * time.Minute
+)
+
+// machineSet names the MachineSet of the machine's owner, or nothing.
+func (p *pass) machineSet() string {
+	if p.owner == nil {
+		return ""
+	}
+	if ref := metav1.GetControllerOf(p.owner); ref != nil && ref.Kind == "MachineSet" {
+		return ref.Name
+	}
+	return ""
+}
+
+// replaceable is set for workers and gateways. Whether a control plane can spare a machine is not Moorage's to judge.
+func (p *pass) replaceable() bool {
+	return p.machineSet() != "" || p.machine.Spec.Standalone != nil && p.machine.Labels[v1alpha1.GatewayLabel] != ""
+}
+
+func (p *pass) byHand() string {
+	if p.owner != nil {
+		return "delete Machine " + p.owner.Name + " if its cluster can spare it, or let it wait for the host"
+	}
+	return "delete it, or let it wait for the host"
+}
+
+// replace deletes the machine's owner, so that Cluster API drains its Node and makes another.
+func (p *pass) replace(ctx context.Context) error {
+	if err := p.Client.Delete(ctx, p.owner, client.Preconditions{UID: &p.owner.UID}); client.IgnoreNotFound(err) != nil {
+		return err
+	}
+	ctrl.LoggerFrom(ctx).Info("Replacing a machine on a host under maintenance", "host", p.machine.Spec.Placement.Host)
+	return condition.Waiting(v1alpha1.ReplacingReason, "being replaced")
+}
+
+// turnToBeReplaced returns nil if the machine's pool is whole, so that a drain takes one machine from it at a time.
+func (p *pass) turnToBeReplaced(ctx context.Context) error {
+	set := &clusterv1.MachineSet{}
+	if err := p.APIReader.Get(ctx, p.key(p.machineSet()), set); err != nil {
+		return err
+	}
+	var all clusterv1.MachineList
+	if err := p.APIReader.List(ctx, &all, client.InNamespace(set.Namespace), client.MatchingLabels(set.Spec.Selector.MatchLabels)); err != nil {
+		return err
+	}
+	var members int32
+	for i := range all.Items {
+		m := &all.Items[i]
+		if !metav1.IsControlledBy(m, set) {
+			continue
+		}
+		if members++; m.UID != p.owner.UID && (!m.DeletionTimestamp.IsZero() || !m.Status.NodeRef.IsDefined()) {
+			return condition.Waiting(v1alpha1.ReplacingReason, "to be replaced once Machine %s has gone or joined", m.Name)
+		}
+	}
+	if members < ptr.Deref(set.Spec.Replicas, 0) {
+		return condition.Waiting(v1alpha1.ReplacingReason, "to be replaced once MachineSet %s has all its machines", set.Name)
+	}
+	return nil
+}
+
+// skipRemediation keeps health checks from the machine's owner, or gives it back to them.
+func (p *pass) skipRemediation(ctx context.Context, skip bool) error {
+	if p.owner == nil {
+		return nil
+	}
+	return client.IgnoreNotFound(condition.Record(ctx, p.Client, p.owner, func() {
+		switch value, present := p.owner.Annotations[clusterv1.MachineSkipRemediationAnnotation]; {
+		case skip && !present:
+			metav1.SetMetaDataAnnotation(&p.owner.ObjectMeta, clusterv1.MachineSkipRemediationAnnotation, skipForMaintenance)
+		case !skip && value == skipForMaintenance:
+			delete(p.owner.Annotations, clusterv1.MachineSkipRemediationAnnotation)
+		}
+	}))
+}
+
+// resumeRemediation waits for the Node of a VM that was off for the maintenance, which a health check would
+// otherwise find to have been silent for too long.
+func (p *pass) resumeRemediation(ctx context.Context) error {
+	if p.owner == nil || p.owner.Annotations[clusterv1.MachineSkipRemediationAnnotation] != skipForMaintenance {
+		return nil
+	}
+	ready := meta.FindStatusCondition(p.before.Status.Conditions, v1alpha1.ReadyCondition)
+	back := !p.owner.Status.NodeRef.IsDefined() || meta.IsStatusConditionTrue(p.owner.Status.Conditions, clusterv1.MachineNodeReadyCondition)
+	// While the machine still says that it is on a closed host, Ready's time is from the maintenance.
+	overdue := ready != nil && time.Since(ready.LastTransitionTime.Time) > returnGrace &&
+		meta.FindStatusCondition(p.before.Status.Conditions, v1alpha1.EvacuatedCondition) == nil
+	if !back && !overdue {
+		p.lookAgain = site.PollInterval
+		return nil
+	}
+	return p.skipRemediation(ctx, false)
+}
