@@ -67,7 +67,7 @@ func (p *pass) replaceFenced(ctx context.Context) error {
 	}
 	switch {
 	case !p.replaceable():
-		return condition.Blocked("NotReplaceable", "the VM is off with its host, and nothing would make another machine; %s", p.byHand())
+		return condition.Blocked("NotReplaceable", "the VM is off with its host, and Moorage does not replace it%s", p.byHand())
 	case p.owner == nil || !p.owner.DeletionTimestamp.IsZero():
 		return condition.Waiting(v1alpha1.ReplacingReason, "being replaced")
 	}
@@ -82,7 +82,8 @@ func (p *pass) replaceFenced(ctx context.Context) error {
 
 // retire returns nil once a deleted machine may go.
 func (p *pass) retire(ctx context.Context) error {
-	if !p.onFencedHost(ctx) {
+	// An instance's disks are its state, so nothing takes the place of a replica.
+	if p.machine.Spec.Replica() != nil || !p.onFencedHost(ctx) {
 		return p.destroy(ctx)
 	}
 	placement := p.machine.Spec.Placement
@@ -91,8 +92,7 @@ func (p *pass) retire(ctx context.Context) error {
 			placement.VMID, placement.Host)
 	}
 	// Cluster API makes the next machine only when this one is gone, but the VM and its addresses must not be forgotten.
-	remains := remainsOf(p.machine)
-	return client.IgnoreAlreadyExists(p.Client.Create(ctx, remains))
+	return client.IgnoreAlreadyExists(p.Client.Create(ctx, remainsOf(p.machine)))
 }
 
 // remainsOf belongs to no cluster and no VPC. It has the machine's identity, by which the address claims are found.

@@ -12,7 +12,7 @@ import (
 // place decides on a host and a VMID, and saves them. The machine must have no VM. A saved placement is checked like a
 // new one, since it may be old, or written by the machine's author.
 func (p *pass) place(ctx context.Context, r request, vmidLost bool) error {
-	hosts, err := p.survey(ctx, r)
+	hosts, err := p.surveyOpen(ctx, r)
 	if err != nil {
 		return err
 	}
@@ -46,6 +46,20 @@ func (p *pass) place(ctx context.Context, r request, vmidLost bool) error {
 	return p.Sites.VMIDs.Note(ctx, p.Client, t)
 }
 
+// surveyOpen is survey, with the hosts under maintenance ruled out.
+func (p *pass) surveyOpen(ctx context.Context, r request) (*survey, error) {
+	s, err := p.survey(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	for i, host := range s.hosts {
+		if p.grant.Site.Object.Closed(host.Name) {
+			s.hosts[i].Unfit = "is under maintenance"
+		}
+	}
+	return s, nil
+}
+
 func (r request) stillMetBy(saved *v1alpha1.Placement) bool {
 	had := reservedBy(r.config, saved)
 	return r.vmids.Contains(saved.VMID) && saved.Image == r.source.Name() && saved.Storage == r.storage &&
@@ -57,7 +71,7 @@ func (p *pass) choose(ctx context.Context, r request, hosts *survey, others []re
 	if err != nil {
 		return nil, err
 	}
-	host, err := policyOf(p.grant.Site.Object.Spec.Scheduling).Place(hosts.loaded(others, idle), r.forScheduler(groupOf(p.machine)))
+	host, err := p.placeNearVolumes(ctx, policyOf(p.grant.Site.Object.Spec.Scheduling), hosts.loaded(others, idle), r.forScheduler(groupOf(p.machine)), r.inventory)
 	if err != nil {
 		return nil, condition.Blocked("Unschedulable", "%v", err).Polled()
 	}

@@ -40,10 +40,10 @@ func (p *pass) replaceable() bool {
 }
 
 func (p *pass) byHand() string {
-	if p.owner != nil {
-		return "delete Machine " + p.owner.Name + " if its cluster can spare it, or let it wait for the host"
+	if p.owner == nil {
+		return ""
 	}
-	return "delete it, or let it wait for the host"
+	return "; delete Machine " + p.owner.Name + " if its cluster can spare it"
 }
 
 // replace deletes the machine's owner, so that Cluster API drains its Node and makes another.

@@ -32,8 +32,12 @@ func (c *Client) Membership(ctx context.Context) (Membership, error) {
 	return m, err
 }
 
-// MigrateLive moves a VM with its own local disks to another host, while it runs if it does. Under HA it only asks for that.
+// MigrateLive moves a VM with its own local disks to another host, while it runs if it does. Under HA it only asks
+// for that. A container is restarted.
 func (c *Client) MigrateLive(ctx context.Context, vm VM, target string) error {
 	params := url.Values{"target": {target}, "online": {"1"}, "with-local-disks": {"1"}}
+	if vm.Container {
+		params = url.Values{"target": {target}, "restart": {"1"}}
+	}
 	return c.run(ctx, request{method: http.MethodPost, path: vm.path("migrate"), params: params})
 }

@@ -14,18 +14,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/turns"
 )
 
 // workers is high because a reconcile waits for its turn at the storage, and attaches must not queue behind those.
 var workers = map[string]int{Kind: 1024, SnapshotKind: 256}
 
 const (
-	// lanes is how many full lanes it takes to hold all workers.
+	// lanes is the share of the workers that one lane may have: a sixteenth.
 	lanes = 16
 	// teardownWorkers may each wait some seconds for a cluster's API.
 	teardownWorkers = 16
@@ -63,14 +63,16 @@ func (r *Reconciler) setup(mgr ctrl.Manager, kind string) error {
 	})
 	gone := predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }, UpdateFunc: func(event.UpdateEvent) bool { return false }}
 	pause := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
-	fair := newTurns(r.For(kind), workers[kind]/lanes, func(ctx context.Context, req ctrl.Request) lane {
+	fair := turns.NewLanes(r.For(kind), workers[kind], workers[kind]/lanes, func(ctx context.Context, req ctrl.Request) turns.Lane {
 		e := New(kind)
-		err := r.Client.Get(ctx, req.NamespacedName, e)
-		return lane{tenant: req.Namespace, allocating: err == nil && (!e.Ledger().Made() || e.GetDeletionTimestamp() != nil)}
+		if err := r.Client.Get(ctx, req.NamespacedName, e); err != nil {
+			return turns.Lane{Tenant: req.Namespace}
+		}
+		return turns.Lane{Tenant: req.Namespace, Work: workOf(e)}
 	})
 	return ctrl.NewControllerManagedBy(mgr).
 		For(New(kind), updated(asksSomethingNew)).
-		WatchesRawSource(source.Func(fair.Start)).
+		WatchesRawSource(fair).
 		Watches(New(Kind), relatives, updated(mattersToRelatives)).
 		Watches(New(SnapshotKind), relatives, updated(mattersToRelatives)).
 		Watches(&v1alpha1.ProxmoxMachine{}, wake(inNamespace, func(e Entry, machine client.Object) bool {
@@ -90,6 +92,20 @@ func (r *Reconciler) setup(mgr ctrl.Manager, kind string) error {
 		})).
 		WithOptions(condition.Options(workers[kind])).
 		Complete(fair)
+}
+
+// workOf keeps what gives something up from queueing behind what asks for more.
+func workOf(e Entry) string {
+	v, isVolume := e.(*v1alpha1.ProxmoxVolume)
+	switch {
+	case isVolume && v.Spec.Attachment != nil && v.Spec.Attachment.Node != v.Spec.Node:
+		return "detach"
+	case e.GetDeletionTimestamp() != nil:
+		return "delete"
+	case !e.Ledger().Made():
+		return "make"
+	}
+	return "follow"
 }
 
 func (r *Reconciler) requests(ctx context.Context, kind string, affected func(Entry) bool, opts ...client.ListOption) []ctrl.Request {
