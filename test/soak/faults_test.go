@@ -1,0 +1,117 @@
+package soak
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"time"
+
+	"moorage.dev/moorage/internal/sim"
+)
+
+// A fault is something that goes wrong on a site. Each run meets every one, in an order of its own.
+type fault struct {
+	name  string
+	begin func(*run) effect
+	// onTop says that it may come on top of any other, and fromRest that all must have converged before it.
+	onTop, fromRest bool
+}
+
+type effect struct {
+	// felt, if set, returns nil once Moorage has met the fault.
+	felt func() error
+	// end is nil for what cannot be undone.
+	end func()
+}
+
+var faults = []fault{
+	{name: "timeouts", begin: timeouts, onTop: true},
+	{name: "5xx replies", begin: serverErrors, onTop: true},
+	{name: "failed tasks", begin: failedTasks, onTop: true},
+	{name: "lock timeouts", begin: lockTimeouts, onTop: true},
+	{name: "a stale inventory", begin: staleInventory, onTop: true},
+	{name: "a lost host", begin: lostHost, fromRest: true},
+	{name: "lost quorum", begin: lostQuorum},
+	{name: "a full storage", begin: fullStorage},
+	{name: "a backup's lock", begin: backupLock},
+	{name: "a rotated token", begin: rotatedToken},
+	{name: "migrations", begin: migrations},
+	{name: "hand-made clones", begin: handMadeClones},
+	{name: "foreign VMs taking VMIDs", begin: takenVMIDs},
+}
+
+func (r *run) lay(t *trap) effect { return effect{felt: t.felt, end: r.front.set(t)} }
+
+func anyCall(call) bool { return true }
+
+// taskOutlastsAnswer is long enough for Moorage's first retry to find the task running.
+const taskOutlastsAnswer = 300 * time.Millisecond
+
+// A timeout is not waited out: what matters is that no answer comes, whether or not the work is done.
+func timeouts(r *run) effect {
+	ways := []way{
+		faulty("is lost", sim.Fault{Drop: sim.DropBefore}),
+		faulty("loses its answer", sim.Fault{Drop: sim.DropAfter}),
+		{"loses its answer, and its task runs on", func(w http.ResponseWriter, c call) {
+			hold := make(chan struct{})
+			time.AfterFunc(taskOutlastsAnswer, func() { close(hold) })
+			c.suffer(w, sim.Fault{Drop: sim.DropAfter, HoldTask: hold})
+		}},
+		{"is done, and times out between hosts", func(w http.ResponseWriter, c call) {
+			c.forward(httptest.NewRecorder())
+			w.WriteHeader(596)
+		}},
+	}
+	writes, reads := r.lay(&trap{suits: call.writes, percent: 40, ways: ways}), r.lay(&trap{suits: anyCall, percent: 5, ways: ways})
+	return effect{felt: writes.felt, end: func() { writes.end(); reads.end() }}
+}
+
+func serverErrors(r *run) effect {
+	return r.lay(&trap{suits: anyCall, percent: 12, ways: []way{
+		faulty("gets 500", sim.Fault{Status: http.StatusInternalServerError}),
+		faulty("gets 502", sim.Fault{Status: http.StatusBadGateway}),
+		faulty("gets 503", sim.Fault{Status: http.StatusServiceUnavailable}),
+		faulty("gets 595", sim.Fault{Status: 595, Message: "No route to host"}),
+	}})
+}
+
+func failedTasks(r *run) effect {
+	suits := func(c call) bool { return c.beginsTask() || strings.HasSuffix(c.Path, "/config") && c.writes() }
+	return r.lay(&trap{suits: suits, percent: 35, ways: []way{
+		faulty("fails", sim.Fault{TaskError: "command failed: exit code 1", HotplugError: "error on hot-unplugging device - still busy in guest?"}),
+	}})
+}
+
+func lockTimeouts(r *run) effect {
+	return r.lay(&trap{suits: call.writes, percent: 35, ways: []way{
+		faulty("waits for the VM's lock", sim.Fault{Status: http.StatusInternalServerError, Message: "can't lock file '/var/lock/qemu-server/lock.conf' - got timeout"}),
+		faulty("waits for the storage's lock", sim.Fault{TaskError: "cfs-lock 'storage-" + ceph + "' error: got lock request timeout"}),
+	}})
+}
+
+// staleInventory repeats one listing, which is worse than Proxmox's lag: it also misses guests that came, went or moved.
+func staleInventory(r *run) effect {
+	var mu sync.Mutex
+	var listing []byte
+	stale := r.lay(&trap{suits: func(c call) bool { return c.Path == "/cluster/resources" }, percent: 100, ways: []way{
+		{"is stale", func(w http.ResponseWriter, c call) {
+			mu.Lock()
+			defer mu.Unlock()
+			if listing == nil {
+				answer := httptest.NewRecorder()
+				if c.forward(answer); answer.Code != http.StatusOK {
+					w.WriteHeader(answer.Code)
+					return
+				}
+				listing = answer.Body.Bytes()
+			}
+			_, _ = w.Write(listing)
+		}},
+	}})
+	r.poll()
+	return effect{felt: stale.felt, end: func() {
+		r.poll() // Moorage goes on with it until its own next poll.
+		stale.end()
+	}}
+}

@@ -1,0 +1,116 @@
+package soak
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/sim"
+)
+
+// lostHost takes away the host that writes to the database, whose pod then starts on another.
+func lostHost(r *run) effect {
+	t, off := r.tenants[0], r.chance(30)
+	host := r.vmOf(t, r.database.on).Host
+	r.operate(func() {
+		if r.powerCut = off; off {
+			r.Sim.PowerOffHost(host)
+		} else {
+			r.Sim.SetHostOnline(host, false)
+		}
+	})
+	r.note("%s is lost, powered off: %t", host, off)
+	if r.chance(50) {
+		r.poll()
+	}
+	r.failOver()
+	return effect{felt: r.databaseStays, end: func() {
+		r.operate(func() {
+			r.Sim.SetHostOnline(host, true)
+			r.Sim.WaitIdle()
+			r.powerCut = false
+		})
+		r.poll()
+	}}
+}
+
+func (r *run) failOver() {
+	r.tenants[0].attach(r.database, r.pair[1-slices.Index(r.pair[:], r.database.on)])
+}
+
+// databaseStays returns nil once Moorage says that it cannot move the database.
+func (r *run) databaseStays() error {
+	v := &v1alpha1.ProxmoxVolume{}
+	if err := r.cache.Get(r.T.Context(), r.tenants[0].key(r.database.name), v); err != nil {
+		return err
+	}
+	if !meta.IsStatusConditionFalse(v.Status.Conditions, v1alpha1.AttachmentCondition) {
+		return fmt.Errorf("the database reports no trouble: %+v", v.Status.Conditions)
+	}
+	return nil
+}
+
+func lostQuorum(r *run) effect {
+	r.operate(func() { r.Sim.SetQuorate(false) })
+	before := len(r.Sim.Calls())
+	return effect{
+		felt: func() error {
+			if !slices.ContainsFunc(r.Sim.Calls()[before:], func(c sim.Call) bool { return c.Method != http.MethodGet && c.Status == http.StatusInternalServerError }) {
+				return errors.New("no write has been refused")
+			}
+			return nil
+		},
+		end: func() { r.operate(func() { r.Sim.SetQuorate(true) }) },
+	}
+}
+
+// fullStorage has a stranger's disk take what is left on each host, and asks for a volume and a machine there.
+func fullStorage(r *run) effect {
+	const owner, name = "99999", "vm-99999-disk-0"
+	content := func(host string) string { return "/nodes/" + host + "/storage/" + thick + "/content" }
+	for _, host := range hosts {
+		// Moorage may take some room in between.
+		r.await(func() error {
+			var status struct{ Avail int64 }
+			answer, err := r.do("GET", strings.TrimSuffix(content(host), "content")+"status")
+			require.NoError(r.T, errors.Join(err, json.Unmarshal(answer, &status)))
+			_, err = r.do("POST", content(host), "vmid", owner, "filename", name, "size", fmt.Sprint(status.Avail>>20, "M"))
+			return err
+		})
+	}
+	if r.chance(50) {
+		r.poll()
+	}
+	made := r.lay(&trap{suits: func(c call) bool { return strings.HasPrefix(c.Params.Get("scsi0"), thick+":") }, ways: []way{faulty("meets a full storage", sim.Fault{})}})
+	t := pick(r, r.tenants...)
+	t.addVolume(thick, t.addWorker(thick))
+	return effect{felt: made.felt, end: func() {
+		made.end()
+		for _, host := range hosts {
+			r.await(func() error {
+				_, err := r.do("DELETE", content(host)+"/"+thick+":"+name)
+				return err
+			})
+		}
+		r.poll()
+	}}
+}
+
+// backupLock locks both of the database's workers, and has it move.
+func backupLock(r *run) effect {
+	setLocks := func(lock string) {
+		for _, w := range r.pair {
+			r.Sim.SetGuestLock(r.vmOf(r.tenants[0], w).VMID, lock)
+		}
+	}
+	setLocks("backup")
+	r.failOver()
+	return effect{end: func() { setLocks("") }}
+}

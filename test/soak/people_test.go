@@ -1,0 +1,179 @@
+package soak
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync/atomic"
+
+	"github.com/stretchr/testify/require"
+
+	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/stamp"
+	"moorage.dev/moorage/internal/tenant"
+	"moorage.dev/moorage/test/lab"
+)
+
+// These are the things that people do on a site, beside Moorage.
+
+func (w *world) operate(change func()) {
+	w.operator.Lock()
+	defer w.operator.Unlock()
+	change()
+}
+
+// do is Admin for a call that may lose a race with Moorage.
+func (w *world) do(method, path string, params ...string) (json.RawMessage, error) {
+	values := url.Values{}
+	for pair := range slices.Chunk(params, 2) {
+		values.Set(pair[0], pair[1])
+	}
+	answer, err := w.Sim.Do(method, path, values)
+	w.note("by hand: %s %s %v: %v", method, path, params, err)
+	return answer, err
+}
+
+// stamped returns the VM that has an object's stamp. Its VMID is 0 if there is none.
+func (w *world) stamped(t *tenancy, name string) sim.Guest {
+	for vmid, vm := range w.Sim.Snapshot().Guests {
+		if mark, ok := stamp.Find(vm.Config["description"], vmid); ok && mark.Namespace == t.Name && mark.Name == name {
+			return vm
+		}
+	}
+	return sim.Guest{}
+}
+
+func (w *world) vmOf(t *tenancy, of *worker) sim.Guest { return w.stamped(t, of.name) }
+
+func pathOf(vm sim.Guest) string { return lab.VMPath(vm.Host, vm.VMID) }
+
+// addStranger has create make someone else's VM, which must then stay as it is.
+func (w *world) addStranger(host string, vmid int, run bool, create func() error) (err error) {
+	w.operate(func() {
+		if err = create(); err != nil {
+			return
+		}
+		if run {
+			// Moorage may be trying to make a VM there, and so have the lock.
+			for _, step := range [][]string{{"/config", "onboot", "1"}, {"/status/start"}} {
+				for range 100 {
+					if _, err = w.do("POST", lab.VMPath(host, vmid)+step[0], step[1:]...); err == nil {
+						break
+					}
+				}
+			}
+		}
+		w.strangers[vmid] = true
+		w.ForeignGuest(vmid)
+	})
+	return err
+}
+
+// squat makes a VM, in a pool where Moorage's token could destroy it unless that is empty.
+func (w *world) squat(host string, vmid int, pool string) error {
+	params := []string{"vmid", strconv.Itoa(vmid), "name", "by-hand", "scsi0", local + ":1"}
+	if pool != "" {
+		params = append(params, "pool", pool)
+	}
+	return w.addStranger(host, vmid, true, func() error {
+		_, err := w.do("POST", "/nodes/"+host+"/qemu", params...)
+		return err
+	})
+}
+
+// takenVMIDs takes VMIDs at the last moment before Moorage does, and that of a worker which someone has destroyed.
+func takenVMIDs(r *run) effect {
+	var taken atomic.Int64
+	end := r.front.set(&trap{percent: 100, suits: func(c call) bool {
+		vmid, _ := c.makesGuest()
+		return vmid != 0 && taken.Load() < 2
+	}, ways: []way{{"finds its VMID taken", func(w http.ResponseWriter, c call) {
+		vmid, host := c.makesGuest()
+		pool := ""
+		if taken.Load() == 0 {
+			pool = c.Params.Get("pool")
+		}
+		if r.squat(host, vmid, pool) == nil {
+			taken.Add(1)
+		}
+		c.forward(w)
+	}}}})
+	t := pick(r, r.tenants...)
+	if spare := r.spareWorkers(t); len(spare) > 0 {
+		victim := pick(r, spare...)
+		if vm := r.vmOf(t, victim); vm.Running {
+			_, _ = r.do("POST", pathOf(vm)+"/status/stop")
+			if _, err := r.do("DELETE", pathOf(vm)); err == nil {
+				_ = r.squat(vm.Host, vm.VMID, t.Pool()) // Moorage may have made its VM again.
+			}
+		}
+		t.removeWorker(victim)
+	}
+	return effect{end: end, felt: func() error {
+		if taken.Load() == 0 {
+			return errors.New("no VMID has been taken")
+		}
+		return nil
+	}}
+}
+
+// handMadeClones copies a worker and a holder with their stamps, to the tenant's next VMIDs and into its pool.
+func handMadeClones(r *run) effect {
+	t := r.tenants[0]
+	for _, name := range []string{pick(r, r.pair[:]...).name, r.database.name} {
+		r.await(func() error {
+			source, vmid := r.stamped(t, name), int(t.grant.Spec.VMIDs.First)
+			for id := range r.Sim.Snapshot().Guests {
+				if t.grant.Spec.VMIDs.Contains(int32(id)) {
+					vmid = max(vmid, id+1)
+				}
+			}
+			return r.addStranger(source.Host, vmid, source.Running, func() error {
+				_, err := r.do("POST", pathOf(source)+"/clone", "newid", strconv.Itoa(vmid), "pool", t.Pool(), "full", "1")
+				return err
+			})
+		})
+	}
+	return effect{}
+}
+
+// migrations moves the database's holder, and each running worker that Proxmox will move. The pair stays apart.
+func migrations(r *run) effect {
+	migrate := func(vm sim.Guest, avoid string, choice int) error {
+		targets := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return host == vm.Host || host == avoid })
+		_, err := r.do("POST", pathOf(vm)+"/migrate", "target", targets[choice%len(targets)], "online", "1", "with-local-disks", "1")
+		return err
+	}
+	choice := r.random.IntN(2)
+	r.failOver()
+	r.await(func() error { return migrate(r.stamped(r.tenants[0], r.database.name), "", choice) })
+	for _, t := range r.tenants {
+		for _, w := range t.workers {
+			avoid := ""
+			if i := slices.Index(r.pair[:], w); i >= 0 {
+				avoid = r.vmOf(t, r.pair[1-i]).Host
+			}
+			if vm := r.vmOf(t, w); vm.Running {
+				_ = migrate(vm, avoid, choice) // A linked clone or a volume on local storage keeps it.
+			}
+		}
+	}
+	return effect{}
+}
+
+// rotatedToken revokes a tenant's token, for Moorage to replace, while the tenant asks for a volume.
+func rotatedToken(r *run) effect {
+	t := pick(r, r.tenants...)
+	token, err := site.ReadToken(r.T.Context(), r.Env.Client, tenant.TokenSecret(t.grant))
+	require.NoError(r.T, err)
+	user, name, _ := strings.Cut(token.ID(), "!")
+	_, err = r.do("DELETE", "/access/users/"+user+"/token/"+name)
+	require.NoError(r.T, err)
+	r.addVolume(t)
+	return effect{}
+}

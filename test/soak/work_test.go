@@ -1,0 +1,70 @@
+package soak
+
+import (
+	"slices"
+
+	"moorage.dev/moorage/internal/volume"
+)
+
+// work has tenants ask for a few things. The first is something new, so that every fault has calls to meet.
+func (r *run) work() {
+	pick(r, r.scaleUp, r.addVolume)(pick(r, r.tenants...))
+	for range 1 + r.random.IntN(3) {
+		pick(r, r.scaleDown, r.scaleDown, r.moveVolume, r.moveVolume, r.moveVolume, r.growVolume, r.copyDisk, r.deleteDisk)(pick(r, r.tenants...))
+	}
+}
+
+func (r *run) scaleUp(t *tenancy) {
+	for range pick(r, 1, 1, 2) {
+		t.addWorker(pick(r, ceph, local, thick))
+	}
+}
+
+func (r *run) scaleDown(t *tenancy) {
+	if spare := r.spareWorkers(t); len(spare) > 0 {
+		t.removeWorker(pick(r, spare...))
+	}
+}
+
+func (r *run) spareWorkers(t *tenancy) []*worker {
+	return slices.DeleteFunc(slices.Clone(t.workers), func(w *worker) bool { return slices.Contains(r.pair[:], w) })
+}
+
+// workerOrNone may return one that is yet to be made.
+func (r *run) workerOrNone(t *tenancy) *worker {
+	return pick(r, slices.Concat(t.workers, t.workers, []*worker{nil})...)
+}
+
+func (r *run) addVolume(t *tenancy) { t.addVolume(pick(r, storages...), r.workerOrNone(t)) }
+
+// withDisk acts on one of the disks that suit, if there is any.
+func (r *run) withDisk(t *tenancy, suits func(*disk) bool, act func(*disk)) {
+	if suited := slices.DeleteFunc(slices.Clone(t.disks), func(d *disk) bool { return d == r.database || !suits(d) }); len(suited) > 0 {
+		act(pick(r, suited...))
+	}
+}
+
+func isVolume(d *disk) bool { return d.kind == volume.Kind }
+
+func (r *run) moveVolume(t *tenancy) {
+	// A copy that waits for its source to be detached would wait for ever.
+	r.withDisk(t, func(d *disk) bool { return isVolume(d) && (!d.copied || d.copiesInUse()) }, func(d *disk) { t.attach(d, r.workerOrNone(t)) })
+}
+
+func (r *run) growVolume(t *tenancy) { r.withDisk(t, isVolume, t.grow) }
+
+func (r *run) copyDisk(t *tenancy) {
+	r.withDisk(t, func(*disk) bool { return true }, func(d *disk) {
+		kind := volume.Kind
+		if isVolume(d) && r.chance(60) {
+			kind = volume.SnapshotKind
+		}
+		if t.addCopy(d, kind); d.on != nil && !d.copiesInUse() {
+			t.attach(d, nil)
+		}
+	})
+}
+
+func (r *run) deleteDisk(t *tenancy) {
+	r.withDisk(t, func(d *disk) bool { return !d.copied }, t.removeDisk)
+}
