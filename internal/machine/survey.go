@@ -66,7 +66,7 @@ func (p *pass) devices(ctx context.Context, needs *v1alpha1.Reserved) (map[strin
 // storageUnfit says why a host's storages cannot do what the machine asks of them.
 func (r request) storageUnfit(host string) string {
 	storages := r.inventory.Hosts[host].Storages
-	if r.template(host) == nil && !storages[r.source.OnDemandStorage()].Usable() {
+	if len(r.source.Templates) > 0 && r.template(host) == nil && !storages[r.source.OnDemandStorage()].Usable() {
 		return "cannot reach the image's template; put a copy there, or keep it on shared storage"
 	}
 	for _, id := range slices.Sorted(maps.Keys(r.needs.DiskMiB)) {
