@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -32,7 +30,7 @@ func newAdoptCommand(a *app) *cobra.Command {
 		SuggestionsMinimumDistance: 2,
 	}
 	cmd.PersistentFlags().BoolVar(&o.dryRun, "dry-run", false, "make every check and print the steps, but change nothing")
-	cmd.PersistentFlags().StringVar(&o.tokenID, "token", "", "an administrator's token `user@realm!name`, whose secret is $"+envSecret+" (default $"+envToken+")")
+	cmd.PersistentFlags().StringVar(&o.tokenID, "token", "", adminTokenUsage)
 	cmd.AddCommand(&cobra.Command{
 		Use:               "cluster NAME",
 		Short:             "Take over the VMs of a paused cluster, without restarting one",
@@ -69,11 +67,7 @@ func newAdoptVolumesCommand(o *adoption) *cobra.Command {
 }
 
 func (o *adoption) run(ctx context.Context, name string, planner func(context.Context, client.Client, client.ObjectKey, proxmox.Token) (*adopt.Plan, error), farewell string) error {
-	id, secret := cmp.Or(o.tokenID, os.Getenv(envToken)), os.Getenv(envSecret)
-	if id == "" || secret == "" {
-		return errors.New("set $" + envToken + " and $" + envSecret + " to an administrator's token, since none of Moorage's may touch what is not yet its own; it is not stored")
-	}
-	admin, err := proxmox.NewToken(id, secret)
+	admin, err := adminToken(o.tokenID, "none of Moorage's may touch what is not yet its own")
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,9 @@ type Client struct {
 	connection *Connection
 	token      Token
 	refusal    error
+	// keyring and watcher are optional: see Outliving.
+	keyring *Keyring
+	watcher *Client
 }
 
 // As returns a client for a token.
@@ -32,8 +35,8 @@ func (c *Connection) As(token Token) *Client { return &Client{connection: c, tok
 // Refusing returns a client without a token, which answers every call with err and sends nothing.
 func (c *Connection) Refusing(err error) *Client { return &Client{connection: c, refusal: err} }
 
-// TokenID names the client's token.
-func (c *Client) TokenID() string { return c.token.id }
+// TokenID names the token that the client's next call is made with.
+func (c *Client) TokenID() string { return c.current().token.id }
 
 type request struct {
 	method, path string
@@ -79,7 +82,7 @@ func (c *Client) call(ctx context.Context, r request, data any) error {
 	for attempt := range endpoints {
 		index := (first + attempt) % len(endpoints)
 		began := time.Now()
-		sent, err := c.send(ctx, endpoints[index], r, data)
+		sent, err := c.current().send(ctx, endpoints[index], r, data)
 		c.connection.observeCall(r, began, err)
 		failure, _ := errors.AsType[*Error](err)
 		if ctx.Err() != nil && err != nil {

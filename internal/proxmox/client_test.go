@@ -193,7 +193,7 @@ func TestTasksAreFollowedToTheirEnd(t *testing.T) {
 	tasks, err := api.ActiveTasks(t.Context(), vm.Host)
 	require.NoError(t, err)
 	require.Len(t, tasks, 1)
-	assert.Equal(t, proxmox.Task{UPID: tasks[0].UPID, Host: "pve1", Type: "qmstart", Subject: "100"}, tasks[0])
+	assert.Equal(t, proxmox.Task{UPID: tasks[0].UPID, Host: "pve1", Type: "qmstart", Subject: "100", TokenID: api.TokenID()}, tasks[0])
 	server.Inject(sim.Fault{Path: "/tasks/", Count: 2, Status: 595})
 	close(hold)
 	exit, err := api.Wait(t.Context(), tasks[0])

@@ -26,6 +26,8 @@ type Task struct {
 	Type string
 	// Subject is usually a VMID. For a clone it is the source's.
 	Subject string
+	// TokenID names the token that began it, or the user who did without one.
+	TokenID string
 }
 
 // ParseTask reads a UPID.
@@ -34,7 +36,7 @@ func ParseTask(upid string) (Task, error) {
 	if len(fields) < 9 || fields[0] != "UPID" || fields[1] == "" {
 		return Task{}, fmt.Errorf("%q is not a Proxmox task id", upid)
 	}
-	return Task{UPID: upid, Host: fields[1], Type: fields[5], Subject: fields[6]}, nil
+	return Task{UPID: upid, Host: fields[1], Type: fields[5], Subject: fields[6], TokenID: fields[7]}, nil
 }
 
 // run makes a call that begins a task, and follows the task to its end.
@@ -54,7 +56,7 @@ func (c *Client) run(ctx context.Context, r request) error {
 		return err
 	}
 	message := strings.Join(strings.Fields(exit), " ")
-	return &Error{Kind: classify(0, message), Operation: r.operation(), Message: "the task failed: " + message, TokenID: c.token.id}
+	return &Error{Kind: classify(0, message), Operation: r.operation(), Message: "the task failed: " + message, TokenID: task.TokenID}
 }
 
 // Wait returns a task's exit status. After an error the task may still be running.
@@ -78,7 +80,7 @@ func (c *Client) Wait(ctx context.Context, task Task) (string, error) {
 		case <-time.After(pause):
 		}
 		asked := time.Since(began)
-		status, err := get[taskStatus](ctx, c, pathOf("nodes", task.Host, "tasks", task.UPID, "status"), nil)
+		status, err := get[taskStatus](ctx, c.readerOf(task), pathOf("nodes", task.Host, "tasks", task.UPID, "status"), nil)
 		switch {
 		case err == nil && status.Status == "stopped":
 			c.connection.lastRunning.Store(task.Type, running)
@@ -103,17 +105,21 @@ func pollPause(elapsed, expected time.Duration) time.Duration {
 	return min(pause, max((expected-elapsed).Abs(), duePollInterval))
 }
 
-// ActiveTasks lists this token's running tasks on a host.
+// ActiveTasks lists this token's running tasks on a host. A client from Outliving also lists those of its user's other
+// tokens, since an earlier process may have had one of them.
 func (c *Client) ActiveTasks(ctx context.Context, host string) ([]Task, error) {
-	return c.activeTasks(ctx, host, ":"+c.token.id+":")
+	if c.watcher == nil {
+		return c.activeTasks(ctx, host, func(t Task) bool { return t.TokenID == c.token.id })
+	}
+	return c.watcher.activeTasks(ctx, host, func(t Task) bool { return strings.HasPrefix(t.TokenID, UserOf(c.token.id)+"!") })
 }
 
 // AllActiveTasks lists everyone's running tasks on a host. Without Sys.Audit there, Proxmox shows only the token's own.
 func (c *Client) AllActiveTasks(ctx context.Context, host string) ([]Task, error) {
-	return c.activeTasks(ctx, host, "")
+	return c.activeTasks(ctx, host, func(Task) bool { return true })
 }
 
-func (c *Client) activeTasks(ctx context.Context, host, upidSuffix string) ([]Task, error) {
+func (c *Client) activeTasks(ctx context.Context, host string, wanted func(Task) bool) ([]Task, error) {
 	type entry struct {
 		UPID    string `json:"upid"`
 		EndTime Int    `json:"endtime"`
@@ -124,14 +130,16 @@ func (c *Client) activeTasks(ctx context.Context, host, upidSuffix string) ([]Ta
 	}
 	var tasks []Task
 	for _, e := range entries {
-		if e.EndTime != 0 || !strings.HasSuffix(e.UPID, upidSuffix) {
+		if e.EndTime != 0 {
 			continue
 		}
 		task, err := ParseTask(e.UPID)
 		if err != nil {
 			return nil, err
 		}
-		tasks = append(tasks, task)
+		if wanted(task) {
+			tasks = append(tasks, task)
+		}
 	}
 	return tasks, nil
 }

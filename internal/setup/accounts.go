@@ -22,8 +22,8 @@ type account struct {
 func (p *Plan) accounts() []account {
 	spec := p.Site.Spec
 	return []account{
-		{"moorage-operator@pve", spec.OperatorTokenSecret, site.OperatorRights(spec.Templates)},
-		{"moorage-inventory@pve", spec.InventoryTokenSecret, site.InventoryRights()},
+		{site.OperatorUser, spec.OperatorTokenSecret, site.OperatorRights(spec.Templates)},
+		{site.InventoryUser, spec.InventoryTokenSecret, site.InventoryRights()},
 	}
 }
 

@@ -35,7 +35,7 @@ type Reconciler struct {
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.ProxmoxSite{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.usersOf)).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.usersOf), builder.WithPredicates(NotAClaim())).
 		WithOptions(condition.Options(8)).
 		Complete(r)
 }
@@ -82,6 +82,7 @@ func (r *Reconciler) check(ctx context.Context, object *v1alpha1.ProxmoxSite) er
 	if err != nil {
 		return err
 	}
+	r.rotate(ctx, s, object)
 	inventory, err := s.InventoryWithin(ctx, Fresh)
 	if err != nil {
 		return err

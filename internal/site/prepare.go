@@ -129,15 +129,14 @@ func UserStep(api *proxmox.Client, id, group, comment string) Step {
 	}
 }
 
-// TokenSteps issue a user's token and hand it to keep. Proxmox shows a secret once, so a token of that name is replaced.
+// TokenSteps issue a user's token and hand it to keep. Proxmox shows a secret once, so a token of that name is
+// replaced, and so is what it was rotated to.
 func TokenSteps(api *proxmox.Client, user proxmox.User, name string, keep func(context.Context, proxmox.Token) error) []Step {
 	var steps []Step
-	if slices.Contains(user.Tokens, proxmox.TokenInfo{Name: name}) {
-		steps = append(steps, Step{
-			Summary: fmt.Sprintf("revoke the token %s!%s, whose secret Moorage does not have", user.ID, name),
-			Command: Command("pveum", "user", "token", "remove", user.ID, name),
-			Do:      func(ctx context.Context) error { return api.DeleteToken(ctx, user.ID, name) },
-		})
+	for _, id := range user.Family(name) {
+		step := RevokeStep(api, id)
+		step.Summary += ", whose secret Moorage does not have"
+		steps = append(steps, step)
 	}
 	return append(steps, Step{
 		Summary: fmt.Sprintf("create the token %s!%s", user.ID, name),
@@ -150,6 +149,15 @@ func TokenSteps(api *proxmox.Client, user proxmox.User, name string, keep func(c
 			return keep(ctx, token)
 		},
 	})
+}
+
+// RevokeStep revokes a token, and with it its rights.
+func RevokeStep(api *proxmox.Client, tokenID string) Step {
+	user, name, _ := strings.Cut(tokenID, "!")
+	return Step{
+		Summary: "revoke the token " + tokenID, Command: Command("pveum", "user", "token", "remove", user, name),
+		Do: func(ctx context.Context) error { return api.DeleteToken(ctx, user, name) },
+	}
 }
 
 var (

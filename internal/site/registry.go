@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"slices"
 	"sync"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,6 +21,7 @@ import (
 const (
 	siteNotFoundReason = "SiteNotFound"
 	handedOverReason   = "HandedOver"
+	uninstallingReason = "Uninstalling"
 )
 
 // Registry opens sites, and keeps what they share between reconciles.
@@ -74,10 +75,10 @@ func (r *Registry) OpenReady(ctx context.Context, name string) (*Site, error) {
 }
 
 // OpenForCleanup returns nil if the site does not exist. A site outlives all that uses it, so then nothing was made there.
-// It does the same for a site that was handed over, where nothing is this plane's to remove.
+// It does the same for a site that was handed over or is being uninstalled, where nothing is this plane's to remove.
 func (r *Registry) OpenForCleanup(ctx context.Context, name string) (*Site, error) {
 	s, err := r.Open(ctx, name)
-	if err != nil && (condition.From(err).Reason == siteNotFoundReason || condition.From(err).Reason == handedOverReason) {
+	if err != nil && slices.Contains([]string{siteNotFoundReason, handedOverReason, uninstallingReason}, condition.From(err).Reason) {
 		return nil, nil
 	}
 	return s, err
@@ -86,6 +87,9 @@ func (r *Registry) OpenForCleanup(ctx context.Context, name string) (*Site, erro
 func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Site, error) {
 	if object.HandedOver() {
 		return nil, condition.Blocked(handedOverReason, "ProxmoxSite %s was handed over to another management plane; use that one", object.Name).Polled()
+	}
+	if _, marked := object.Annotations[v1alpha1.UninstallAnnotation]; marked {
+		return nil, condition.Blocked(uninstallingReason, "ProxmoxSite %s is being uninstalled; if that was interrupted, run `moorage uninstall` again", object.Name).Polled()
 	}
 	spec := object.Spec
 	wanted := settings{endpoints: spec.Endpoints, trust: proxmox.Trust{CA: spec.TLS.CA, Fingerprints: spec.TLS.Fingerprints, Insecure: spec.TLS.InsecureSkipVerify}}
@@ -119,7 +123,8 @@ func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Sit
 		r.states[object.Name] = shared
 	}
 	shared.limiter.setLimits(spec.Limits)
-	s := &Site{Object: object, Operator: current.connection.As(wanted.operator), Auditor: current.connection.As(wanted.auditor), link: current, state: shared}
+	s := &Site{Object: object, Auditor: current.connection.As(wanted.auditor).Outliving(&shared.keyring, nil), link: current, state: shared}
+	s.Operator = s.As(wanted.operator)
 	if !s.HasOperator() {
 		s.Operator = current.connection.Refusing(ErrNoOperator)
 	}
@@ -154,37 +159,4 @@ func (r *Registry) notify(ctx context.Context, change Change) {
 	for _, watcher := range watchers {
 		watcher(ctx, change)
 	}
-}
-
-// NoTokenReason says that a token's Secret is missing or malformed.
-const NoTokenReason = "NoToken"
-
-// ReadToken reads a token from a Secret in Moorage's namespace.
-func ReadToken(ctx context.Context, reader client.Reader, name string) (proxmox.Token, error) {
-	key := client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: name}
-	secret := &corev1.Secret{}
-	err := reader.Get(ctx, key, secret)
-	if apierrors.IsNotFound(err) {
-		return proxmox.Token{}, condition.Blocked(NoTokenReason, "Secret %s does not exist; create it with the keys %s and %s, or run `moorage setup`",
-			key, v1alpha1.TokenIDKey, v1alpha1.TokenSecretKey).Polled()
-	}
-	if err != nil {
-		return proxmox.Token{}, err
-	}
-	token, err := proxmox.NewToken(string(secret.Data[v1alpha1.TokenIDKey]), string(secret.Data[v1alpha1.TokenSecretKey]))
-	if err != nil {
-		return proxmox.Token{}, condition.Blocked(NoTokenReason, "Secret %s: %v; correct its keys %s and %s", key, err, v1alpha1.TokenIDKey, v1alpha1.TokenSecretKey).Polled()
-	}
-	return token, nil
-}
-
-// WriteToken stores a token in a Secret in Moorage's namespace.
-func WriteToken(ctx context.Context, c client.Client, name string, token proxmox.Token) error {
-	secret := &corev1.Secret{Data: map[string][]byte{v1alpha1.TokenIDKey: []byte(token.ID()), v1alpha1.TokenSecretKey: []byte(token.Secret())}}
-	secret.Namespace, secret.Name = v1alpha1.SystemNamespace, name
-	err := c.Create(ctx, secret)
-	if apierrors.IsAlreadyExists(err) {
-		return c.Update(ctx, secret)
-	}
-	return err
 }

@@ -55,12 +55,15 @@ type link struct {
 // state lasts as long as the site.
 type state struct {
 	limiter limiter
+	keyring proxmox.Keyring
 	latest  atomic.Pointer[Inventory]
 	notify  func(context.Context, Change)
 }
 
-// As returns a client for another token, such as a tenant's.
-func (s *Site) As(token proxmox.Token) *proxmox.Client { return s.connection.As(token) }
+// As returns a client for another token, such as a tenant's. It keeps working when that token is rotated.
+func (s *Site) As(token proxmox.Token) *proxmox.Client {
+	return s.connection.As(token).Outliving(&s.keyring, s.Auditor)
+}
 
 // Region returns the value of the Nodes' region label.
 func (s *Site) Region() string { return cmp.Or(s.Object.Spec.Region, s.Object.Name) }

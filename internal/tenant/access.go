@@ -193,7 +193,7 @@ func (r *Reconciler) ensureToken(ctx context.Context, a *access) (*proxmox.Clien
 	if err != nil && condition.From(err).Reason != site.NoTokenReason {
 		return nil, err
 	}
-	if token.ID() == tokenID(name) && slices.Contains(user.Tokens, proxmox.TokenInfo{Name: tokenName}) {
+	if slices.Contains(user.Family(tokenName), token.ID()) {
 		if _, err := a.site.As(token).Version(ctx); !proxmox.Is(err, proxmox.Unauthorized) {
 			return a.site.As(token), err
 		}
@@ -205,17 +205,17 @@ func (r *Reconciler) ensureToken(ctx context.Context, a *access) (*proxmox.Clien
 	return a.site.As(token), err
 }
 
-// revocations take from the tenant's user and token what the grant does not give.
+// revocations take from the tenant's user and tokens what the grant does not give.
 func revocations(api *proxmox.Client, acls []proxmox.ACL, tenant string, granted []site.Right) []site.Step {
 	var steps []site.Step
 	for _, acl := range acls {
-		holders := map[string]string{userID(tenant): "--users", tokenID(tenant): "--tokens"}
-		if holders[acl.Holder] == "" || slices.ContainsFunc(granted, func(r site.Right) bool { return r.Path == acl.Path && r.Role.Name == acl.Role }) {
+		holders := map[string]string{userID(tenant): "--users", userID(tenant) + "!" + tokenName: "--tokens"}[proxmox.TokenFamily(acl.Holder)]
+		if holders == "" || slices.ContainsFunc(granted, func(r site.Right) bool { return r.Path == acl.Path && r.Role.Name == acl.Role }) {
 			continue
 		}
 		steps = append(steps, site.Step{
 			Summary: fmt.Sprintf("take the role %s on %s from %s", acl.Role, acl.Path, acl.Holder),
-			Command: site.Command("pveum", "acl", "delete", acl.Path, "--roles", acl.Role, holders[acl.Holder], acl.Holder),
+			Command: site.Command("pveum", "acl", "delete", acl.Path, "--roles", acl.Role, holders, acl.Holder),
 			Do:      func(ctx context.Context) error { return api.Revoke(ctx, acl) },
 		})
 	}

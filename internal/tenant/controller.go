@@ -45,10 +45,10 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Owns(&v1alpha1.AddressPool{}, readiness).
 		Watches(&v1alpha1.ProxmoxSite{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, s client.Object) []ctrl.Request {
 			return r.onSite(ctx, s.GetName())
-		}), readiness).
+		}), builder.WithPredicates(predicate.Or(condition.ReadinessChanged(), rotationChanged()))).
 		Watches(&v1alpha1.ProxmoxMachine{}, handler.EnqueueRequestsFromMapFunc(refusedMachine), readiness).
 		Watches(&v1alpha1.ProxmoxNetwork{}, handler.Funcs{DeleteFunc: networkTornAway}).
-		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.holderOf)).
+		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.holderOf), builder.WithPredicates(site.NotAClaim())).
 		WatchesRawSource(r.Sites.Changes(func(ctx context.Context, change site.Change) []ctrl.Request {
 			if !change.Layout {
 				return nil
@@ -92,6 +92,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
 	before := t.DeepCopy()
+	again := r.rotate(ctx, t)
 	var outcome error
 	if t.DeletionTimestamp.IsZero() {
 		outcome = r.provide(ctx, t)
@@ -103,6 +104,9 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		result.RequeueAfter = wait.Jitter(recheckInterval, 1)
 		if meta.IsStatusConditionFalse(t.Status.Conditions, v1alpha1.AddressFilterCondition) {
 			result.RequeueAfter = warningInterval
+		}
+		if again > 0 {
+			result.RequeueAfter = min(result.RequeueAfter, again)
 		}
 	}
 	return result, err

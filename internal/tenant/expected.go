@@ -11,17 +11,17 @@ import (
 
 // Expected is what a tenant must have in Proxmox, for those who check it without changing anything.
 type Expected struct {
-	TokenID, TokenSecret, SeedStorage string
-	Rights                            []site.Right
+	TokenSecret, SeedStorage string
+	Rights                   []site.Right
 }
 
 // Expect returns what the tenant's controller works towards.
 func Expect(ctx context.Context, reader client.Reader, s *site.Site, t *v1alpha1.ProxmoxTenant) (Expected, error) {
 	if t.Spec.Existing != nil {
-		return Expected{TokenID: t.Status.TokenID, TokenSecret: TokenSecret(t), SeedStorage: seedStorageOf(t), Rights: rights(s, t, nil)}, nil
+		return Expected{TokenSecret: TokenSecret(t), SeedStorage: seedStorageOf(t), Rights: rights(s, t, nil)}, nil
 	}
 	zoned, err := zonedNetworks(ctx, reader, t)
-	return Expected{TokenID: tokenID(t.Name), TokenSecret: tokenSecret(t.Name), SeedStorage: seedStorage(t.Name), Rights: rights(s, t, zoned)}, err
+	return Expected{TokenSecret: tokenSecret(t.Name), SeedStorage: seedStorage(t.Name), Rights: rights(s, t, zoned)}, err
 }
 
 // Missing returns the steps that would make a tenant's pool, user and seed storage, or why they cannot be taken.

@@ -30,7 +30,6 @@ func shortName(tenant string) string {
 }
 
 func userID(tenant string) string      { return userPrefix + shortName(tenant) + "@pve" }
-func tokenID(tenant string) string     { return userID(tenant) + "!" + tokenName }
 func tokenSecret(tenant string) string { return "tenant-" + tenant }
 func seedStorage(tenant string) string { return "moorage-seed-" + shortName(tenant) }
 

@@ -71,10 +71,17 @@ func SyncVLANs(ctx context.Context, live client.Reader, sites *site.Registry, na
 			return err
 		}
 	}
-	if len(zoned) > 0 && (!a.ownsUser() || !slices.Contains(a.user.Tokens, proxmox.TokenInfo{Name: tokenName})) {
+	if len(zoned) == 0 {
+		return nil
+	}
+	token, err := site.ReadToken(ctx, live, tokenSecret(name))
+	if err != nil && condition.From(err).Reason != site.NoTokenReason {
+		return err
+	}
+	if !a.ownsUser() || !slices.Contains(a.user.Family(tokenName), token.ID()) {
 		return condition.Waiting("WaitingForTenant", "waiting for ProxmoxTenant %s to get its token", name).Polled()
 	}
-	return site.Take(ctx, site.GrantSteps(s.Operator, acls, tokenID(name), networkRights(zoned)))
+	return site.Take(ctx, site.GrantSteps(s.Operator, acls, token.ID(), networkRights(zoned)))
 }
 
 // VLANHolders names, for each VLAN of a bridge, the tenants that Proxmox lets use it. One that is not among tenants,

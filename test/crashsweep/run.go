@@ -167,8 +167,8 @@ func (r *Run) finish(check func(*Run)) ending {
 	return end
 }
 
-// incidental matches a lab's name, a UUID, a MAC address, a checksum, a time and a WWN.
-var incidental = regexp.MustCompile(`lab\d{5}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[0-9a-f]{64}|ctime=\d+|wwn=0x\w+`)
+// incidental matches a lab's name, a UUID, a MAC address, a checksum, a time, a WWN and the end of a rotated token's name.
+var incidental = regexp.MustCompile(`lab\d{5}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9A-Fa-f]{2}:){5}[0-9A-Fa-f]{2}|[0-9a-f]{64}|ctime=\d+|wwn=0x\w+|\.r[0-9a-f]{8}`)
 
 // fence matches what is left in a worker's notes by an attach that was given up.
 var fence = regexp.MustCompile(`\\n\\nmoorage-fence/1 \w+`)

@@ -1,0 +1,108 @@
+package proxmox
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+// rotatedSuffix ends the name of a token that has replaced another. It is stored in Proxmox, so it can never change.
+var rotatedSuffix = regexp.MustCompile(`\.r[0-9a-f]{8}$`)
+
+// UserOf returns the user in a token's id.
+func UserOf(tokenID string) string {
+	user, _, _ := strings.Cut(tokenID, "!")
+	return user
+}
+
+// TokenFamily returns the id that a token had before it was ever rotated.
+func TokenFamily(tokenID string) string { return rotatedSuffix.ReplaceAllString(tokenID, "") }
+
+// NextTokenID returns a new id in a token's family.
+func NextTokenID(tokenID string) string {
+	var suffix [4]byte
+	_, _ = rand.Read(suffix[:]) // It never fails.
+	return fmt.Sprintf("%s.r%x", TokenFamily(tokenID), suffix)
+}
+
+// Family returns the ids of the user's tokens that have this name or were rotated from it.
+func (u User) Family(name string) []string {
+	var ids []string
+	for _, token := range u.Tokens {
+		if TokenFamily(token.Name) == TokenFamily(name) {
+			ids = append(ids, u.ID+"!"+token.Name)
+		}
+	}
+	return ids
+}
+
+// CopyACL gives a token what an entry gives its holder.
+func (c *Client) CopyACL(ctx context.Context, acl ACL, tokenID string) error {
+	return c.write(ctx, http.MethodPut, "/access/acl", url.Values{"path": {acl.Path}, "roles": {acl.Role}, "tokens": {tokenID}, "propagate": {flag(acl.Propagate == 1)}})
+}
+
+// Keyring knows which token has taken another's place. The zero value is ready for use.
+type Keyring struct {
+	mu sync.RWMutex
+	// latest is by the place where a token is kept, and places by every token that was kept there.
+	latest map[string]kept
+	places map[Token]string
+}
+
+type kept struct {
+	token   Token
+	version uint64
+}
+
+// Note says that a place held this token at a version. The highest version stands, so a stale read undoes nothing.
+func (k *Keyring) Note(place string, version uint64, token Token) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.latest == nil {
+		k.latest, k.places = map[string]kept{}, map[Token]string{}
+	}
+	k.places[token] = place
+	if version >= k.latest[place].version {
+		k.latest[place] = kept{token, version}
+	}
+}
+
+// successor is never another user's token, since that would be other rights.
+func (k *Keyring) successor(token Token) Token {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	if place, known := k.places[token]; known && UserOf(k.latest[place].token.id) == UserOf(token.id) {
+		return k.latest[place].token
+	}
+	return token
+}
+
+// Outliving returns a client that outlives its token: each call is made with the successor that keyring knows. Proxmox
+// shows a task only to the token that began it, so the others' tasks are followed by watcher, which has Sys.Audit or is nil.
+func (c *Client) Outliving(keyring *Keyring, watcher *Client) *Client {
+	lasting := *c
+	lasting.keyring, lasting.watcher = keyring, watcher
+	return &lasting
+}
+
+// current returns a client with the token of this moment.
+func (c *Client) current() *Client {
+	if c.keyring == nil {
+		return c
+	}
+	fixed := *c
+	fixed.token, fixed.keyring = c.keyring.successor(c.token), nil
+	return &fixed
+}
+
+func (c *Client) readerOf(task Task) *Client {
+	if own := c.current(); c.watcher == nil || own.token.id == task.TokenID {
+		return own
+	}
+	return c.watcher
+}
