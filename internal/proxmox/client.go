@@ -24,6 +24,7 @@ type Client struct {
 	connection *Connection
 	token      Token
 	refusal    error
+	guard      func(context.Context) error
 	// keyring and watcher are optional: see Outliving.
 	keyring *Keyring
 	watcher *Client
@@ -34,6 +35,13 @@ func (c *Connection) As(token Token) *Client { return &Client{connection: c, tok
 
 // Refusing returns a client without a token, which answers every call with err and sends nothing.
 func (c *Connection) Refusing(err error) *Client { return &Client{connection: c, refusal: err} }
+
+// Guarded returns a client that asks guard before each call that may change something, and sends nothing if it refuses.
+func (c *Client) Guarded(guard func(context.Context) error) *Client {
+	guarded := *c
+	guarded.guard = guard
+	return &guarded
+}
 
 // TokenID names the token that the client's next call is made with.
 func (c *Client) TokenID() string { return c.current().token.id }
@@ -73,6 +81,11 @@ func (c *Client) call(ctx context.Context, r request, data any) error {
 	if c.refusal != nil {
 		return c.refusal
 	}
+	if c.guard != nil && r.method != http.MethodGet {
+		if err := c.guard(ctx); err != nil {
+			return err
+		}
+	}
 	endpoints := c.connection.endpoints
 	first := int(c.connection.preferred.Load())
 	if own := endpointOf(endpoints, r.host); own >= 0 {
@@ -90,7 +103,8 @@ func (c *Client) call(ctx context.Context, r request, data any) error {
 		}
 		if !Is(err, Unreachable, Untrusted) {
 			if r.host == "" {
-				c.connection.preferred.Store(int64(index))
+				// A call that was under way must not undo SeekQuorum's move.
+				c.connection.preferred.CompareAndSwap(int64(first), int64(index))
 			}
 			return err
 		}

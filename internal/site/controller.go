@@ -87,6 +87,9 @@ func (r *Reconciler) check(ctx context.Context, object *v1alpha1.ProxmoxSite) er
 	if err != nil {
 		return err
 	}
+	if err := CheckTakeover(object, inventory); err != nil {
+		return err
+	}
 	object.Status.Hosts = nil
 	for _, name := range inventory.HostNames() {
 		object.Status.Hosts = append(object.Status.Hosts, v1alpha1.SiteHost{Name: name, Online: inventory.Hosts[name].Online})

@@ -123,7 +123,8 @@ func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Sit
 		r.states[object.Name] = shared
 	}
 	shared.limiter.setLimits(spec.Limits)
-	s := &Site{Object: object, Auditor: current.connection.As(wanted.auditor).Outliving(&shared.keyring, nil), link: current, state: shared}
+	s := &Site{Object: object, link: current, state: shared}
+	s.Auditor = current.connection.As(wanted.auditor).Outliving(&shared.keyring, nil).Guarded(s.MayWrite)
 	s.Operator = s.As(wanted.operator)
 	if !s.HasOperator() {
 		s.Operator = current.connection.Refusing(ErrNoOperator)

@@ -62,7 +62,7 @@ type state struct {
 
 // As returns a client for another token, such as a tenant's. It keeps working when that token is rotated.
 func (s *Site) As(token proxmox.Token) *proxmox.Client {
-	return s.connection.As(token).Outliving(&s.keyring, s.Auditor)
+	return s.connection.As(token).Outliving(&s.keyring, s.Auditor).Guarded(s.MayWrite)
 }
 
 // Region returns the value of the Nodes' region label.
@@ -82,7 +82,7 @@ func (s *Site) Inventory(ctx context.Context) (*Inventory, error) {
 func (s *Site) InventoryWithin(ctx context.Context, maxAge time.Duration) (*Inventory, error) {
 	return s.inventory.get(ctx, struct{}{}, maxAge, func() (*Inventory, error) {
 		taken := time.Now()
-		resources, err := s.Auditor.Resources(ctx)
+		resources, err := s.resources(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -149,7 +149,7 @@ func (s *Site) Volumes(ctx context.Context, inventory *Inventory, host, storage 
 	read := func() ([]proxmox.Volume, error) { return s.Operator.Volumes(ctx, host, storage) }
 	if inventory.Hosts[host].Storages[storage].Shared {
 		// One host's failure must not stand for the others.
-		if volumes, err := s.volumes.get(ctx, storage, Recent, read); !proxmox.Is(err, proxmox.HostDown) {
+		if volumes, err := s.volumes.get(ctx, storage, Recent, read); !proxmox.Is(err, proxmox.HostDown, proxmox.Other) {
 			return volumes, err
 		}
 	}
@@ -164,20 +164,12 @@ func (s *Site) TakenVMIDs(ctx context.Context, inventory *Inventory, storages []
 		taken[vmid] = true
 	}
 	for _, storage := range storages {
-		for _, host := range inventory.HostsWith(storage) {
-			volumes, err := s.Volumes(ctx, inventory, host, storage)
-			if proxmox.Is(err, proxmox.HostDown) {
-				continue
-			}
-			if err != nil {
-				return nil, err
-			}
-			for _, volume := range volumes {
-				taken[int(volume.VMID)] = true
-			}
-			if inventory.Hosts[host].Storages[storage].Shared {
-				break
-			}
+		disks, err := s.disksOn(ctx, inventory, storage)
+		if err != nil {
+			return nil, err
+		}
+		for _, disk := range disks {
+			taken[int(disk.VMID)] = true
 		}
 	}
 	return taken, nil

@@ -3,6 +3,7 @@ package tenant
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,13 +41,18 @@ type Reconciler struct {
 // SetupWithManager registers the controller. A reconcile costs several Proxmox calls, so the watches are narrow.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	readiness := builder.WithPredicates(condition.ReadinessChanged())
+	newlyRefused := builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
+		return !slices.Equal(refusals(e.ObjectOld), refusals(e.ObjectNew))
+	}})
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.ProxmoxTenant{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Owns(&v1alpha1.AddressPool{}, readiness).
 		Watches(&v1alpha1.ProxmoxSite{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, s client.Object) []ctrl.Request {
 			return r.onSite(ctx, s.GetName())
 		}), builder.WithPredicates(predicate.Or(condition.ReadinessChanged(), rotationChanged()))).
-		Watches(&v1alpha1.ProxmoxMachine{}, handler.EnqueueRequestsFromMapFunc(refusedMachine), readiness).
+		Watches(&v1alpha1.ProxmoxMachine{}, handler.EnqueueRequestsFromMapFunc(refused), newlyRefused).
+		Watches(&v1alpha1.ProxmoxVolume{}, handler.EnqueueRequestsFromMapFunc(refused), newlyRefused).
+		Watches(&v1alpha1.ProxmoxSnapshot{}, handler.EnqueueRequestsFromMapFunc(refused), newlyRefused).
 		Watches(&v1alpha1.ProxmoxNetwork{}, handler.Funcs{DeleteFunc: networkTornAway}).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.holderOf), builder.WithPredicates(site.NotAClaim())).
 		WatchesRawSource(r.Sites.Changes(func(ctx context.Context, change site.Change) []ctrl.Request {
@@ -70,12 +76,21 @@ func (r *Reconciler) holderOf(ctx context.Context, secret client.Object) []ctrl.
 	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxTenantList{}, func(t *v1alpha1.ProxmoxTenant) bool { return TokenSecret(t) == secret.GetName() })
 }
 
-func refusedMachine(_ context.Context, machine client.Object) []ctrl.Request {
-	problem := condition.Of(machine.(*v1alpha1.ProxmoxMachine))
-	if problem == nil || problem.Reason != site.TokenRefusedReason && problem.Reason != site.MissingPrivilegeReason {
+// refusals lists what an object's conditions say about its tenant's token. A volume's attachment has its own.
+func refusals(obj client.Object) (messages []string) {
+	for _, c := range obj.(condition.Object).GetConditions() {
+		if c.Reason == site.TokenRefusedReason || c.Reason == site.MissingPrivilegeReason {
+			messages = append(messages, c.Message)
+		}
+	}
+	return messages
+}
+
+func refused(_ context.Context, obj client.Object) []ctrl.Request {
+	if refusals(obj) == nil {
 		return nil
 	}
-	return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: machine.GetNamespace()}}}
+	return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: obj.GetNamespace()}}}
 }
 
 // networkTornAway takes back the right to a VLAN whose ProxmoxNetwork went without its finalizer.
