@@ -10,9 +10,6 @@ import (
 	"moorage.dev/moorage/internal/site"
 )
 
-// accountComment marks the users that setup makes. It is stored in Proxmox, so it can never change.
-const accountComment = "Made by moorage setup"
-
 // account is one of the site's own users.
 type account struct {
 	user, secret string
@@ -77,10 +74,10 @@ func (p *Plan) addToken(found *survey, a account, tokenName string) error {
 	user := proxmox.User{ID: a.user}
 	switch i := slices.IndexFunc(found.users, func(u proxmox.User) bool { return u.ID == a.user }); {
 	case i < 0:
-		p.Steps = append(p.Steps, site.UserStep(found.api, a.user, "", accountComment))
-	case found.users[i].Comment != accountComment:
+		p.Steps = append(p.Steps, site.UserStep(found.api, a.user, "", site.UserComment))
+	case found.users[i].Comment != site.UserComment:
 		return fmt.Errorf("the user %s exists, and setup did not make it; to hand it to Moorage, run on a host: %s",
-			a.user, site.Command("pveum", "user", "modify", a.user, "--comment", accountComment))
+			a.user, site.Command("pveum", "user", "modify", a.user, "--comment", site.UserComment))
 	default:
 		user = found.users[i]
 	}

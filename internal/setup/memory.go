@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/site"
 )
 
 // memory is what earlier setups left in the management API. An object that does not exist has only its name.
@@ -36,6 +37,9 @@ func recall(ctx context.Context, store client.Client, request Request) (*memory,
 		if err := store.Get(ctx, client.ObjectKeyFromObject(object), object); client.IgnoreNotFound(err) != nil {
 			return nil, err
 		}
+	}
+	if err := site.CheckInstalled(&m.site); err != nil {
+		return nil, err
 	}
 	if other := m.tenant.Spec.Site; other != "" && other != request.Site {
 		return nil, fmt.Errorf("tenant %s is on site %s; pass --site %[2]s, or name another tenant with --tenant", request.Tenant, other)

@@ -18,6 +18,8 @@ import (
 const (
 	OperatorUser  = "moorage-operator@pve"
 	InventoryUser = "moorage-inventory@pve"
+	// UserComment marks them as made by setup. It is stored in Proxmox, so it can never change.
+	UserComment = "Made by moorage setup"
 )
 
 // IsSiteUser reports whether a user is one of those that setup makes.

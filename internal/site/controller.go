@@ -34,7 +34,7 @@ type Reconciler struct {
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1alpha1.ProxmoxSite{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		For(&v1alpha1.ProxmoxSite{}, builder.WithPredicates(predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.usersOf), builder.WithPredicates(NotAClaim())).
 		WithOptions(condition.Options(8)).
 		Complete(r)
@@ -93,6 +93,9 @@ func (r *Reconciler) check(ctx context.Context, object *v1alpha1.ProxmoxSite) er
 	object.Status.Hosts = nil
 	for _, name := range inventory.HostNames() {
 		object.Status.Hosts = append(object.Status.Hosts, v1alpha1.SiteHost{Name: name, Online: inventory.Hosts[name].Online})
+	}
+	if err := s.followMaintenance(ctx, object, inventory); err != nil {
+		return err
 	}
 	if object.Status.Version, err = s.version.get(ctx, struct{}{}, versionAge, func() (string, error) { return SupportedVersion(ctx, s.Auditor) }); err != nil {
 		return err

@@ -18,6 +18,11 @@ const HostDirectory = "/var/lib/moorage-import"
 // templatePoolComment marks a pool as one for templates, which installations may share. It can never change.
 const templatePoolComment = "Templates that Moorage tenants may clone"
 
+// IsTemplatePool reports whether a pool bears the mark of one for templates.
+func IsTemplatePool(pool proxmox.Pool) bool {
+	return strings.Contains(pool.Comment, templatePoolComment)
+}
+
 // Step is one change in Proxmox, which can be shown before it is made or be left to an administrator.
 type Step struct {
 	Summary string
@@ -83,7 +88,7 @@ func Preparation(ctx context.Context, api *proxmox.Client, templates v1alpha1.Si
 	switch i := slices.IndexFunc(pools, func(p proxmox.Pool) bool { return p.ID == templates.Pool }); {
 	case i < 0:
 		steps = append(steps, PoolStep(api, proxmox.Pool{ID: templates.Pool, Comment: templatePoolComment}))
-	case !strings.Contains(pools[i].Comment, templatePoolComment):
+	case !IsTemplatePool(pools[i]):
 		return nil, condition.Blocked("NameTaken", "the template pool %s exists, and Moorage did not make it; if every tenant may clone what is in it, run: %s",
 			templates.Pool, Command("pveum", "pool", "modify", templates.Pool, "--comment", templatePoolComment)).Polled()
 	}
@@ -167,6 +172,16 @@ var (
 	}
 	optionalRoles = []Role{DeviceRole, operatorDevicesRole, operatorHARole}
 )
+
+// RoleNamed returns one of Moorage's roles.
+func RoleNamed(name string) (Role, bool) {
+	for _, role := range slices.Concat(requiredRoles, optionalRoles) {
+		if role.Name == name {
+			return role, true
+		}
+	}
+	return Role{}, false
+}
 
 // roleSteps only adds privileges, since another installation or a newer release may rely on the others.
 func roleSteps(ctx context.Context, api *proxmox.Client, roles []Role) ([]Step, error) {

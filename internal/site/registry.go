@@ -21,7 +21,8 @@ import (
 const (
 	siteNotFoundReason = "SiteNotFound"
 	handedOverReason   = "HandedOver"
-	uninstallingReason = "Uninstalling"
+	// UninstallingReason says that the controllers have stopped working on a site for good.
+	UninstallingReason = "Uninstalling"
 )
 
 // Registry opens sites, and keeps what they share between reconciles.
@@ -60,9 +61,13 @@ func (r *Registry) Open(ctx context.Context, name string) (*Site, error) {
 	case err != nil:
 		return nil, err
 	case object.Spec.InstallationID == "":
-		return nil, condition.Waiting("SitePending", "ProxmoxSite %s has not been looked at yet", name).Polled()
+		return nil, sitePending(name)
 	}
 	return r.open(ctx, object)
+}
+
+func sitePending(name string) error {
+	return condition.Waiting("SitePending", "ProxmoxSite %s has not been looked at yet", name).Polled()
 }
 
 // OpenReady returns a site if it is Ready, and otherwise its problem.
@@ -78,7 +83,7 @@ func (r *Registry) OpenReady(ctx context.Context, name string) (*Site, error) {
 // It does the same for a site that was handed over or is being uninstalled, where nothing is this plane's to remove.
 func (r *Registry) OpenForCleanup(ctx context.Context, name string) (*Site, error) {
 	s, err := r.Open(ctx, name)
-	if err != nil && slices.Contains([]string{siteNotFoundReason, handedOverReason, uninstallingReason}, condition.From(err).Reason) {
+	if err != nil && slices.Contains([]string{siteNotFoundReason, handedOverReason, UninstallingReason}, condition.From(err).Reason) {
 		return nil, nil
 	}
 	return s, err
@@ -88,11 +93,12 @@ func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Sit
 	if object.HandedOver() {
 		return nil, condition.Blocked(handedOverReason, "ProxmoxSite %s was handed over to another management plane; use that one", object.Name).Polled()
 	}
-	if _, marked := object.Annotations[v1alpha1.UninstallAnnotation]; marked {
-		return nil, condition.Blocked(uninstallingReason, "ProxmoxSite %s is being uninstalled; if that was interrupted, run `moorage uninstall` again", object.Name).Polled()
+	if err := CheckInstalled(object); err != nil {
+		r.halt(object.Name)
+		return nil, err
 	}
 	spec := object.Spec
-	wanted := settings{endpoints: spec.Endpoints, trust: proxmox.Trust{CA: spec.TLS.CA, Fingerprints: spec.TLS.Fingerprints, Insecure: spec.TLS.InsecureSkipVerify}}
+	wanted := settings{endpoints: spec.Endpoints, trust: trustOf(spec.TLS)}
 	var err error
 	if spec.OperatorTokenSecret != "" {
 		if wanted.operator, err = ReadToken(ctx, r.reader, spec.OperatorTokenSecret); err != nil {
@@ -130,6 +136,10 @@ func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Sit
 		s.Operator = current.connection.Refusing(ErrNoOperator)
 	}
 	return s, nil
+}
+
+func trustOf(tls v1alpha1.SiteTLS) proxmox.Trust {
+	return proxmox.Trust{CA: tls.CA, Fingerprints: tls.Fingerprints, Insecure: tls.InsecureSkipVerify}
 }
 
 func (r *Registry) forget(name string) {

@@ -56,13 +56,15 @@ type link struct {
 type state struct {
 	limiter limiter
 	keyring proxmox.Keyring
-	latest  atomic.Pointer[Inventory]
-	notify  func(context.Context, Change)
+	// halted is set once the site is being uninstalled.
+	halted atomic.Bool
+	latest atomic.Pointer[Inventory]
+	notify func(context.Context, Change)
 }
 
 // As returns a client for another token, such as a tenant's. It keeps working when that token is rotated.
 func (s *Site) As(token proxmox.Token) *proxmox.Client {
-	return s.connection.As(token).Outliving(&s.keyring, s.Auditor).Guarded(s.MayWrite)
+	return s.connection.As(token).Outliving(&s.keyring, s.Auditor).Guarded(s.guard)
 }
 
 // Region returns the value of the Nodes' region label.
