@@ -21,6 +21,9 @@ func (c *call) exclusively(vmid int, f func() error) error {
 func (c *call) briefLockTimeout() time.Duration { return c.latency.LockTimeout / 10 }
 
 func (c *call) withFileLock(vmid int, shared bool, timeout time.Duration, f func() error) error {
+	if c.forContainers() {
+		return c.withLock(fmt.Sprintf("can't lock file '/run/lock/lxc/pve-config-%d.lock' - got timeout", vmid), nil, shared, timeout, f)
+	}
 	return c.withLock(fmt.Sprintf("can't lock file '/var/lock/qemu-server/lock-%d.conf' - got timeout", vmid), nil, shared, timeout, f)
 }
 

@@ -28,7 +28,18 @@ var (
 )
 
 func firewallRoutes() []route {
-	const path = " /nodes/{node}/qemu/{vmid}/firewall/"
+	ofDatacenter := func(run func(*firewall, values) (any, error)) func(*call) (any, error) {
+		return func(c *call) (any, error) { return run(c.firewallOf(nil), c.params) }
+	}
+	return slices.Concat(guestFirewallRoutes(guestPath+"/firewall/"), guestFirewallRoutes(containerPath+"/firewall/"), []route{
+		{endpoint: "GET /cluster/firewall/options", allow: privilege("/", "Sys.Audit"), run: ofDatacenter((*firewall).readOptions)},
+		{endpoint: "PUT /cluster/firewall/options", allow: privilege("/", "Sys.Modify"), run: ofDatacenter((*firewall).setOptions), params: schema{
+			"enable": integer.atLeast(0), "ebtables": boolean, "policy_in": policy, "policy_out": policy,
+		}},
+	})
+}
+
+func guestFirewallRoutes(path string) []route {
 	read, write := onGuest("VM.Audit"), onGuest("VM.Config.Network")
 	ofGuest := func(run func(*firewall, values) (any, error)) func(*call) (any, error) {
 		return func(c *call) (any, error) {
@@ -39,14 +50,7 @@ func firewallRoutes() []route {
 			return run(c.firewallOf(g), c.params)
 		}
 	}
-	ofDatacenter := func(run func(*firewall, values) (any, error)) func(*call) (any, error) {
-		return func(c *call) (any, error) { return run(c.firewallOf(nil), c.params) }
-	}
 	return []route{
-		{endpoint: "GET /cluster/firewall/options", allow: privilege("/", "Sys.Audit"), run: ofDatacenter((*firewall).readOptions)},
-		{endpoint: "PUT /cluster/firewall/options", allow: privilege("/", "Sys.Modify"), run: ofDatacenter((*firewall).setOptions), params: schema{
-			"enable": integer.atLeast(0), "ebtables": boolean, "policy_in": policy, "policy_out": policy,
-		}},
 		{endpoint: "GET" + path + "options", allow: read, run: ofGuest((*firewall).readOptions)},
 		{endpoint: "PUT" + path + "options", allow: write, run: ofGuest((*firewall).setOptions), params: schema{
 			"enable": boolean, "dhcp": boolean, "ndp": boolean, "radv": boolean, "ipfilter": boolean, "macfilter": boolean, "policy_in": policy, "policy_out": policy,

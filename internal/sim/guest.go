@@ -13,7 +13,7 @@ type guest struct {
 	id   int
 	host *host
 	pool string
-	// A container is only listed.
+	// container makes it an LXC guest.
 	container bool
 	// devices are the PCI addresses that it has while it runs.
 	devices []string
@@ -37,8 +37,11 @@ func (c *call) reserve(id int, lock string) *guest {
 
 // findGuest loads the guest in the path. One on another host is as good as missing.
 func (c *call) findGuest() (*guest, error) {
-	if g := c.guests[c.vmid()]; g != nil && g.host == c.host && !g.container {
+	if g := c.guests[c.vmid()]; g != nil && g.host == c.host && g.container == c.forContainers() {
 		return g, nil
+	}
+	if c.forContainers() {
+		return nil, failf("Configuration file 'nodes/%s/lxc/%d.conf' does not exist", c.host.Name, c.vmid())
 	}
 	return nil, failf("Configuration file 'nodes/%s/qemu-server/%d.conf' does not exist", c.host.Name, c.vmid())
 }
@@ -71,7 +74,7 @@ func (c *call) withGuest(work func(*call, *guest) error, checks ...func(*guest) 
 
 func unlockedConfig(g *guest) error {
 	if lock := g.config["lock"]; lock != "" {
-		return failf("VM is locked (%s)", lock)
+		return failf("%s is locked (%s)", g.noun(), lock)
 	}
 	return nil
 }
@@ -154,6 +157,9 @@ func defaultBootOrder(config values) []string {
 
 // bootDisks are the disks in the boot order.
 func (g *guest) bootDisks() (disks []drive) {
+	if g.container {
+		return parseDrives(g.config, "rootfs")
+	}
 	for _, slot := range g.bootOrder() {
 		if d := parseDrive(slot, g.config[slot]); isDrive(slot) && g.config.has(slot) && d.isDisk() {
 			disks = append(disks, d)

@@ -36,7 +36,7 @@ func readConfig(c *call) (any, error) {
 	}
 	answer := object{"digest": g.digest()}
 	for key, value := range config {
-		answer[key] = typed(key, value)
+		answer[key] = g.typed(key, value)
 	}
 	return answer, nil
 }
@@ -50,10 +50,10 @@ func readPending(c *call) (any, error) {
 	for _, key := range union(append(sortedKeys(g.config), sortedKeys(g.pending)...), "") {
 		entry := object{"key": key}
 		if g.config.has(key) {
-			entry["value"] = typed(key, g.config[key])
+			entry["value"] = g.typed(key, g.config[key])
 		}
 		if g.pending.has(key) {
-			entry["pending"] = typed(key, g.pending[key])
+			entry["pending"] = g.typed(key, g.pending[key])
 		}
 		if force, ok := g.deleting[key]; ok {
 			entry["delete"] = 1 + digit(force)

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"regexp"
 	"slices"
@@ -110,7 +111,7 @@ func parseDrive(slot, value string) drive { return drive{slot, anyDrive.parse(va
 
 // drivesOf lists the attached drives of a config, in slot order.
 func drivesOf(config values) []drive {
-	return parseDrives(config, "ide", "scsi", "virtio", "sata", "efidisk")
+	return parseDrives(config, "ide", "scsi", "virtio", "sata", "efidisk", "rootfs", "mp")
 }
 
 // drivesAndUnusedOf adds the volumes that are detached but still listed.
@@ -125,7 +126,15 @@ func parseDrives(config values, families ...string) (drives []drive) {
 	return drives
 }
 
-func (d drive) String() string { return anyDrive.print(d.values) }
+func (d drive) String() string {
+	if !d.has("mp") {
+		return anyDrive.print(d.values)
+	}
+	// A required property comes ahead of the others.
+	others := maps.Clone(d.values)
+	delete(others, "mp")
+	return strings.Replace(anyDrive.print(others), d.file(), d.file()+",mp="+d.values["mp"], 1)
+}
 
 func (d drive) file() string { return d.values["file"] }
 

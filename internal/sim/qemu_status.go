@@ -33,7 +33,7 @@ type guestFigures struct {
 
 func (g *guest) figures() guestFigures {
 	f := guestFigures{
-		name: cmp.Or(g.config["name"], "VM "+g.subject()), status: "stopped", template: g.isTemplate(), collected: time.Now(),
+		name: cmp.Or(g.config["name"], g.config["hostname"], "VM "+g.subject()), status: "stopped", template: g.isTemplate(), collected: time.Now(),
 		cpus: min(g.cpus(), g.host.CPUs), memory: int64(memoryMiB(g.config)) * mib,
 	}
 	if disks := g.bootDisks(); len(disks) > 0 {
@@ -53,6 +53,9 @@ func (f guestFigures) describe() object {
 }
 
 func (g *guest) describe() object {
+	if g.container {
+		return g.describeContainer()
+	}
 	f := g.figures()
 	entry := f.describe().setText("tags", g.config["tags"]).setText("lock", g.config["lock"])
 	entry["vmid"], entry["cpus"] = g.id, f.cpus
@@ -74,7 +77,7 @@ func (g *guest) describe() object {
 func listGuests(c *call) (any, error) {
 	list := []object{}
 	for _, id := range sortedKeys(c.guests) {
-		if g := c.guests[id]; g.host == c.host && !g.container && c.can(vmPath(id), "VM.Audit") {
+		if g := c.guests[id]; g.host == c.host && g.container == c.forContainers() && c.can(vmPath(id), "VM.Audit") {
 			list = append(list, g.describe())
 		}
 	}

@@ -27,8 +27,10 @@ func (c *call) checkQuorum(r *route) error {
 		return failf("cfs-lock 'file-storage_cfg' error: no quorum!")
 	case strings.Contains(r.endpoint, haPath):
 		return failf("cfs-lock 'domain-ha' error: no quorum!")
-	case first == "cluster" || slices.Contains([]string{"qemu", "start", "clone", "migrate"}, last):
+	case first == "cluster" || slices.Contains([]string{"qemu", "lxc", "start", "clone", "migrate"}, last):
 		return failf("cluster not ready - no quorum?")
+	case c.forContainers() && last != "stop" && last != "shutdown":
+		return failf("unable to open file '/etc/pve/nodes/%s/lxc/%d.conf.tmp.%d' - Permission denied", c.host.Name, c.vmid(), c.tasks.nextPID())
 	case !slices.Contains(r.segments, "qemu") || slices.Contains(r.segments, "agent") || last == "stop" || last == "shutdown":
 		return nil
 	}

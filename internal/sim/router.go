@@ -62,7 +62,7 @@ func allRoutes(major int) []route {
 		userRoutes(), tokenRoutes(), groupRoutes(), roleRoutes(major), aclRoutes(), poolRoutes(),
 		storageRoutes(), contentRoutes(), transferRoutes(),
 		lifecycleRoutes(major), configRoutes(), powerRoutes(), statusRoutes(major), snapshotRoutes(), moveRoutes(), migrationRoutes(),
-		haResourceRoutes(major), haRuleRoutes(major), haGroupRoutes(), mappingRoutes(), sdnRoutes(), firewallRoutes(),
+		haResourceRoutes(major), haRuleRoutes(major), haGroupRoutes(), mappingRoutes(), sdnRoutes(), firewallRoutes(), containerRoutes(),
 	)
 	for i := range routes {
 		r := &routes[i]
