@@ -48,8 +48,8 @@ func TestWithoutClusterAPI(t *testing.T) {
 	env.Manager(t, setupApps)
 	for name, test := range map[string]func(*fixture){
 		"the grant": testGrant, "refusals": testRefusals, "addresses": testAddresses, "taken names": testTakenNames,
-		"taken Secrets and addresses": testTakenSecrets,
-		"versions":                    testVersions, "add-ons": testAddons, "drift, pause and move": testDriftPauseAndMove,
+		"taken Secrets and addresses": testTakenSecrets, "refused upgrades": testRefusedUpgrades,
+		"versions": testVersions, "add-ons": testAddons, "drift, pause and move": testDriftPauseAndMove,
 	} {
 		t.Run(name, func(t *testing.T) { test(newFixture(t, env)) })
 	}

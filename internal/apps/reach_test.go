@@ -38,7 +38,7 @@ var reaches = map[string]reach{
 		own: slices.Concat(
 			// Helm renders the values in a bounded child, which has that cluster's credentials alone.
 			paths("addons", "certManager cilium coredns ingressNginx metricsServer", "enabled valuesOverride"),
-			paths("addons.gatewayAPI.enabled oidc.users.email oidc.users.role talos.registryMirrors proxmox.dnsServers proxmox.csi.enabled"),
+			paths("addons.gatewayAPI.enabled oidc.users.email oidc.users.role talos.registryMirrors talos.timeServers proxmox.dnsServers proxmox.csi.enabled"),
 			paths("proxmox.csi.storageClasses", "name fstype reclaimPolicy ssd")),
 		granted: slices.Concat(
 			paths("substrate storageClass talos.version talos.schematicID proxmox.allowedNodes proxmox.csi.storageClasses.storage"),
@@ -54,7 +54,7 @@ var reaches = map[string]reach{
 			paths("images.kubectl network.name routeTable sshKeys workerClassName osImage.factory.imageFactoryURL"),
 			paths("talos", "imageFactoryCA imageFactoryURL installerRepository")),
 		own: slices.Concat(
-			paths("version roles labels taints.key taints.value taints.effect kernelModules.name kernelModules.parameters talos.registryMirrors talos.sysctls"),
+			paths("version roles labels taints.key taints.value taints.effect kernelModules.name kernelModules.parameters talos.registryMirrors talos.sysctls talos.timeServers"),
 			paths("kubelet", "evictionHardMemory evictionSoftMemory kubeReservedCpu kubeReservedMemory systemReservedCpu systemReservedMemory"),
 			paths("maxUnavailable maxUnhealthy maxNodeProvisionTime nodeStartupTimeout readyFalseTimeout readyUnknownTimeout logSerialConsole"),
 			paths("proxmox", "dnsServers full network.mtu additionalNetworks.name additionalNetworks.mtu")),

@@ -37,6 +37,7 @@ func fullWorker(t *testing.T) talos.Worker {
 	w.ClusterID, w.ClusterSecret = "aWQ=", "c2VjcmV0"
 	w.EndpointHost, w.EndpointAddress = "demo.example", netip.MustParseAddr("192.0.2.1")
 	w.RegistryPort = 16999
+	w.TimeServers = []string{"ntp.example", "192.0.2.123"}
 	w.DNSDomain = "cozy.local"
 	w.NodeSubnets = []netip.Prefix{netip.MustParsePrefix("192.0.2.0/24")}
 	w.NodeLabels = map[string]string{"example.com/gpu": "true", "tier": "1"}

@@ -56,6 +56,10 @@ machine:
       - name: drbd
         parameters:
           - usermode_helper=disabled
+  time:
+    servers:
+      - ntp.example
+      - 192.0.2.123
   registries:
     mirrors:
       '*':
