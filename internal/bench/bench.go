@@ -17,6 +17,8 @@ type Figures struct {
 	// Each is nil if it was not measured.
 	*MachineFigures
 	*VolumeFigures
+	*ScaleFigures
+	*ControlPlaneFigures
 }
 
 // VolumeFigures are those of 200 claims at once.

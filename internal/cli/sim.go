@@ -24,8 +24,13 @@ import (
 
 const maxTopologyBytes = 1 << 20
 
+// noGuests is for a caller that plays them itself.
+const noGuests = "none"
+
 type simOptions struct {
 	topologyFile, listen, latency, guests string
+	// topology serves without a file. It defaults to the simulator's.
+	topology sim.Topology
 	// console gets the guests' console lines, at verbosity 1.
 	console logr.Logger
 }
@@ -77,6 +82,9 @@ type simulation struct {
 
 func startSimulation(ctx context.Context, options simOptions) (*simulation, error) {
 	config := sim.Options{Listen: options.listen, Topology: sim.DefaultTopology()}
+	if len(options.topology.Hosts) > 0 {
+		config.Topology = options.topology
+	}
 	if options.latency == "typical" {
 		config.Latency = sim.TypicalLatency
 	}
@@ -95,12 +103,15 @@ func startSimulation(ctx context.Context, options simOptions) (*simulation, erro
 	}
 	factory := &http.Server{Handler: talosguest.Factory(), ReadHeaderTimeout: time.Minute}
 	go func() { _ = factory.Serve(listener) }()
-	guests, err := startGuests(ctx, options, config.Topology)
-	if err != nil {
-		return nil, errors.Join(err, factory.Close())
+	s := &simulation{undo: []func(){func() { _ = factory.Close() }}}
+	if options.guests != noGuests {
+		guests, err := startGuests(ctx, options, config.Topology)
+		if err != nil {
+			s.stop()
+			return nil, err
+		}
+		config.Guests, s.undo = guests, append(s.undo, guests.Close)
 	}
-	config.Guests = guests
-	s := &simulation{undo: []func(){func() { _ = factory.Close() }, guests.Close}}
 	if s.server, err = sim.Start(config); err != nil {
 		s.stop()
 		return nil, err
