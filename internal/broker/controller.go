@@ -10,23 +10,31 @@ import (
 	"crypto/rand"
 	"errors"
 	"sync"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/csi"
 )
 
-const controllerName = "broker"
+const (
+	controllerName = "broker"
+	// connectingDelay is when a first attempt to connect is asked about again. Its failure is no event.
+	connectingDelay = 2 * time.Second
+)
 
 // Reconciler keeps a session with each connected cluster. It never waits for a cluster's API server: sessions do.
 type Reconciler struct {
@@ -73,7 +81,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		})).
 		Watches(&v1alpha1.ProxmoxCluster{}, clustersIn(client.Object.GetNamespace)).
 		Watches(&v1alpha1.LocalControlPlane{}, clustersIn(client.Object.GetNamespace)).
-		Watches(&v1alpha1.ProxmoxTenant{}, clustersIn(client.Object.GetName)).
+		Watches(&v1alpha1.ProxmoxTenant{}, clustersIn(client.Object.GetName), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&v1alpha1.ProxmoxSite{}, clustersIn(client.Object.GetNamespace)).
 		Complete(r)
 }
@@ -92,6 +100,10 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	s, err := r.begin(ctx, key)
 	if errors.Is(err, clustercache.ErrClusterNotConnected) {
 		r.end(key)
+		// A restart of Moorage says nothing about the cluster.
+		if meta.IsStatusConditionTrue(infra.Status.Conditions, v1alpha1.VolumesReadyCondition) && r.ClusterCache.GetHealthCheckingState(ctx, key).ConsecutiveFailures == 0 {
+			return ctrl.Result{RequeueAfter: connectingDelay}, nil
+		}
 		return ctrl.Result{}, ignoreConflict(r.report(ctx, key, condition.Waiting("NotConnected", "waiting for the cluster's API server")))
 	}
 	if err != nil {
@@ -155,13 +167,17 @@ func (r *Reconciler) begin(ctx context.Context, key client.ObjectKey) (*session,
 	if err != nil {
 		return nil, err
 	}
+	workload, err := r.ClusterCache.GetClient(ctx, key)
+	if err != nil {
+		return nil, err
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if ctx.Err() != nil { // Nobody would wait for the session any more.
 		return nil, ctx.Err()
 	}
 	if c.session == nil {
-		if c.session, err = r.newSession(ctx, key, config, c.cache); err != nil {
+		if c.session, err = r.newSession(ctx, key, config, workload.RESTMapper(), c.cache); err != nil {
 			return nil, err
 		}
 		r.sessions.Go(c.session.queue.wait)

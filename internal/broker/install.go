@@ -2,6 +2,8 @@ package broker
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -167,7 +169,13 @@ func (s *session) existing(ctx context.Context, obj client.Object) (client.Objec
 	return found, nil
 }
 
-// apply takes over nothing that the cluster's administrator made.
+// An application is what was last applied to an object, and the version that this left.
+type application struct {
+	digest  [sha256.Size]byte
+	version string
+}
+
+// apply takes over nothing that the cluster's administrator made, and does not repeat itself while one part keeps failing.
 func (s *session) apply(ctx context.Context, obj client.Object) error {
 	gvk, err := s.api.GroupVersionKindFor(obj)
 	if err != nil {
@@ -180,6 +188,14 @@ func (s *session) apply(ctx context.Context, obj client.Object) error {
 	if existing != nil && !managed(existing) {
 		return condition.Blocked("NameTaken", "the cluster has a %s %s that Moorage did not make; delete it, or choose another name", gvk.Kind, obj.GetName()).Polled()
 	}
+	text, err := json.Marshal(obj)
+	if err != nil {
+		return err
+	}
+	name, digest := kind(gvk.Kind).of(obj), sha256.Sum256(text)
+	if existing != nil && s.applied[name] == (application{digest, existing.GetResourceVersion()}) {
+		return nil
+	}
 	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(obj)
 	if err != nil {
 		return err
@@ -190,6 +206,7 @@ func (s *session) apply(ctx context.Context, obj client.Object) error {
 	if err := s.api.Apply(ctx, client.ApplyConfigurationFromUnstructured(wanted), client.ForceOwnership); err != nil {
 		return fmt.Errorf("the cluster refuses %s %s: %w", gvk.Kind, obj.GetName(), err)
 	}
+	s.applied[name] = application{digest, wanted.GetResourceVersion()}
 	return nil
 }
 

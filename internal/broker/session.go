@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/record"
@@ -41,13 +42,14 @@ type session struct {
 	plan    atomic.Pointer[plan]
 	outcome atomic.Pointer[error]
 	report  func(context.Context, error) error
-	// watched belongs to the installation's task.
+	// watched and applied belong to the installation's task.
 	watched map[kind]bool
+	applied map[task]application
 	// hasSnapshots is set once the cache holds the snapshot kinds. Until then, reading one would block.
 	hasSnapshots atomic.Bool
 }
 
-func (r *Reconciler) newSession(ctx context.Context, cluster client.ObjectKey, config *rest.Config, c cache.Cache) (*session, error) {
+func (r *Reconciler) newSession(ctx context.Context, cluster client.ObjectKey, config *rest.Config, mapper meta.RESTMapper, c cache.Cache) (*session, error) {
 	config = rest.CopyConfig(config)
 	config.QPS, config.RateLimiter = -1, nil // The lanes bound what is in flight.
 	config.WarningHandlerWithContext = rest.NoWarnings{}
@@ -55,7 +57,7 @@ func (r *Reconciler) newSession(ctx context.Context, cluster client.ObjectKey, c
 	if err != nil {
 		return nil, err
 	}
-	api, apiErr := client.New(config, client.Options{Scheme: r.Client.Scheme(), HTTPClient: transport, FieldOwner: "moorage-broker"})
+	api, apiErr := client.New(config, client.Options{Scheme: r.Client.Scheme(), Mapper: mapper, HTTPClient: transport, FieldOwner: "moorage-broker"})
 	core, coreErr := coreclient.NewForConfigAndClient(config, transport)
 	if err := errors.Join(apiErr, coreErr); err != nil {
 		return nil, err
@@ -67,7 +69,7 @@ func (r *Reconciler) newSession(ctx context.Context, cluster client.ObjectKey, c
 	}))
 	events.StartRecordingToSink(&coreclient.EventSinkImpl{Interface: core.Events("")})
 	s := &session{
-		cluster: cluster, service: r.Service.For(cluster), cache: c, api: api, stop: stop, watched: map[kind]bool{},
+		cluster: cluster, service: r.Service.For(cluster), cache: c, api: api, stop: stop, watched: map[kind]bool{}, applied: map[task]application{},
 		events: events.NewRecorder(r.Client.Scheme(), corev1.EventSource{Component: csi.DriverName}),
 		report: func(ctx context.Context, outcome error) error { return r.report(ctx, cluster, outcome) },
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	"sigs.k8s.io/cluster-api/core/setup"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -29,6 +30,20 @@ type tunableCache interface {
 	Shutdown()
 }
 
+// slim drops the bulk that nobody reads. A cached object may therefore be patched, but never written back whole.
+func slim(cached any) (any, error) {
+	if object, ok := cached.(metav1.Object); ok && object.GetManagedFields() != nil {
+		object.SetManagedFields(nil)
+	}
+	switch object := cached.(type) {
+	case *corev1.Node:
+		object.Status.Images = nil
+	case *metav1.PartialObjectMetadata:
+		delete(object.Annotations, corev1.LastAppliedConfigAnnotation) // A CRD's holds its whole schema.
+	}
+	return cached, nil
+}
+
 // NewClusterCache gives mgr a connection to each provisioned Cluster, through its kubeconfig Secret, for as long as
 // mgr runs. One serves all of a manager's controllers.
 func NewClusterCache(ctx context.Context, mgr ctrl.Manager) (clustercache.ClusterCache, error) {
@@ -38,6 +53,7 @@ func NewClusterCache(ctx context.Context, mgr ctrl.Manager) (clustercache.Cluste
 		Client:       setup.ClusterCacheClientOptions("moorage", callsPerSecond, callBurst),
 	}
 	options.Client.Timeout = callTimeout
+	options.Cache.DefaultTransform = slim
 	options.Cache.Indexes = append(options.Cache.Indexes,
 		clustercache.CacheOptionsIndex{Object: &corev1.Node{}, Field: identityIndex, ExtractValue: nodeIdentities})
 

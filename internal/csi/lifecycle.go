@@ -31,6 +31,11 @@ func (c *Controller) holdCluster(ctx context.Context) error {
 	if cached, err := c.livingCluster(ctx, c.service.Client); err == nil && slices.Contains(cached.Finalizers, volume.ClusterFinalizer) {
 		return nil
 	}
+	_, err, _ := c.service.holds.Do(c.cluster.String(), func() (any, error) { return nil, c.addFinalizer(ctx) })
+	return err
+}
+
+func (c *Controller) addFinalizer(ctx context.Context) error {
 	for {
 		cluster, err := c.livingCluster(ctx, c.service.APIReader)
 		if err != nil {

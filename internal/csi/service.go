@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	spec "github.com/container-storage-interface/spec/lib/go/csi"
+	"golang.org/x/sync/singleflight"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"k8s.io/apimachinery/pkg/types"
@@ -26,6 +27,9 @@ type Service struct {
 	Sites     *site.Registry
 	// Version is what GetPluginInfo reports.
 	Version string
+
+	// holds lets one of a cluster's first calls write its finalizer for all.
+	holds singleflight.Group
 
 	mu sync.Mutex
 	// listeners are the calls that wait for each entry.

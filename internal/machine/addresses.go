@@ -101,8 +101,10 @@ func Claims(machine *v1alpha1.ProxmoxMachine, grant *tenant.Grant, cluster strin
 	return claims, err
 }
 
-func waitingFor(claim string) error {
-	return condition.Waiting("WaitingForAddress", "waiting for an address for IPAddressClaim %s", claim).Polled()
+func waitingFor(claim string) error { return unserved(claim).Polled() }
+
+func unserved(claim string) *condition.Problem {
+	return condition.Waiting("WaitingForAddress", "waiting for an address for IPAddressClaim %s", claim)
 }
 
 // readLeases fills in every lease, and publishes the addresses in status.
@@ -158,6 +160,9 @@ func (p *pass) readLease(ctx context.Context, l *lease) error {
 	if claim.Status.AddressRef.Name == "" {
 		if ready := meta.FindStatusCondition(claim.Status.Conditions, v1alpha1.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
 			return condition.Blocked("NoAddress", "%s", cmp.Or(ready.Message, ready.Reason))
+		}
+		if metav1.IsControlledBy(claim, p.machine) {
+			return unserved(l.claim) // Its answer wakes the machine, so a thousand that wait cost nothing.
 		}
 		return waitingFor(l.claim)
 	}

@@ -36,6 +36,9 @@ func (r *Reconciler) watchFilters(b *ctrl.Builder) *ctrl.Builder {
 		Watches(&v1alpha1.ProxmoxTenant{}, r.machines(client.Object.GetName, func(m *v1alpha1.ProxmoxMachine) bool { return m.Spec.ProviderID != "" }),
 			builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&ipamv1.IPAddressClaim{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, claim client.Object) []ctrl.Request {
+			if _, own := claim.GetLabels()[machineLabel]; own {
+				return nil // A machine's own address never moves.
+			}
 			return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxMachineList{}, func(m *v1alpha1.ProxmoxMachine) bool {
 				return filterOf(m) != nil && floatsOn(claim.GetLabels(), m)
 			}, client.InNamespace(claim.GetNamespace()))

@@ -13,14 +13,19 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/turns"
 )
 
-// workers is high because a reconcile waits for its Proxmox tasks. The site's limits are what bounds the load.
-const workers = 128
+const (
+	// workers is high because a reconcile waits for its Proxmox tasks. The site's limits are what bounds the load.
+	workers   = 256
+	laneWidth = 64
+)
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
@@ -33,14 +38,16 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	})
 	unstarted := func(m *v1alpha1.ProxmoxMachine) bool { return m.Spec.ProviderID == "" }
 	all := func(*v1alpha1.ProxmoxMachine) bool { return true }
+	lanes := turns.NewLanes(reconcile.Func(r.onceOwned), workers, laneWidth, r.laneOf)
 	return r.watchFilters(ctrl.NewControllerManagedBy(mgr)).
 		For(&v1alpha1.ProxmoxMachine{}, builder.WithPredicates(ownChange)).
 		Owns(&ipamv1.IPAddressClaim{}).
 		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(v1alpha1.GroupVersion.WithKind(kind))),
 			builder.WithPredicates(specChanged)).
-		Watches(&clusterv1.Cluster{}, r.machines(client.Object.GetNamespace, all), builder.WithPredicates(specChanged)).
-		Watches(&v1alpha1.ProxmoxCluster{}, r.machines(client.Object.GetNamespace, all), builder.WithPredicates(specChanged)).
+		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.members), builder.WithPredicates(specChanged)).
+		Watches(&v1alpha1.ProxmoxCluster{}, handler.EnqueueRequestsFromMapFunc(r.members), builder.WithPredicates(specChanged)).
 		Watches(&v1alpha1.ProxmoxSite{}, r.machines(client.Object.GetNamespace, unstarted), builder.WithPredicates(specChanged)).
+		Watches(&v1alpha1.ProxmoxSite{}, r.machines(client.Object.GetNamespace, all), builder.WithPredicates(site.MaintenanceChanged())).
 		Watches(&v1alpha1.ProxmoxTenant{}, r.machines(client.Object.GetName, func(m *v1alpha1.ProxmoxMachine) bool { return condition.Of(m) != nil }),
 			builder.WithPredicates(condition.ReadinessChanged())).
 		Watches(&v1alpha1.ProxmoxImage{}, r.machines(client.Object.GetNamespace, unstarted)).
@@ -48,8 +55,32 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&v1alpha1.ProxmoxNetworkZone{}, r.machines(client.Object.GetNamespace, unstarted), builder.WithPredicates(specChanged)).
 		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.seededFrom)).
 		WatchesRawSource(r.Sites.Changes(r.affectedBy)).
+		WatchesRawSource(lanes).
 		WithOptions(condition.Options(workers)).
-		Complete(r)
+		Complete(lanes)
+}
+
+// onceOwned leaves a MachineSet's new machine alone until its Machine has taken it over, a moment later. Saying that it
+// waits would set off a write by each controller above it.
+func (r *Reconciler) onceOwned(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+	m := &v1alpha1.ProxmoxMachine{}
+	if err := r.Client.Get(ctx, req.NamespacedName, m, client.UnsafeDisableDeepCopy); err == nil && m.Spec.ID == "" && m.GetConditions() == nil &&
+		len(m.OwnerReferences) == 1 && m.OwnerReferences[0].Kind == "MachineSet" {
+		return ctrl.Result{}, nil
+	}
+	return r.Reconcile(ctx, req)
+}
+
+// members wakes the machines of a Cluster or of its ProxmoxCluster, and any that may turn out to be.
+func (r *Reconciler) members(ctx context.Context, obj client.Object) []ctrl.Request {
+	cluster := obj.GetLabels()[clusterv1.ClusterNameLabel]
+	if _, itself := obj.(*clusterv1.Cluster); itself {
+		cluster = obj.GetName()
+	}
+	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxMachineList{}, func(m *v1alpha1.ProxmoxMachine) bool {
+		own := m.Labels[clusterv1.ClusterNameLabel]
+		return own == cluster || own == "" || cluster == ""
+	}, client.InNamespace(obj.GetNamespace()))
 }
 
 // machines wakes those affected in an object's namespace, or in all if that is empty.

@@ -28,10 +28,11 @@ func commonKinds() []client.Object {
 }
 
 // cacheOptions keeps, of the common kinds, only what belongs to a Cluster, and the Secrets of Moorage's own namespace.
+// No controller reads managed fields, which are about half of a Machine.
 func cacheOptions() cache.Options {
 	ofCluster, err := labels.Parse(clusterv1.ClusterNameLabel)
 	utilruntime.Must(err)
-	options := cache.Options{ByObject: map[client.Object]cache.ByObject{}}
+	options := cache.Options{DefaultTransform: cache.TransformStripManagedFields(), ByObject: map[client.Object]cache.ByObject{}}
 	for _, kind := range commonKinds() {
 		options.ByObject[kind] = cache.ByObject{Label: ofCluster}
 		if _, isSecret := kind.(*corev1.Secret); isSecret {

@@ -39,6 +39,7 @@ func (r *run) startSharedAPI(ctx context.Context) error {
 	}
 	server, err := kubeproc.Start(ctx, kubeproc.Config{
 		Dir: filepath.Join(r.Dir, "shared"), Binaries: binaries, Port: port, CA: r.fronts.ca, ServiceAccountKey: key, DieWithParent: true,
+		APIServerFlags: []string{"--allow-privileged=true"}, // for the node plugin
 		// The binder's own rate limit would be what is measured.
 		Controllers: []string{"persistentvolume-binder-controller"}, ControllerManagerFlags: []string{"--kube-api-qps=-1"},
 	})
