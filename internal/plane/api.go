@@ -22,7 +22,8 @@ var controllers = []string{
 	"serviceaccount-token-controller",
 }
 
-func apiDir(dir *state.Dir) string { return filepath.Join(dir.Plane(), "api") }
+// APIDir is the directory of the management API's programs and data.
+func APIDir(dir *state.Dir) string { return filepath.Join(dir.Plane(), "api") }
 
 func renewedKubeconfig(dir *state.Dir) string { return filepath.Join(dir.Plane(), "admin.kubeconfig") }
 
@@ -36,11 +37,11 @@ func (p *Plane) startAPI(ctx context.Context, identity *identity) error {
 		return err
 	}
 	// A killed plane's programs may still be dying, so they are not worth adopting.
-	if err := kubeproc.StopOrphans(apiDir(p.options.State)); err != nil {
+	if err := kubeproc.StopOrphans(APIDir(p.options.State)); err != nil {
 		return err
 	}
 	config := kubeproc.Config{
-		Dir:               apiDir(p.options.State),
+		Dir:               APIDir(p.options.State),
 		Binaries:          binaries,
 		CA:                identity.ca,
 		ServiceAccountKey: []byte(identity.ServiceAccountKey),
@@ -57,7 +58,7 @@ func (p *Plane) startAPI(ctx context.Context, identity *identity) error {
 			return install(ctx, config, contents())
 		},
 	}
-	if !p.options.APIOnly {
+	if !p.options.APIOnly && p.options.ReadOnly == nil {
 		config.Controllers = controllers
 	}
 	p.progress("Starting etcd and kube-apiserver " + binaries.Version)

@@ -51,7 +51,18 @@ var core = provider{
 	),
 	cacheOptions:  setup.ManagerCacheOptions,
 	clientOptions: setup.ManagerClientOptions,
-	setup: func(ctx context.Context, mgr ctrl.Manager) error {
+	setup:         setupCore(setupCoreControllers),
+}
+
+// idleCore serves the core provider's webhooks, and runs none of its controllers.
+func idleCore() provider {
+	idle := core
+	idle.setup = setupCore(func(context.Context, ctrl.Manager, clustercache.ClusterCache) error { return nil })
+	return idle
+}
+
+func setupCore(controllers func(context.Context, ctrl.Manager, clustercache.ClusterCache) error) func(context.Context, ctrl.Manager) error {
+	return func(ctx context.Context, mgr ctrl.Manager) error {
 		if err := index.AddDefaultIndexes(ctx, mgr); err != nil {
 			return err
 		}
@@ -59,8 +70,8 @@ var core = provider{
 		if err != nil {
 			return err
 		}
-		return errors.Join(setupCoreControllers(ctx, mgr, clusters), setupCoreWebhooks(mgr, clusters))
-	},
+		return errors.Join(controllers(ctx, mgr, clusters), setupCoreWebhooks(mgr, clusters))
+	}
 }
 
 func setupCoreControllers(ctx context.Context, mgr ctrl.Manager, clusters clustercache.ClusterCache) error {

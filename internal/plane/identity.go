@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"moorage.dev/moorage/internal/kubeproc"
@@ -38,8 +39,25 @@ type identity struct {
 	ca   *pki.CA
 }
 
+// IdentityFile is the file with a plane's keys and ports.
+func IdentityFile(dir *state.Dir) string { return filepath.Join(dir.Plane(), "identity.json") }
+
+// MovePorts gives a restored plane ports of its own. It has the original's keys, so on the original's machine neither
+// could tell the other's API from its own.
+func MovePorts(dir *state.Dir) error {
+	id, err := loadIdentity(dir)
+	if err != nil {
+		return err
+	}
+	old := []int{id.APIPort, id.WebhookPort}
+	for slices.Contains(old, id.APIPort) || slices.Contains(old, id.WebhookPort) {
+		id.APIPort, id.WebhookPort = randomPort(), randomPort()
+	}
+	return id.save()
+}
+
 func loadIdentity(dir *state.Dir) (*identity, error) {
-	id := &identity{path: filepath.Join(dir.Plane(), "identity.json")}
+	id := &identity{path: IdentityFile(dir)}
 	data, err := os.ReadFile(id.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return id, id.create(dir)
@@ -57,7 +75,7 @@ func loadIdentity(dir *state.Dir) (*identity, error) {
 }
 
 func (id *identity) create(dir *state.Dir) error {
-	found, err := kubeproc.HasData(apiDir(dir))
+	found, err := kubeproc.HasData(APIDir(dir))
 	if err != nil {
 		return err
 	}

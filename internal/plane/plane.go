@@ -37,6 +37,9 @@ type Options struct {
 	Progress func(message string)
 	// Locked, if set, is called once the state directory is locked, before anything in it is read.
 	Locked func() error
+	// ReadOnly, if set, makes a plane in which nothing acts: its API and webhooks serve, and no controller runs, not even
+	// the garbage collector. It is called before DIR/kubeconfig appears.
+	ReadOnly func(context.Context, *rest.Config) error
 	// APIOnly is for tests: the policies and all kinds but kubeadm's, with no controller and no webhook.
 	APIOnly bool
 	// WithoutKubeadm is for tests that need neither of the kubeadm providers.
@@ -125,6 +128,11 @@ func (p *Plane) start(ctx context.Context) error {
 	if !p.options.APIOnly {
 		p.progress("Starting Cluster API")
 		if err := p.startProviders(ctx); err != nil {
+			return err
+		}
+	}
+	if p.options.ReadOnly != nil {
+		if err := p.options.ReadOnly(ctx, p.RESTConfig()); err != nil {
 			return err
 		}
 	}

@@ -80,6 +80,10 @@ func (p *Plane) startProviders(ctx context.Context) error {
 	if err := configureClusterAPI(); err != nil {
 		return err
 	}
+	core := core
+	if p.options.ReadOnly != nil {
+		core = idleCore()
+	}
 	coreManager, err := p.newManager(core)
 	if err != nil {
 		return fmt.Errorf("setting up Cluster API's %s provider: %w", core.name, err)
@@ -110,7 +114,7 @@ func (p *Plane) run(provider provider, mgr ctrl.Manager) error {
 // first object that needs them, which most installations never have.
 func (p *Plane) runOnDemand(ctx context.Context, provider provider, informers cache.Informers) error {
 	mgr, err := p.newManager(provider)
-	if err != nil {
+	if err != nil || p.options.ReadOnly != nil {
 		return err
 	}
 	kind := &metav1.PartialObjectMetadata{}

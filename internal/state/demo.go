@@ -13,6 +13,9 @@ const demoFile = "demo"
 // Claim prepares the locked directory for a demo's plane or a lasting one. What an earlier demo left is discarded, and
 // a lasting plane is never given to a demo.
 func (d *Dir) Claim(forDemo bool) error {
+	if err := d.checkUsable(); err != nil {
+		return err
+	}
 	if err := d.discardDemo(); err != nil || !forDemo {
 		return err
 	}

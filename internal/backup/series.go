@@ -1,0 +1,111 @@
+package backup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/robfig/cron/v3"
+)
+
+const (
+	timeLayout = "20060102T150405Z"
+	// abandonedAfter is the age at which a temporary file is that of a backup that was killed.
+	abandonedAfter = 24 * time.Hour
+)
+
+// Series is a directory of archives that are named by their time.
+type Series struct {
+	Source
+	Dir string
+	// Keep is how many archives of the same source stay after each new one. Zero keeps all.
+	Keep int
+}
+
+func (s Series) prefix() string {
+	if s.Cluster.Name == "" {
+		return "moorage_"
+	}
+	return "moorage_" + s.Cluster.Namespace + "_" + s.Cluster.Name + "_" // Neither name can hold an underscore.
+}
+
+// Add writes an archive and returns its path. Only then does it remove the oldest ones.
+func (s Series) Add(ctx context.Context, now time.Time) (string, error) {
+	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+		return "", err
+	}
+	name := s.prefix() + now.UTC().Format(timeLayout) + ".tar.zst"
+	if len(s.Recipients) > 0 {
+		name += ".age"
+	}
+	file := filepath.Join(s.Dir, name)
+	if err := s.WriteFile(ctx, file); err != nil {
+		return "", err
+	}
+	if err := s.prune(name, now); err != nil {
+		return file, fmt.Errorf("%s is complete, but older ones could not be removed: %w", file, err)
+	}
+	return file, nil
+}
+
+// prune spares the newest by name, since a clock that was set back would make it look the oldest.
+func (s Series) prune(newest string, now time.Time) error {
+	own := regexp.QuoteMeta(s.prefix()) + `\d{8}T\d{6}Z\.tar\.zst(\.age)?`
+	complete, temporary := regexp.MustCompile(`^`+own+`$`), regexp.MustCompile(`^\.`+own+`\.tmp\d+$`)
+	entries, err := os.ReadDir(s.Dir)
+	errs, kept := []error{err}, 1
+	for _, entry := range slices.Backward(entries) {
+		var unwanted bool
+		switch name := entry.Name(); {
+		case name == newest || !entry.Type().IsRegular():
+		case complete.MatchString(name):
+			kept++
+			unwanted = s.Keep > 0 && kept > s.Keep
+		case temporary.MatchString(name):
+			info, err := entry.Info()
+			unwanted = err == nil && now.Sub(info.ModTime()) > abandonedAfter
+		}
+		if unwanted {
+			errs = append(errs, os.Remove(filepath.Join(s.Dir, entry.Name())))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Schedule says when the next backup is due.
+type Schedule interface {
+	Next(after time.Time) time.Time
+}
+
+// ParseSchedule reads five cron fields, or a form such as @daily or @every 6h.
+func ParseSchedule(text string) (schedule Schedule, err error) {
+	defer func() { // the library panics on a time zone that nothing follows
+		if recover() != nil || err == nil && schedule.Next(time.Now()).IsZero() {
+			err = errors.New("it names no time")
+		}
+		if err != nil {
+			err = fmt.Errorf("%q is not a schedule (%w); write five cron fields such as \"30 2 * * *\", or @hourly, @daily or \"@every 6h\"", text, err)
+		}
+	}()
+	return cron.ParseStandard(text)
+}
+
+// Run adds an archive whenever one is due, and reports each outcome, until ctx ends.
+func (s Series) Run(ctx context.Context, schedule Schedule, report func(file string, err error)) {
+	for {
+		due := schedule.Next(time.Now())
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Until(due)):
+		}
+		if file, err := s.Add(ctx, time.Now()); ctx.Err() == nil {
+			report(file, err)
+		}
+	}
+}
