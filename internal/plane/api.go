@@ -45,6 +45,7 @@ func (p *Plane) startAPI(ctx context.Context, identity *identity) error {
 		Binaries:          binaries,
 		CA:                identity.ca,
 		ServiceAccountKey: []byte(identity.ServiceAccountKey),
+		Clock:             p.options.Clock,
 		RequireData:       identity.HasData,
 		Kubeconfig:        renewedKubeconfig(p.options.State),
 		// Unlike a tenant's control plane, this one is of no use without the controllers and webhooks in this process.

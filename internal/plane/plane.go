@@ -15,6 +15,7 @@ import (
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
 
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/kubeproc"
@@ -37,6 +38,8 @@ type Options struct {
 	Progress func(message string)
 	// Locked, if set, is called once the state directory is locked, before anything in it is read.
 	Locked func() error
+	// Clock is what the plane's certificates are renewed by. The default is the real one.
+	Clock clock.WithTicker
 	// ReadOnly, if set, makes a plane in which nothing acts: its API and webhooks serve, and no controller runs, not even
 	// the garbage collector. It is called before DIR/kubeconfig appears.
 	ReadOnly func(context.Context, *rest.Config) error
@@ -73,6 +76,9 @@ func Start(ctx context.Context, options Options) (*Plane, error) {
 			unlock()
 			return nil, err
 		}
+	}
+	if options.Clock == nil {
+		options.Clock = clock.RealClock{}
 	}
 	p := &Plane{options: options}
 	p.stop = sync.OnceValue(p.shutDown)
@@ -117,7 +123,7 @@ func (p *Plane) start(ctx context.Context) error {
 		return err
 	}
 	if !p.options.APIOnly {
-		if p.webhooks, err = listenForWebhooks(ctx, identity, p.options.Log); err != nil {
+		if p.webhooks, err = listenForWebhooks(ctx, identity, p.options.Clock, p.options.Log); err != nil {
 			return err
 		}
 		p.undo = append(p.undo, p.webhooks.close)
@@ -162,11 +168,13 @@ func (p *Plane) publishKubeconfig() error {
 }
 
 func (p *Plane) keepPublishing() error {
+	ticker := p.options.Clock.NewTicker(republishInterval)
+	defer ticker.Stop()
 	for {
 		select {
 		case <-p.running.Done():
 			return nil
-		case <-time.After(republishInterval):
+		case <-ticker.C():
 			if err := p.publishKubeconfig(); err != nil {
 				p.options.Log.Error(err, "Cannot renew the kubeconfig")
 			}

@@ -17,6 +17,7 @@ import (
 	"github.com/go-logr/logr"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
@@ -33,13 +34,14 @@ type webhookServer struct {
 	mux      *http.ServeMux
 	server   *http.Server
 	ca       *pki.CA
+	clock    clock.PassiveClock
 
 	mu   sync.Mutex
 	pair pki.KeyPair
 }
 
-func listenForWebhooks(ctx context.Context, identity *identity, log logr.Logger) (*webhookServer, error) {
-	s := &webhookServer{ca: identity.ca, mux: http.NewServeMux()}
+func listenForWebhooks(ctx context.Context, identity *identity, clock clock.PassiveClock, log logr.Logger) (*webhookServer, error) {
+	s := &webhookServer{ca: identity.ca, clock: clock, mux: http.NewServeMux()}
 	s.server = &http.Server{
 		Handler:           s.mux,
 		TLSConfig:         &tls.Config{MinVersion: tls.VersionTLS13, GetCertificate: s.certificate},
@@ -63,7 +65,7 @@ func (s *webhookServer) certificate(*tls.ClientHelloInfo) (*tls.Certificate, err
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var err error
-	if s.pair, err = s.ca.Renew(s.pair, pki.Leaf{CommonName: "moorage-webhooks", Names: []string{loopback}}, time.Now()); err != nil {
+	if s.pair, err = s.ca.Renew(s.pair, pki.Leaf{CommonName: "moorage-webhooks", Names: []string{loopback}}, s.clock.Now()); err != nil {
 		return nil, err
 	}
 	certificate, err := tls.X509KeyPair(s.pair.Cert, s.pair.Key)

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,7 +11,7 @@ import (
 )
 
 const (
-	// restoringFile marks a directory that a backup is being unpacked into. It then becomes readOnlyFile.
+	// restoringFile marks a directory that a backup is being unpacked into. It then becomes readOnlyFile, and holds the RestoreID.
 	restoringFile = "restoring"
 	readOnlyFile  = "read-only"
 	// supersededFile holds why this directory must never run again.
@@ -35,7 +36,7 @@ func (d *Dir) Restore(unpack func() error) error {
 			return fmt.Errorf("state directory %s already holds a Moorage, which a restore never overwrites; name a new or empty one with --state", d.root)
 		}
 	}
-	if err := WriteFile(d.join(restoringFile), nil); err != nil {
+	if err := WriteFile(d.join(restoringFile), []byte(rand.Text()+"\n")); err != nil {
 		return err
 	}
 	if err := d.removeData(); err != nil {
@@ -88,6 +89,15 @@ func (d *Dir) removeData() error {
 
 // ReadOnly reports whether the directory was restored from a backup, and has not been resumed.
 func (d *Dir) ReadOnly() bool { return d.has(readOnlyFile) }
+
+// RestoreID tells a ReadOnly directory from every other copy of the same backup.
+func (d *Dir) RestoreID() (string, error) {
+	text, err := os.ReadFile(d.join(readOnlyFile))
+	if id := strings.TrimSpace(string(text)); id != "" || err != nil {
+		return id, err
+	}
+	return "", fmt.Errorf("%s is empty; restore the backup again, into another directory", d.join(readOnlyFile))
+}
 
 // Resume ends ReadOnly.
 func (d *Dir) Resume() error {

@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/klog/v2"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
@@ -38,6 +39,8 @@ type Options struct {
 	ClusterAPI bool
 	// Kubeadm adds the kubeadm bootstrap and control-plane providers to ClusterAPI.
 	Kubeadm bool
+	// Clock replaces the real one for certificates.
+	Clock clock.WithTicker
 }
 
 // Env is a running plane.
@@ -130,7 +133,7 @@ func start(ctx context.Context, path string, options Options, log logr.Logger) (
 	if err != nil {
 		return nil, nil, err
 	}
-	running, err := plane.Start(ctx, plane.Options{State: dir, Finder: Finder, Log: log, APIOnly: !options.ClusterAPI, WithoutKubeadm: !options.Kubeadm})
+	running, err := plane.Start(ctx, plane.Options{State: dir, Finder: Finder, Log: log, APIOnly: !options.ClusterAPI, WithoutKubeadm: !options.Kubeadm, Clock: options.Clock})
 	if err != nil {
 		return nil, nil, err
 	}
