@@ -249,7 +249,7 @@ func (s *clusterState) checkChange(wanted *clusterv1.Cluster) error {
 	case paused(s.made) != nil:
 		return paused(s.made)
 	}
-	return checkUpgrade(s.controlPlane.running, s.cluster.Spec.Version)
+	return cmp.Or(checkUpgrade(s.controlPlane.running, s.cluster.Spec.Version), s.checkNotMidway())
 }
 
 // keepTalosSecret makes for Kamaji what a LocalControlPlane makes for itself.

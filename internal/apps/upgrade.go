@@ -44,6 +44,16 @@ func (s *clusterState) checkPoolsFollow(ctx context.Context, c client.Reader) er
 	return nil
 }
 
+// checkNotMidway refuses to take back an upgrade that Kamaji has accepted: it reports the old version until its last
+// replica has moved, and the first has written data by then. A LocalControlPlane knows what has served its data.
+func (s *clusterState) checkNotMidway() error {
+	plane := s.controlPlane
+	if s.on.local() || plane.running == "" || blocking(plane.problem) != nil || minor(s.cluster.Spec.Version) >= minor(plane.wanted) {
+		return nil
+	}
+	return condition.Blocked("VersionSkew", "the control plane is on its way to %s and cannot go back; set version to %s", plane.wanted, minorVersion(plane.wanted))
+}
+
 // checkImageRuns refuses a version of Kubernetes that the chosen image's Talos does not run. tenant is nil on KubeVirt.
 func checkImageRuns(ctx context.Context, c client.Reader, tenant *v1alpha1.ProxmoxTenant, chosen imageChoice, kubernetes string) error {
 	if tenant == nil {

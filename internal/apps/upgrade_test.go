@@ -93,6 +93,27 @@ func testRefusedUpgrades(f *fixture) {
 	assert.Equal(f, second, revisionOf(&deployment.Spec.Template.Spec))
 }
 
+func TestUpgradeUnderKamaji(t *testing.T) {
+	state := func(version, wanted, status string) *clusterState {
+		plane, err := describeKamaji(parse(t, `{apiVersion: v1, kind: KamajiControlPlane, metadata: {name: a}, status: {ready: true, `+status+`},
+			spec: {version: `+wanted+`, controlPlaneEndpoint: {host: 127.0.0.1, port: 6443}}}`))
+		require.NoError(t, err)
+		return &clusterState{on: withKamaji, cluster: clusterOf(t, "version: "+version), controlPlane: plane}
+	}
+	const midway = `version: v1.33.13`
+	assert.NoError(t, state("v1.34", "v1.33.13", midway).checkChange(nil))
+	assert.ErrorContains(t, state("v1.35", "v1.34.9", midway).checkChange(nil), "one minor at a time")
+	assert.ErrorContains(t, state("v1.33", "v1.34.9", midway).checkChange(nil), "cannot go back")
+	refused := midway + `, conditions: [{type: TenantControlPlaneCreated, status: "False", message: unsupported}]`
+	assert.NoError(t, state("v1.33", "v1.34.9", refused).checkChange(nil), "what Kamaji refused can be taken back")
+
+	for status, want := range map[string]string{midway: "v1.33.13", `version: v1.34.9`: "v1.34.9"} {
+		kubelet, err := kubeletVersion("", "v1.34", state("v1.34", "v1.34.9", status).controlPlane.running)
+		require.NoError(t, err)
+		assert.Equal(t, want, kubelet)
+	}
+}
+
 func TestTalosWindow(t *testing.T) {
 	for _, kubernetes := range []string{"v1.31.0", "v1.36"} {
 		assert.NoError(t, checkTalosWindow("v1.13.6", kubernetes))
