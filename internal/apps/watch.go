@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -51,13 +52,15 @@ func start(mgr ctrl.Manager, name string, r reconcile.Reconciler, hosted bool, c
 		return nil
 	})
 	for _, kind := range []client.Object{
-		&v1alpha1.ProxmoxSite{}, &v1alpha1.ProxmoxTenant{}, &v1alpha1.ProxmoxNetwork{}, &appsv1.Kubernetes{}, &appsv1.KubernetesNodes{},
+		&v1alpha1.ProxmoxSite{}, &v1alpha1.ProxmoxNetwork{}, &appsv1.Kubernetes{}, &appsv1.KubernetesNodes{},
 		&appsv1.VirtualPrivateCloud{}, &clusterv1.Cluster{}, &v1alpha1.ProxmoxCluster{}, &v1alpha1.LocalControlPlane{}, &v1alpha1.AddressPool{},
 		&clusterv1.MachineDeployment{}, &clusterv1.MachineHealthCheck{}, &clusterv1.MachineSet{}, &clusterv1.Machine{},
 		&v1alpha1.ProxmoxMachineTemplate{}, &v1alpha1.ProxmoxMachine{}, &v1alpha1.ClusterAddon{}, &corev1.Secret{},
 	} {
 		b = b.Watches(kind, events)
 	}
+	// A tenant's status also changes with each VMID that it gives out.
+	b = b.Watches(&v1alpha1.ProxmoxTenant{}, events, builder.WithPredicates(condition.ReadinessChanged()))
 	if hosted {
 		b = b.Watches(&workloadv1.Deployment{}, events).Watches(&corev1.ServiceAccount{}, events).Watches(&rbacv1.Role{}, events).Watches(&rbacv1.RoleBinding{}, events)
 	}

@@ -117,6 +117,9 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
 }
 
 func (r *Reconciler) serve(ctx context.Context, s *scope, paused bool) error {
+	if err := r.takeRestoredData(s); err != nil {
+		return err
+	}
 	if paused {
 		// A pause freezes a cluster; it must not keep one down after Moorage restarts.
 		if running := r.instances.get(client.ObjectKeyFromObject(s.plane)); running != nil {
