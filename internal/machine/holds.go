@@ -1,14 +1,31 @@
 package machine
 
 import (
+	"cmp"
 	"context"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/client-go/util/retry"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"moorage.dev/moorage/api/v1alpha1"
 )
+
+// createClaim takes the claim back if the machine has gone. The API server removes an object at once if a deletion read
+// it just before it got its finalizer, and nobody would then lift the claim's.
+func (p *pass) createClaim(ctx context.Context, claim *ipamv1.IPAddressClaim) error {
+	if err := p.Client.Create(ctx, claim); err != nil {
+		return client.IgnoreAlreadyExists(err)
+	}
+	err := p.APIReader.Get(ctx, client.ObjectKeyFromObject(p.machine), &v1alpha1.ProxmoxMachine{})
+	if !apierrors.IsNotFound(err) || p.mayHaveVM() {
+		return err
+	}
+	// No reconcile follows that could try again after the pool's own write.
+	return cmp.Or(retry.RetryOnConflict(retry.DefaultBackoff, func() error { return p.eachClaim(ctx, p.releaseClaim) }), err)
+}
 
 // holdAddress keeps an address allocated if someone deletes its claim. An AddressPool heeds the claim's finalizer.
 // Another provider deletes the IPAddress regardless, so that is held too.
