@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"moorage.dev/moorage/internal/bench/scale"
+	"moorage.dev/moorage/internal/process"
 	"moorage.dev/moorage/internal/sim"
 )
 
@@ -70,4 +72,24 @@ func TestTheMachineFloorStartsSeededVMs(t *testing.T) {
 	for _, volume := range state.Volumes {
 		assert.Equal(t, "images", volume.Content, "no upload is left")
 	}
+}
+
+func TestScaleIsToldOfTheLargestRunAndComparedWithTheSmallest(t *testing.T) {
+	f := SummariseScale([]scale.Result{
+		{
+			Size: scale.Size{Machines: 100}, MachinesTook: 3 * time.Second, VolumesTook: time.Second,
+			Manager: process.Usage{PeakBytes: 100 << 20}, Restart: scale.Period{ProxmoxWrites: 1},
+		},
+		{
+			Size: scale.Size{Machines: 1000}, MachinesTook: 30 * time.Second, VolumesTook: 12 * time.Second,
+			Manager: process.Usage{PeakBytes: 200 << 20}, Restarted: process.Usage{PeakBytes: 250 << 20}, Restart: scale.Period{ProxmoxWrites: 2},
+			Idle: scale.Period{Took: 30 * time.Second, ProxmoxCalls: 9, KubernetesWrites: 4, ChangedObjects: 5},
+		},
+	})
+	require.Len(t, f.Scale, 2)
+	f.Scale = nil
+	assert.Equal(t, ScaleFigures{
+		IdleCallsPerMinute: 18, IdleKubernetesWrites: 4, IdleChangedObjects: 5, ManagerPeakMiB: 250, RestartProxmoxWrites: 3,
+		ScaleTimeRatio: 10.5, ScaleMemoryRatio: 2.5,
+	}, f)
 }
