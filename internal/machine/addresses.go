@@ -72,7 +72,7 @@ func (p *pass) ensureClaim(ctx context.Context, l lease) error {
 	if err := controllerutil.SetControllerReference(p.machine, claim, p.Client.Scheme()); err != nil {
 		return err
 	}
-	return client.IgnoreAlreadyExists(p.Client.Create(ctx, claim))
+	return p.createClaim(ctx, claim)
 }
 
 func (l lease) newClaim(machine *v1alpha1.ProxmoxMachine, cluster string) *ipamv1.IPAddressClaim {
