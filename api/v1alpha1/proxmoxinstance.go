@@ -27,7 +27,7 @@ type Archive = string
 // +kubebuilder:validation:Pattern=`^(/[a-zA-Z0-9_][a-zA-Z0-9_.-]*)+$`
 type MountPath = string
 
-// ProxmoxInstanceSpec describes each replica. Sizes, replicas and ports can change, and disks can be added.
+// ProxmoxInstanceSpec describes each replica. Sizes, replicas, ports and what is kept can change.
 // +kubebuilder:validation:XValidation:rule="self.runtime == 'lxc' || !has(self.image.archive)",message="an archive is for runtime lxc: give a VM an image's name, its tags or a template's vmid",fieldPath=".image.archive"
 // +kubebuilder:validation:XValidation:rule="self.runtime == 'vm' || has(self.image.archive) || has(self.image.vmid)",message="runtime lxc needs an archive, or the vmid of a container template",fieldPath=".image"
 // +kubebuilder:validation:XValidation:rule="self.runtime == 'vm' || !has(self.userData)",message="Proxmox gives a container no user data: use an archive or a template that has what it needs",fieldPath=".userData"
@@ -36,7 +36,7 @@ type MountPath = string
 // +kubebuilder:validation:XValidation:rule="has(self.sshKeys) == has(oldSelf.sshKeys) && (!has(self.sshKeys) || self.sshKeys == oldSelf.sshKeys)",message="sshKeys cannot change: only a new guest reads them, so edit authorized_keys in the guest",fieldPath=".sshKeys"
 // +kubebuilder:validation:XValidation:rule="has(self.userData) == has(oldSelf.userData) && (!has(self.userData) || self.userData == oldSelf.userData)",message="userData cannot change: delete the instance and make it again",fieldPath=".userData"
 // +kubebuilder:validation:XValidation:rule="has(self.storage) == has(oldSelf.storage) && (!has(self.storage) || self.storage == oldSelf.storage)",message="storage cannot change: delete the instance and make it again",fieldPath=".storage"
-// +kubebuilder:validation:XValidation:rule="!has(oldSelf.disks) || oldSelf.disks.all(o, has(self.disks) && self.disks.exists(d, d.name == o.name))",message="a disk stays for as long as its instance: put it back",fieldPath=".disks"
+// +kubebuilder:validation:XValidation:rule="has(self.disks) == has(oldSelf.disks) && (!has(self.disks) || size(self.disks) == size(oldSelf.disks) && oldSelf.disks.all(o, self.disks.exists(d, d.name == o.name)))",message="disks cannot be added or removed: keep those that you need, delete the instance and make it again",fieldPath=".disks"
 type ProxmoxInstanceSpec struct {
 	// Runtime is vm or lxc.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="runtime cannot change: delete the instance and make it again"
@@ -62,11 +62,10 @@ type ProxmoxInstanceSpec struct {
 	// +kubebuilder:validation:Maximum=16777216
 	// +optional
 	MemoryMiB int32 `json:"memoryMiB,omitempty"`
-	// RootDiskGiB is the least size of the root disk.
+	// RootDiskGiB is the least size of the root disk. A larger one is not shrunk.
 	// +kubebuilder:default=8
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65536
-	// +kubebuilder:validation:XValidation:rule="self >= oldSelf",message="a disk can only grow"
 	// +optional
 	RootDiskGiB int32 `json:"rootDiskGiB,omitempty"`
 	// Storage holds the root disk. It defaults to the image's if the tenant has that, or else to the tenant's first.
@@ -129,15 +128,14 @@ type InstanceDisk struct {
 	// +kubebuilder:validation:MaxLength=20
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([a-z0-9-]*[a-z0-9])?$`
 	Name string `json:"name"`
-	// SizeGiB is the least size.
+	// SizeGiB is the least size. A larger disk is not shrunk.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=65536
-	// +kubebuilder:validation:XValidation:rule="self >= oldSelf",message="a disk can only grow"
 	SizeGiB int32 `json:"sizeGiB"`
 	// MountPath is where the guest has the disk's file system.
 	// +kubebuilder:validation:XValidation:rule="self == oldSelf",message="a disk stays at its mountPath"
 	MountPath MountPath `json:"mountPath"`
-	// Storage defaults to the root disk's.
+	// Storage defaults to the root disk's. A disk that was kept stays where it is.
 	// +optional
 	Storage StorageID `json:"storage,omitempty"`
 	// Keep lets the disk outlive its replica.

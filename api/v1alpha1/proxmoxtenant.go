@@ -44,6 +44,10 @@ type ProxmoxTenantSpec struct {
 	// +kubebuilder:validation:MaxItems=33
 	// +optional
 	VolumeQuotas []VolumeQuota `json:"volumeQuotas,omitempty"`
+	// BackUpVolumes puts the tenant's volumes into Proxmox's backups of its pool: an attached one into its worker's, and
+	// any other into its holder's.
+	// +optional
+	BackUpVolumes bool `json:"backUpVolumes,omitempty"`
 	// Networks are where the tenant's guests may have a NIC, besides what zones give it. The first is the default.
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:XValidation:rule="self.all(a, self.exists_one(b, a.name == b.name))",message="each network needs a name of its own"

@@ -47,12 +47,24 @@ func newTenantAddCommand(a *app) *cobra.Command {
 			return a.addTenant(cmd.Context(), args[0], options)
 		},
 	}
-	flags, spec, network := cmd.Flags(), &options.spec, &options.network
+	options.addGrantFlags(cmd)
+	flags := cmd.Flags()
+	flags.StringSliceVar(&options.spec.ArchiveStorages, "archive-storage", nil, "`storages` whose container archives its instances may boot")
+	flags.StringToStringVar(&options.quota, "quota", nil, "`limits` on guests, cores, memory, disk, volumes, subnets and loadBalancers")
+	flags.BoolVar(&options.dryRun, "dry-run", false, "change nothing, and print the ProxmoxTenant")
+	flags.DurationVar(&options.timeout, "timeout", defaultTimeout, "how long to wait for the tenant to be Ready; 0 means forever")
+	options.credential.addFlags(cmd)
+	return cmd
+}
+
+// addGrantFlags adds the flags that say where a tenant's guests go.
+func (o *tenantAddOptions) addGrantFlags(cmd *cobra.Command) {
+	flags, spec, network := cmd.Flags(), &o.spec, &o.network
 	flags.StringVar(&spec.Site, "site", "", "the site's `name` (default: the only one)")
 	flags.StringSliceVar(&spec.Storages, "storage", nil, "`storages` for disks; the first is the default")
 	flags.StringSliceVar(&spec.Hosts, "hosts", nil, "the `hosts` that may run its guests (default: all)")
 	flags.StringVar(&spec.Pool, "pool", "", "a new Proxmox `pool` for the guests (default moorage-NAME)")
-	flags.StringVar(&options.vmids, "vmids", "", "the guests' ids as `first-last` (default: a thousand that no tenant has)")
+	flags.StringVar(&o.vmids, "vmids", "", "the guests' ids as `first-last` (default: a thousand that no tenant has)")
 	flags.StringVar(&network.Bridge, "bridge", "", "the guests' `bridge` (default: only the networks that zones give it)")
 	flags.Int32Var(&network.VLAN, "vlan", 0, "the guests' VLAN `tag`; a VLAN-aware bridge needs one")
 	flags.StringSliceVar(&network.Addresses, "addresses", nil, "`ranges` that nothing else uses, such as 10.0.120.10-10.0.120.99")
@@ -60,13 +72,8 @@ func newTenantAddCommand(a *app) *cobra.Command {
 	flags.StringVar(&network.Gateway, "gateway", "", "their gateway's `address`")
 	flags.StringSliceVar(&network.DNSServers, "dns", nil, "DNS `servers`")
 	flags.StringSliceVar(&network.LoadBalancerAddresses, "load-balancer-addresses", nil, "`ranges` in the same subnet for Services of type LoadBalancer")
-	flags.StringToStringVar(&options.quota, "quota", nil, "`limits` on guests, cores, memory, disk, volumes, subnets and loadBalancers")
-	flags.BoolVar(&options.dryRun, "dry-run", false, "change nothing, and print the ProxmoxTenant")
-	flags.DurationVar(&options.timeout, "timeout", defaultTimeout, "how long to wait for the tenant to be Ready; 0 means forever")
-	options.credential.addFlags(cmd)
 	must(cmd.MarkFlagRequired("storage"))
 	cmd.MarkFlagsRequiredTogether("bridge", "addresses", "prefix")
-	return cmd
 }
 
 // parse completes spec from the flags that are not one of its fields.

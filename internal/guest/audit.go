@@ -61,5 +61,5 @@ func (g *Guest) destroyable(ctx context.Context, config proxmox.Config) error {
 	if err := g.unguarded(config); err != nil || g.Audit == nil {
 		return err
 	}
-	return g.Audit.BeforeDestroy(ctx, config)
+	return g.Audit.BeforeDestroy(ctx, withoutStripping(config))
 }

@@ -5,10 +5,12 @@ import (
 
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
 )
 
 // Destroy returns nil once the guest is proven gone. Whatever else bears its VMID is left alone.
 func (g *Guest) Destroy(ctx context.Context) error {
+	ctx = site.Releasing(ctx)
 	state, config, err := g.observe(ctx)
 	if err != nil {
 		return err
@@ -61,11 +63,20 @@ func (g *Guest) unlocked(config proxmox.Config) error {
 
 // Abandon destroys a guest whose making may have been cut short, with whatever that left.
 func (g *Guest) Abandon(ctx context.Context) error {
+	ctx = site.Releasing(ctx)
 	if err := g.Settle(ctx); err != nil {
 		return err
 	}
-	if err := g.RemoveUploads(ctx); err != nil {
+	if err := g.Tidy(ctx); err != nil {
 		return err
 	}
 	return g.Destroy(ctx)
+}
+
+// Tidy removes what only the making of a guest needed: its uploads, and the protection that it has from its template.
+func (g *Guest) Tidy(ctx context.Context) error {
+	if err := g.RemoveUploads(ctx); err != nil {
+		return err
+	}
+	return g.disinherit(ctx)
 }

@@ -12,6 +12,7 @@ import (
 
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
 )
 
 const (
@@ -28,7 +29,7 @@ const (
 func Disks(config proxmox.Config) map[string]string {
 	disks := map[string]string{}
 	for key, drive := range config {
-		if (driveKey.MatchString(key) || strings.HasPrefix(key, "unused")) && drive != "" && proxmox.ParseProperties(drive)["media"] != "cdrom" {
+		if (driveKey.MatchString(key) || mountKey.MatchString(key) || strings.HasPrefix(key, "unused")) && drive != "" && proxmox.ParseProperties(drive)["media"] != "cdrom" {
 			disks[key] = drive
 		}
 	}
@@ -185,6 +186,7 @@ func (d *Drives) freeSlot(except []string) string {
 
 // Detach returns nil once the current and the pending configuration both lack the volume.
 func (d *Drives) Detach(ctx context.Context, v Volume) error {
+	ctx = site.Releasing(ctx)
 	var tried []string
 	for {
 		slot, err := d.Slot(v)

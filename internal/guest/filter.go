@@ -96,8 +96,8 @@ func (g *Guest) passThroughFirewall(ctx context.Context, config proxmox.Config, 
 			changes[nic] = strings.Replace(value, ",firewall=0", "", 1) + ",firewall=1"
 		}
 	}
-	// Until it has its seed, any NIC is still the template's.
-	if len(changes) == 0 || config[seedSlot] == "" {
+	// Until a VM has its seed, any NIC is still the template's.
+	if len(changes) == 0 || !g.Container && config[seedSlot] == "" {
 		return nil
 	}
 	changes["digest"] = config["digest"]

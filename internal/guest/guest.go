@@ -63,6 +63,7 @@ func (g *Guest) observe(ctx context.Context) (State, proxmox.Config, error) {
 	if !proxmox.Is(readErr, proxmox.Forbidden, proxmox.NotFound, proxmox.HostDown, proxmox.Other) {
 		return 0, nil, readErr
 	}
+	noQuorum := g.checkQuorum(ctx) // First, since the client may move to another endpoint once it finds none.
 	free, err := g.API.VMIDFree(ctx, g.Stamp.VMID)
 	if err != nil {
 		return 0, nil, err
@@ -70,8 +71,8 @@ func (g *Guest) observe(ctx context.Context) (State, proxmox.Config, error) {
 	if !free {
 		return g.identify(ctx, readErr)
 	}
-	if err := g.checkQuorum(ctx); err != nil {
-		return 0, nil, err
+	if noQuorum != nil {
+		return 0, nil, noQuorum
 	}
 	return Absent, nil, nil
 }
@@ -131,11 +132,19 @@ func (g *Guest) judge(config proxmox.Config) (State, error) {
 		// The stamp is written when the task ends, so this may yet turn out to be ours.
 		return 0, condition.Waiting("Locked", "VM %d is being made (lock: %s), and its owner cannot be told yet; if no task is running for it, remove the leftover by hand",
 			g.Stamp.VMID, lock).Polled()
-	case g.Stamp.ID != "" && strings.EqualFold(proxmox.ParseProperties(config["smbios1"])["uuid"], g.Stamp.ID):
+	case g.Stamp.ID != "" && g.bearsID(config):
 		return 0, condition.Blocked("StampMissing", "VM %d has this machine's UUID but not its stamp, so Moorage leaves it alone; put this line back in its notes: %s",
 			g.Stamp.VMID, g.Stamp).Polled()
 	}
 	return Foreign, nil
+}
+
+// bearsID reports whether a guest's hardware was made from the identity in the stamp.
+func (g *Guest) bearsID(config proxmox.Config) bool {
+	if g.Container {
+		return strings.EqualFold(proxmox.ParseProperties(config["net0"])["hwaddr"], MAC(g.Stamp.ID, 0))
+	}
+	return strings.EqualFold(proxmox.ParseProperties(config["smbios1"])["uuid"], g.Stamp.ID)
 }
 
 // own returns the configuration of a VM that must be ours.
@@ -184,8 +193,10 @@ func (g *Guest) Settle(ctx context.Context) error {
 			return err
 		}
 		for _, task := range tasks {
-			// Clones and uploads do not name the guest that they are for.
-			if task.Subject == strconv.Itoa(g.Stamp.VMID) || slices.Contains([]string{"qmclone", "imgcopy", "imgdel"}, task.Type) {
+			// Clones and uploads do not name the guest that they are for. A disk that changes hands has "FROM-SLOT>TO-SLOT".
+			vmid := strconv.Itoa(g.Stamp.VMID)
+			named := task.Subject == vmid || strings.HasPrefix(task.Subject, vmid+"-") || strings.Contains(task.Subject, ">"+vmid+"-")
+			if named || slices.Contains([]string{"qmclone", "vzclone", "imgcopy", "imgdel"}, task.Type) {
 				if _, err := g.API.Wait(ctx, task); err != nil {
 					return err
 				}

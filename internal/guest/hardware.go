@@ -25,6 +25,9 @@ const (
 
 var (
 	driveKey = regexp.MustCompile(`^(scsi|virtio|sata|ide)\d+$`)
+	// mountKey matches a container's disks, and deviceKey what it has of its host's.
+	mountKey  = regexp.MustCompile(`^(rootfs|mp\d+)$`)
+	deviceKey = regexp.MustCompile(`^dev\d+$`)
 	// ownedKey matches the devices of which a VM has only those that its machine names.
 	ownedKey = regexp.MustCompile(`^(net|hostpci)\d+$`)
 )

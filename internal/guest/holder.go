@@ -8,6 +8,7 @@ import (
 
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
 )
 
 const (
@@ -24,6 +25,8 @@ type Holder struct {
 	Guest
 	// Record is kept in the notes. It starts with RecordPrefix.
 	Record string
+	// Exposed leaves the disk unpinned at rest, so that a backup of the holder includes it. No worker may have it.
+	Exposed bool
 }
 
 // Holding is a holder as it was read.
@@ -96,6 +99,12 @@ func (h *Holder) unrest(holding *Holding) proxmox.Config {
 	// The UUID tells a holder that lost its stamp from a stranger.
 	changes := proxmox.Config{holderSlot: holding.Disk + ",media=cdrom", "protection": "1", "smbios1": "uuid=" + h.Stamp.ID}
 	maps.DeleteFunc(changes, func(key, value string) bool { return hasProperties(holding.config[key], value) })
+	if h.Exposed {
+		delete(changes, holderSlot)
+		if proxmox.ParseProperties(holding.config[holderSlot])["media"] == "cdrom" {
+			changes[holderSlot] = holding.Disk
+		}
+	}
 	if holding.Record != h.Record {
 		changes["description"] = withLine(holding.config["description"], RecordPrefix, h.Record)
 	}
@@ -186,6 +195,7 @@ func (h *Holder) asClone() proxmox.Clone {
 
 // Destroy returns nil once the holder is proven gone. Its disk goes with it, so no VM may have that.
 func (h *Holder) Destroy(ctx context.Context) error {
+	ctx = site.Releasing(ctx)
 	return h.run(ctx, h.Storage, func() error {
 		state, holding, err := h.Look(ctx)
 		if err != nil || state != Ours {

@@ -39,7 +39,7 @@ func (h Hardware) diskChanges(config proxmox.Config, boot, storage string) (prox
 		if slot > lastVirtioSlot {
 			return nil, condition.Blocked("TemplateUnusable", "the template's own disks leave no virtio slot for disk %s; ask for fewer disks", disk.Name)
 		}
-		drive := proxmox.Properties{"": proxmox.NewDisk(cmp.Or(disk.Storage, storage), mebibytes(disk.Size.Value())<<20), "serial": disk.Name, "discard": "on"}
+		drive := proxmox.Properties{"": newDisk(disk, storage), "serial": disk.Name, "discard": "on"}
 		if disk.Format != "" {
 			drive["format"] = disk.Format
 		}
@@ -47,6 +47,10 @@ func (h Hardware) diskChanges(config proxmox.Config, boot, storage string) (prox
 		drives["virtio"+strconv.Itoa(slot)] = drive
 	}
 	return build(drives)
+}
+
+func newDisk(disk v1alpha1.Disk, storage string) string {
+	return proxmox.NewDisk(cmp.Or(disk.Storage, storage), mebibytes(disk.Size.Value())<<20)
 }
 
 func hasSerial(config proxmox.Config, serial string) bool {

@@ -14,26 +14,25 @@ import (
 // Clone makes the guest, which must be absent, from a template. The same call writes the stamp. The clone is linked
 // unless the machine or the storage rules that out.
 func (g *Guest) Clone(ctx context.Context, template proxmox.VM, config *v1alpha1.MachineConfig, canLink bool) error {
-	clone := proxmox.Clone{Target: g.vm(), Pool: g.Pool, Name: g.Stamp.Name, Description: g.Stamp.Description(), Format: config.DiskOptions.Format}
-	if config.Description != "" {
-		clone.Description = config.Description + "\n\n" + clone.Description
-	}
+	clone := proxmox.Clone{Target: g.vm(), Pool: g.Pool, Name: g.Stamp.Name, Description: g.description(config), Format: config.DiskOptions.Format}
 	if !canLink || config.FullClone || clone.Format != "" {
 		clone.FullOn = g.Storage
 	}
 	return g.run(ctx, g.Storage, func() error { return g.API.Clone(ctx, template, clone) })
 }
 
+func (g *Guest) description(config *v1alpha1.MachineConfig) string {
+	if config.Description == "" {
+		return g.Stamp.Description()
+	}
+	return config.Description + "\n\n" + g.Stamp.Description()
+}
+
 // Boot takes a clone through the steps that it still lacks: hardware and seed, disk size, and its first start.
 func (g *Guest) Boot(ctx context.Context, hardware Hardware, seed []byte) error {
-	config, err := g.own(ctx)
+	config, err := g.ownUnprotected(ctx)
 	if err != nil {
 		return err
-	}
-	if config["protection"] == "1" && config[seedSlot] == "" {
-		if config, err = g.unprotect(ctx, config); err != nil {
-			return err
-		}
 	}
 	if err := g.configure(ctx, config, hardware, seed); err != nil {
 		return err
@@ -44,6 +43,15 @@ func (g *Guest) Boot(ctx context.Context, hardware Hardware, seed []byte) error 
 		}
 	}
 	return g.Start(ctx)
+}
+
+// ownUnprotected is own for a guest that has yet to start.
+func (g *Guest) ownUnprotected(ctx context.Context) (proxmox.Config, error) {
+	config, err := g.own(ctx)
+	if err != nil || !inheritsProtection(config) {
+		return config, err
+	}
+	return g.unprotect(ctx, config)
 }
 
 // unprotect lifts the protection that a clone inherits from its template. While it stands, no drive can be removed.
@@ -85,15 +93,19 @@ func (g *Guest) configure(ctx context.Context, config proxmox.Config, hardware H
 }
 
 func (g *Guest) grow(ctx context.Context, config proxmox.Config, wantBytes int64) error {
-	disk, err := BootDisk(config)
+	disk, err := g.rootSlot(config)
 	if err != nil {
 		return err
 	}
+	return g.growSlot(ctx, config, disk, wantBytes)
+}
+
+func (g *Guest) growSlot(ctx context.Context, config proxmox.Config, disk string, wantBytes int64) error {
 	size, err := proxmox.ParseSize(proxmox.ParseProperties(config[disk])["size"])
 	if err == nil && size >= wantBytes || wantBytes == 0 {
 		return nil
 	}
-	return g.change(ctx, g.Storage, func(current proxmox.Config) error {
+	return g.change(ctx, stateOf(config[disk]).Storage, func(current proxmox.Config) error {
 		return g.API.Resize(ctx, g.vm(), disk, mebibytes(wantBytes), current["digest"])
 	})
 }

@@ -34,6 +34,9 @@ func (g *Guest) deleteUpload(ctx context.Context, file proxmox.ImportFile) error
 // RemoveUploads deletes what an interrupted attempt left in the upload storage. An offline host is passed over, since
 // it would otherwise hold up for ever the deletion of a guest that is gone.
 func (g *Guest) RemoveUploads(ctx context.Context) error {
+	if g.Container {
+		return nil
+	}
 	inventory, err := g.Site.Inventory(ctx)
 	if err != nil || !inventory.Hosts[g.Host].Online {
 		return err

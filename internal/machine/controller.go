@@ -30,6 +30,7 @@ type Reconciler struct {
 
 	placer    placer
 	sightings sightings
+	moves     moves
 }
 
 // pass is one reconcile of one machine.
@@ -48,8 +49,9 @@ type pass struct {
 func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	p := &pass{Reconciler: r, machine: &v1alpha1.ProxmoxMachine{}}
 	err := r.Client.Get(ctx, req.NamespacedName, p.machine)
-	// A stale copy could repeat a step on a VM that has since started, or miss a VM that must be destroyed.
-	if err == nil && (p.machine.Spec.ProviderID == "" || !p.machine.DeletionTimestamp.IsZero()) {
+	// A stale copy could repeat a step on a VM that has since started, publish its status twice, miss a VM that must be
+	// destroyed, or start a replica that has retired.
+	if m := p.machine; err == nil && (m.Spec.ProviderID == "" || m.Status.Initialization.Provisioned == nil || !m.DeletionTimestamp.IsZero() || m.Spec.Replica() != nil) {
 		p.machine = &v1alpha1.ProxmoxMachine{}
 		err = r.APIReader.Get(ctx, req.NamespacedName, p.machine)
 	}
@@ -70,13 +72,22 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{}, p.release(ctx)
 	case paused:
 		return ctrl.Result{}, client.IgnoreNotFound(condition.SaveStatus(ctx, r.Client, p.before, p.machine))
+	case IsRemains(p.machine) && p.machine.DeletionTimestamp.IsZero():
+		return ctrl.Result{}, client.IgnoreNotFound(r.Client.Delete(ctx, p.machine))
+	case keepsDisks(p.machine):
+		outcome = p.holdDisks(ctx)
 	case !p.machine.DeletionTimestamp.IsZero():
-		if outcome = p.destroy(ctx); outcome == nil {
+		if outcome = p.retire(ctx); outcome == nil {
 			return ctrl.Result{}, p.release(ctx)
 		}
+	case p.machine.Retired():
+		outcome = p.deleteSelf(ctx)
+	case p.onFencedHost(ctx):
+		outcome = p.giveUp(ctx)
 	case p.machine.Spec.ProviderID == "":
 		outcome = p.provision(ctx)
 	default:
+		p.keepSize(ctx)
 		outcome = p.follow(ctx)
 	}
 	condition.SetPaused(p.machine, p.cluster) // For the generation that the pass may have made.
@@ -111,21 +122,24 @@ func (p *pass) openGrant(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *pass) guest() *guest.Guest {
-	placement := p.machine.Spec.Placement
-	stamp := p.grant.Site.Stamp(kind, p.machine.Namespace, p.machine.Name)
-	stamp.ID, stamp.VMID = p.machine.Spec.ID, int(placement.VMID)
-	return p.audited(&guest.Guest{
-		Site: p.grant.Site, API: p.grant.API, Stamp: stamp, Pool: p.grant.Tenant.Spec.Pool,
+func (p *pass) guest() *guest.Guest { return p.audited(p.guestOf(p.machine)) }
+
+// guestOf is for any machine of the tenant that has a placement.
+func (p *pass) guestOf(machine *v1alpha1.ProxmoxMachine) *guest.Guest {
+	placement := machine.Spec.Placement
+	stamp := p.grant.Site.Stamp(kind, machine.Namespace, stampedName(machine))
+	stamp.ID, stamp.VMID = machine.Spec.ID, int(placement.VMID)
+	return &guest.Guest{
+		Site: p.grant.Site, API: p.grant.API, Stamp: stamp, Pool: p.grant.Tenant.Spec.Pool, Container: machine.Spec.IsContainer(),
 		Host: placement.Host, Storage: placement.Storage, UploadStorage: p.grant.SeedStorage(),
 		MayHaveHA: placement.Reserved != nil && placement.Reserved.HighAvailability,
-	})
+	}
 }
 
-// mayHaveVM relies on the template being saved before the clone is asked for.
+// mayHaveVM relies on the template being saved before the clone is asked for. An archive needs only the placement.
 func (p *pass) mayHaveVM() bool {
 	spec := &p.machine.Spec
-	return spec.Placement != nil && (spec.Placement.Template != nil || spec.ProviderID != "")
+	return spec.Placement != nil && (spec.Placement.Template != nil || spec.ProviderID != "" || archiveOf(p.machine) != "")
 }
 
 func (p *pass) save(ctx context.Context, change func()) error {
@@ -140,7 +154,7 @@ func (p *pass) destroy(ctx context.Context) error {
 			return err
 		}
 		var err error
-		if spec.ProviderID == "" {
+		if spec.ProviderID == "" && !stripped(p.machine) {
 			err = p.guest().Abandon(ctx)
 		} else {
 			err = p.guest().Destroy(ctx)

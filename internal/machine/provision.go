@@ -23,6 +23,7 @@ type order struct {
 	infra *v1alpha1.ProxmoxCluster
 	nics  []nic
 	seed  []byte
+	kin   relatives
 }
 
 // provision takes a machine from nothing, or from wherever an earlier attempt stopped, to a running VM.
@@ -42,7 +43,15 @@ func (p *pass) provision(ctx context.Context) error {
 	if err := p.filter(ctx, g, o.nics, o.infra); err != nil {
 		return err
 	}
-	if err := g.Boot(ctx, p.hardware(o, inventory), o.seed); err != nil {
+	if err := p.inherit(ctx, g, o.kin); err != nil {
+		return err
+	}
+	if g.Container {
+		err = g.BootContainer(ctx, p.hardware(o, inventory), p.containerSetup(o))
+	} else {
+		err = g.Boot(ctx, p.hardware(o, inventory), o.seed)
+	}
+	if err != nil {
 		return err
 	}
 	if p.machine.Spec.HighAvailability {
@@ -80,6 +89,12 @@ func (p *pass) gather(ctx context.Context) (o order, err error) {
 	if err := p.checkRequest(o); err != nil {
 		return o, err
 	}
+	if o.kin, err = p.findRelatives(ctx); err != nil {
+		return o, err
+	}
+	if err := p.checkForebears(o.kin); err != nil {
+		return o, err
+	}
 	if o.nics, err = p.planNICs(); err != nil {
 		return o, err
 	}
@@ -89,7 +104,9 @@ func (p *pass) gather(ctx context.Context) (o order, err error) {
 	if err := p.checkAddresses(o.nics); err != nil {
 		return o, err
 	}
-	o.seed, err = p.buildSeed(ctx, o)
+	if !p.machine.Spec.IsContainer() {
+		o.seed, err = p.buildSeed(ctx, o)
+	}
 	return o, err
 }
 
@@ -162,10 +179,15 @@ func (p *pass) ensureClone(ctx context.Context, o order) error {
 			return err
 		}
 	}
+	if p.machine.Spec.Replica() != nil {
+		if err := p.checkWiped(ctx, inventory, r.needs); err != nil {
+			return err
+		}
+	}
 	if err := p.place(ctx, r, state == guest.Foreign); err != nil {
 		return err
 	}
-	if placement := p.machine.Spec.Placement; placement.Template == nil {
+	if placement := p.machine.Spec.Placement; !p.mayHaveVM() {
 		return image.Awaited(r.source.Image, placement.Host)
 	}
 	return p.clone(ctx, o, inventory)
@@ -184,9 +206,13 @@ func (p *pass) clone(ctx context.Context, o order, inventory *site.Inventory) er
 	if err := condition.Report(ctx, p.Client, p.before, p.machine, progress); err != nil {
 		return err
 	}
+	g, config := p.guest(), p.withNote(p.hardware(o, inventory).MachineConfig, o.nics)
+	if archive := archiveOf(p.machine); archive != "" {
+		return explainClone(g.Unpack(ctx, archive, config, config.DiskSize.Value(), sshKeysOf(p.machine.Spec.Replica())), placement)
+	}
 	template := placement.Template
 	canLink := template.Storage == placement.Storage && inventory.Hosts[placement.Host].Storages[placement.Storage].LinksClones()
-	return explainClone(p.guest().Clone(ctx, proxmox.VM{Host: template.Host, ID: int(template.VMID)}, p.hardware(o, inventory).MachineConfig, canLink), placement)
+	return explainClone(g.Clone(ctx, proxmox.VM{Host: template.Host, ID: int(template.VMID), Container: g.Container}, config, canLink), placement)
 }
 
 func explainClone(err error, placement *v1alpha1.Placement) error {
@@ -198,7 +224,7 @@ func explainClone(err error, placement *v1alpha1.Placement) error {
 		return condition.Waiting("VMIDTaken", "VMID %d seems taken (%v); finding out by whom", placement.VMID, err).Polled()
 	}
 	// Granting the privilege would be the wrong fix: the tenant would keep it only until its rights are next checked.
-	if path, _, _ := failure.MissingPrivilege(); strings.HasPrefix(path, "/sdn/") {
+	if path, _, _ := failure.MissingPrivilege(); strings.HasPrefix(path, "/sdn/") && placement.Template != nil {
 		return condition.Blocked("TemplateUnusable", "template %d has a NIC on %s, which the tenant may not use; remove the template's NICs, since Moorage adds its own",
 			placement.Template.VMID, path).Polled()
 	}

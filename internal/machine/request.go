@@ -23,17 +23,28 @@ type request struct {
 	nics      []nic
 	source    image.Source
 	inventory *site.Inventory
+	// unfit says why a host will not do, where only the request knows.
+	unfit map[string]string
 }
 
 func (p *pass) request(ctx context.Context, o order, inventory *site.Inventory) (r request, err error) {
 	spec, granted := &p.machine.Spec, &p.grant.Tenant.Spec
-	r = request{config: &spec.MachineConfig, vmids: *cmp.Or(spec.VMIDs, &granted.VMIDs), nics: o.nics, inventory: inventory}
+	r = request{config: p.withInheritance(o.kin), vmids: *cmp.Or(spec.VMIDs, &granted.VMIDs), nics: o.nics, inventory: inventory, unfit: map[string]string{}}
+	r.keepApart(o.kin)
 	domain, err := p.domainHosts(o.infra, inventory.HostNames())
 	if err != nil {
 		return r, err
 	}
 	r.lists = append(p.hostLists(o), schedule.HostList{Owner: "failure domain", Hosts: domain})
-	if r.source, err = image.Select(ctx, p.Client, p.grant, inventory, spec); err != nil {
+	if spec.IsContainer() {
+		err := p.requestContainer(ctx, &r)
+		return r, err
+	}
+	chooser := *spec
+	if spec.Replica() != nil {
+		chooser.Standalone = nil // A tenant chose the image, so the gateways' is no exception to its grant.
+	}
+	if r.source, err = image.Select(ctx, p.Client, p.grant, inventory, &chooser); err != nil {
 		return r, err
 	}
 	// On the template's storage the clone can be linked.

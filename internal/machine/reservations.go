@@ -38,7 +38,7 @@ func groupOf(machine *v1alpha1.ProxmoxMachine) string {
 	switch standalone := machine.Spec.Standalone; {
 	case standalone == nil:
 		return machine.Namespace + "/" + machine.Labels[clusterv1.ClusterNameLabel] + "/" + machine.Labels[clusterv1.MachineDeploymentNameLabel]
-	case standalone.Group != "":
+	case standalone.Group != "" && !machine.Retired():
 		return machine.Namespace + " " + standalone.Group
 	}
 	return ""
@@ -48,6 +48,19 @@ func (pl *placer) forget(machine *v1alpha1.ProxmoxMachine) {
 	pl.mu.Lock()
 	defer pl.mu.Unlock()
 	delete(pl.decided, machine.UID)
+}
+
+// reserve saves a change to what a machine takes that needs no admission.
+func (p *pass) reserve(ctx context.Context, change func()) error {
+	if err := p.save(ctx, change); err != nil {
+		return err
+	}
+	p.placer.mu.Lock()
+	defer p.placer.mu.Unlock()
+	if _, ahead := p.placer.decided[p.machine.UID]; ahead {
+		p.placer.decided[p.machine.UID] = reservationOf(p.machine, p.machine.Spec.Placement)
+	}
+	return nil
 }
 
 // admit checks the machine's needs against its tenant's quota, has choose place it among the site's other machines,
@@ -89,6 +102,9 @@ func (p *pass) decide(ctx context.Context, needs *v1alpha1.Reserved, choose func
 		return nil, err
 	}
 	placement, err := choose(others)
+	if err == nil {
+		err = p.checkApart(placement, others)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +132,7 @@ func (p *pass) otherReservations(ctx context.Context) ([]reservation, error) {
 	var others []reservation
 	for i := range machines.Items {
 		m := &machines.Items[i]
-		if !onSite[m.Namespace] || m.UID == p.machine.UID {
+		if !onSite[m.Namespace] || m.UID == p.machine.UID || IsRemains(m) {
 			continue
 		}
 		r, ahead := p.placer.decided[m.UID]
@@ -127,8 +143,22 @@ func (p *pass) otherReservations(ctx context.Context) ([]reservation, error) {
 			}
 		}
 		if r.Reserved != nil {
-			others = append(others, r)
+			others = append(others, r.without(inheritance(p.machine, m)))
 		}
 	}
 	return others, nil
+}
+
+// without leaves out disks that are about to change hands, so that their new owner is not refused for what it has already.
+func (r reservation) without(disks []v1alpha1.Disk) reservation {
+	if len(disks) == 0 {
+		return r
+	}
+	r.Reserved = r.DeepCopy()
+	for _, disk := range disks {
+		if has := r.DiskMiB[disk.Storage]; has > 0 {
+			r.DiskMiB[disk.Storage] = max(has-mebibytes(disk.Size.Value()), 0)
+		}
+	}
+	return r
 }

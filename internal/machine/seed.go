@@ -48,6 +48,10 @@ func (p *pass) buildSeed(ctx context.Context, o order) ([]byte, error) {
 }
 
 func (p *pass) readUserData(ctx context.Context, seed *nocloud.Seed) error {
+	if replica := p.machine.Spec.Replica(); replica != nil {
+		seedReplica(seed, replica)
+		return nil
+	}
 	name := userDataSecret(p.machine, p.owner)
 	if name == "" {
 		return condition.Waiting("WaitingForBootstrapData", "waiting for the bootstrap provider")

@@ -24,7 +24,7 @@ func UsageOf(ctx context.Context, reader client.Reader, tenant string) (Usage, e
 	}
 	var usage Usage
 	for i := range machines.Items {
-		if spec := &machines.Items[i].Spec; spec.Placement != nil {
+		if spec := &machines.Items[i].Spec; spec.Placement != nil && !IsRemains(&machines.Items[i]) {
 			usage.add(reservedBy(&spec.MachineConfig, spec.Placement))
 		}
 	}
@@ -32,7 +32,10 @@ func UsageOf(ctx context.Context, reader client.Reader, tenant string) (Usage, e
 }
 
 func (u *Usage) add(r *v1alpha1.Reserved) {
-	u.Guests++
+	// A retired replica has none, and counts only with its disks.
+	if r.Cores > 0 {
+		u.Guests++
+	}
 	u.Cores += int64(r.Cores)
 	u.MemoryBytes += int64(r.MemoryMiB) * mebibyte
 	for _, size := range r.DiskMiB {

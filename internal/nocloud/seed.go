@@ -27,6 +27,9 @@ type Seed struct {
 	// UserData may hold secrets. It is passed on byte for byte, unless it is for Ignition.
 	UserData []byte
 	Ignition bool
+	// PublicKeys may log in as cloud-init's default user, and Mounts are made at every boot. Both need cloud-init.
+	PublicKeys []string
+	Mounts     []Mount
 	// NICs are in order of preference: the first with a gateway has the best default route.
 	NICs          []NIC
 	VRFs          []VRF
@@ -43,11 +46,13 @@ type metaData struct {
 	LocalIPv4         string `yaml:"local-ipv4,omitempty"`
 	LocalIPv6         string `yaml:"local-ipv6,omitempty"`
 	// NodeIP is the value for the kubelet's flag of that name: one address of each family.
-	NodeIP string `yaml:"node-ip,omitempty"`
+	NodeIP     string   `yaml:"node-ip,omitempty"`
+	PublicKeys []string `yaml:"public-keys,omitempty"`
 }
 
 func (s Seed) metaData() metaData {
 	meta := metaData{InstanceID: s.InstanceID, LocalHostname: s.Hostname, Hostname: s.Hostname, ProviderID: s.ProviderID, KubernetesVersion: s.KubernetesVersion}
+	meta.PublicKeys = s.PublicKeys
 	for _, address := range s.NodeAddresses {
 		local := &meta.LocalIPv4
 		if address.Is6() {
@@ -101,5 +106,9 @@ func (s Seed) files() (map[string][]byte, error) {
 	}
 	// Talos ignores meta-data unless network-config is there too, so it always is.
 	netplan, err := yaml.Marshal(network)
-	return map[string][]byte{"meta-data": meta, "network-config": netplan, "user-data": s.UserData}, err
+	files := map[string][]byte{"meta-data": meta, "network-config": netplan, "user-data": s.UserData}
+	if err == nil && len(s.Mounts) > 0 {
+		files["vendor-data"], err = vendorData(s.Mounts)
+	}
+	return files, err
 }

@@ -30,6 +30,7 @@ type Host struct {
 type Storage struct {
 	Plugin                     string
 	Shared, Active, HoldsDisks bool
+	HoldsContainers            bool
 	FreeBytes, CapacityBytes   int64
 }
 
@@ -86,6 +87,7 @@ func NewInventory(taken time.Time, resources []proxmox.Resource) *Inventory {
 				host.Storages[r.Storage] = Storage{
 					Plugin: r.Plugin, Shared: r.Shared == 1, Active: r.Status == "available",
 					HoldsDisks: slices.Contains(r.Content.List(), "images"), FreeBytes: int64(r.Capacity - r.Used), CapacityBytes: int64(r.Capacity),
+					HoldsContainers: slices.Contains(r.Content.List(), "rootdir"),
 				}
 			}
 		}

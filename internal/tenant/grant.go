@@ -86,6 +86,8 @@ func (g *Grant) Network(name string) (v1alpha1.TenantNetwork, error) {
 type Use struct {
 	Hosts          []string
 	Storage, Image string
+	// ArchiveStorage holds the archive that a container is made from.
+	ArchiveStorage string
 	// Devices are PCI resource mappings.
 	Devices []string
 	// Addresses are by network.
@@ -105,6 +107,9 @@ func (g *Grant) Check(use Use) error {
 	}
 	if use.Image != "" && len(spec.Images) > 0 && !slices.Contains(spec.Images, use.Image) {
 		return g.refuse("image", use.Image, spec.Images)
+	}
+	if use.ArchiveStorage != "" && !slices.Contains(spec.ArchiveStorages, use.ArchiveStorage) {
+		return g.refuse("archive storage", use.ArchiveStorage, spec.ArchiveStorages)
 	}
 	for _, device := range use.Devices {
 		if !slices.Contains(spec.Devices, device) {

@@ -8,6 +8,9 @@ import (
 	"moorage.dev/moorage/internal/site"
 )
 
+// archiveRole only reads. It is one of Proxmox's own, so that a site needs no new role for it.
+var archiveRole = site.Role{Name: "PVEAuditor", Privileges: []string{"Datastore.Audit"}}
+
 // rights are all that a tenant's token may do.
 func rights(s *site.Site, t *v1alpha1.ProxmoxTenant, zoned []v1alpha1.TenantNetwork) []site.Right {
 	all := []site.Right{
@@ -17,6 +20,9 @@ func rights(s *site.Site, t *v1alpha1.ProxmoxTenant, zoned []v1alpha1.TenantNetw
 	}
 	for _, storage := range t.Spec.Storages {
 		all = append(all, site.Right{Path: "/storage/" + storage, Role: site.StorageRole})
+	}
+	for _, storage := range t.Spec.ArchiveStorages {
+		all = append(all, site.Right{Path: "/storage/" + storage, Role: archiveRole})
 	}
 	for _, device := range t.Spec.Devices {
 		all = append(all, site.Right{Path: site.DevicesPath + "/" + device, Role: site.DeviceRole})

@@ -21,6 +21,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/apps"
 	"moorage.dev/moorage/internal/image"
+	"moorage.dev/moorage/internal/instance"
 	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/network"
@@ -42,6 +43,7 @@ const (
 	Zones        Kind = "ProxmoxNetworkZone"
 	Images       Kind = "ProxmoxImage"
 	Machines     Kind = "ProxmoxMachine"
+	Instances    Kind = "ProxmoxInstance"
 	Volumes      Kind = volume.Kind
 	Snapshots    Kind = volume.SnapshotKind
 )
@@ -62,6 +64,7 @@ func controllers(c client.Client, spoolDir string) []controller {
 		{Zones, &network.Reconciler{Client: c, APIReader: c, Sites: sites}},
 		{AddressPools, &ipam.Reconciler{Client: c, APIReader: c}},
 		{Images, &image.Reconciler{Client: c, APIReader: c, Sites: sites, SpoolDir: spoolDir}},
+		{Instances, &instance.Reconciler{Client: c, APIReader: c}},
 		{Machines, &machine.Reconciler{Client: c, APIReader: c, Sites: sites}},
 		{Volumes, ledger.For(volume.Kind)},
 		{Snapshots, ledger.For(volume.SnapshotKind)},

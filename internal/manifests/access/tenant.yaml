@@ -7,6 +7,9 @@ rules:
   - apiGroups: [apps.cozystack.io]
     resources: [kuberneteses, kubernetesnodeses, virtualprivateclouds]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [moorage.dev]
+    resources: [proxmoxinstances]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 # Controllers act on some metadata: without its finalizer, or marked as moved, a cluster would go and leave its VMs.
 # Whoever may write an object's status is a controller or the operator.
@@ -22,6 +25,10 @@ spec:
         apiVersions: ["*"]
         operations: [CREATE, UPDATE, DELETE]
         resources: [kuberneteses, kubernetesnodeses, virtualprivateclouds]
+      - apiGroups: [moorage.dev]
+        apiVersions: ["*"]
+        operations: [CREATE, UPDATE, DELETE]
+        resources: [proxmoxinstances]
   matchConditions:
     - name: a-tenant
       expression: "!authorizer.requestResource.subresource('status').check('patch').allowed()"

@@ -63,8 +63,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: ProxmoxInstanceSpec describes each replica. Sizes, replicas
-              and ports can change, and disks can be added.
+            description: ProxmoxInstanceSpec describes each replica. Sizes, replicas,
+              ports and what is kept can change.
             properties:
               cores:
                 default: 1
@@ -99,16 +99,15 @@ spec:
                       pattern: ^[a-z0-9]([a-z0-9-]*[a-z0-9])?$
                       type: string
                     sizeGiB:
-                      description: SizeGiB is the least size.
+                      description: SizeGiB is the least size. A larger disk is not
+                        shrunk.
                       format: int32
                       maximum: 65536
                       minimum: 1
                       type: integer
-                      x-kubernetes-validations:
-                      - message: a disk can only grow
-                        rule: self >= oldSelf
                     storage:
-                      description: Storage defaults to the root disk's.
+                      description: Storage defaults to the root disk's. A disk that
+                        was kept stays where it is.
                       maxLength: 100
                       pattern: ^[a-zA-Z][a-zA-Z0-9_.-]*[a-zA-Z0-9]$
                       type: string
@@ -247,14 +246,12 @@ spec:
                 type: integer
               rootDiskGiB:
                 default: 8
-                description: RootDiskGiB is the least size of the root disk.
+                description: RootDiskGiB is the least size of the root disk. A larger
+                  one is not shrunk.
                 format: int32
                 maximum: 65536
                 minimum: 1
                 type: integer
-                x-kubernetes-validations:
-                - message: a disk can only grow
-                  rule: self >= oldSelf
               runtime:
                 description: Runtime is vm or lxc.
                 enum:
@@ -326,9 +323,11 @@ spec:
               rule: has(self.storage) == has(oldSelf.storage) && (!has(self.storage)
                 || self.storage == oldSelf.storage)
             - fieldPath: .disks
-              message: 'a disk stays for as long as its instance: put it back'
-              rule: '!has(oldSelf.disks) || oldSelf.disks.all(o, has(self.disks) &&
-                self.disks.exists(d, d.name == o.name))'
+              message: 'disks cannot be added or removed: keep those that you need,
+                delete the instance and make it again'
+              rule: has(self.disks) == has(oldSelf.disks) && (!has(self.disks) ||
+                size(self.disks) == size(oldSelf.disks) && oldSelf.disks.all(o, self.disks.exists(d,
+                d.name == o.name)))
           status:
             description: ProxmoxInstanceStatus says where the replicas are.
             properties:

@@ -73,6 +73,11 @@ spec:
                 maxItems: 8
                 type: array
                 x-kubernetes-list-type: set
+              backUpVolumes:
+                description: |-
+                  BackUpVolumes puts the tenant's volumes into Proxmox's backups of its pool: an attached one into its worker's, and
+                  any other into its holder's.
+                type: boolean
               defaultImage:
                 description: DefaultImage names the ProxmoxImage of machines that
                   choose none. It defaults to the first of images, or to the only
