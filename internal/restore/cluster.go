@@ -1,0 +1,228 @@
+package restore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	"sigs.k8s.io/cluster-api/util"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/broker"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/kubeproc"
+	"moorage.dev/moorage/internal/volume"
+)
+
+const (
+	providerIDPrefix = "proxmox://"
+	// startTimeout is how long a control plane may take to answer.
+	startTimeout = 5 * time.Minute
+	pollInterval = time.Second / 4
+)
+
+// ControlPlane takes one cluster's own objects back in time, in a running plane. Its machines and disks stay as they are.
+type ControlPlane struct {
+	Client client.Client
+	// Name and ID are those of the LocalControlPlane when it was backed up, and Version the Kubernetes that it ran.
+	Name        client.ObjectKey
+	ID, Version string
+	// Dir is its directory, into which Stage puts the data.
+	Dir      string
+	Stage    func(context.Context) error
+	Progress func(message string)
+}
+
+// Run returns once the control plane serves the restored data. The cluster is left paused.
+func (cp ControlPlane) Run(ctx context.Context) (*Report, error) {
+	c := cp.Client
+	plane, cluster, err := cp.find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	unit := Unit{clusterKind, cluster.Namespace, cluster.Name}
+	var saved corev1.NodeList
+	if api, err := broker.Connect(ctx, c, unit.key()); err == nil {
+		_ = api.List(ctx, &saved) // A control plane that is down is a common reason for a restore.
+	}
+	if err := unit.pause(ctx, c); err != nil {
+		return nil, err
+	}
+	cp.Progress("Unpacking the data")
+	if err := cp.Stage(ctx); err != nil {
+		if !isPaused(cluster) {
+			err = errors.Join(err, unit.unpause(context.WithoutCancel(ctx), c))
+		}
+		return nil, err
+	}
+	cp.Progress("Restarting the control plane")
+	// Any change brings a reconcile.
+	if err := condition.Record(ctx, c, plane, func() { annotate(plane, marker, time.Now().UTC().Format(time.RFC3339Nano), true) }); err != nil {
+		return nil, err
+	}
+	for deadline := time.Now().Add(startTimeout); kubeproc.HasStaged(cp.Dir); {
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("`moorage up` has not taken the data in %s; `moorage status` may say why", cp.Dir)
+		}
+		if err := sleep(ctx, pollInterval); err != nil {
+			return nil, err
+		}
+	}
+	api, err := awaitAPI(ctx, c, unit.key())
+	if err != nil {
+		return nil, err
+	}
+	machines, err := runningMachines(ctx, c, unit.key())
+	if err != nil {
+		return nil, err
+	}
+	if err := matchNodes(ctx, api, machines, saved.Items, nil); err != nil {
+		return nil, err
+	}
+	return compareClaims(ctx, c, unit)
+}
+
+func (u Unit) unpause(ctx context.Context, c client.Client) error {
+	object, err := u.read(ctx, c)
+	if err != nil {
+		return err
+	}
+	return setPaused(ctx, c, object, false)
+}
+
+// Check makes Run's checks, and changes nothing.
+func (cp ControlPlane) Check(ctx context.Context) error {
+	_, _, err := cp.find(ctx)
+	return err
+}
+
+func (cp ControlPlane) find(ctx context.Context) (*v1alpha1.LocalControlPlane, *clusterv1.Cluster, error) {
+	plane := &v1alpha1.LocalControlPlane{}
+	if err := cp.Client.Get(ctx, cp.Name, plane); client.IgnoreNotFound(err) != nil {
+		return nil, nil, err
+	}
+	cluster, err := util.GetOwnerCluster(ctx, cp.Client, plane.ObjectMeta)
+	switch {
+	case client.IgnoreNotFound(err) != nil:
+		return nil, nil, err
+	case cluster == nil || plane.Spec.ID != cp.ID || !cluster.DeletionTimestamp.IsZero():
+		return nil, nil, fmt.Errorf("the cluster that had the control plane %s was deleted, with its keys and machines, so it cannot be restored alone", cp.Name)
+	}
+	if err := kubeproc.CheckSkew(cp.Version, plane.Spec.Version); err != nil {
+		return nil, nil, fmt.Errorf("Kubernetes %s wrote the backup, and the cluster's %s cannot take that over; use a later backup", cp.Version, plane.Spec.Version) //nolint:staticcheck // a name
+	}
+	return plane, cluster, nil
+}
+
+// compareClaims retains the disks that the restored cluster has never heard of, which its deletion would take along.
+func compareClaims(ctx context.Context, c client.Client, unit Unit) (*Report, error) {
+	handles, err := broker.References(ctx, c, unit.key())
+	if err != nil {
+		return nil, err
+	}
+	entries, err := volume.List(ctx, c, client.InNamespace(unit.Namespace))
+	if err != nil {
+		return nil, err
+	}
+	s := &survey{Report: Report{Paused: []Unit{unit}}}
+	for _, e := range entries {
+		if _, named := handles[e.GetName()]; !named && e.Ledger().Cluster == unit.Name && e.GetDeletionTimestamp().IsZero() {
+			if err := condition.Record(ctx, c, e, func() { e.Ledger().Retain = true }); client.IgnoreNotFound(err) != nil {
+				return nil, err
+			}
+			s.note(Extra, volume.KindOf(e), client.ObjectKeyFromObject(e), "the backup has no claim %s; the disk is retained", e.Ledger().Claim)
+		}
+		delete(handles, e.GetName())
+	}
+	for _, handle := range slices.Sorted(maps.Keys(handles)) {
+		s.note(Missing, volume.Kind, client.ObjectKey{Namespace: unit.Namespace, Name: handle}, "the backup names this disk, which does not exist")
+	}
+	return &s.Report, nil
+}
+
+// awaitAPI returns a client of a cluster once it answers.
+func awaitAPI(ctx context.Context, c client.Reader, cluster client.ObjectKey) (client.Client, error) {
+	for deadline := time.Now().Add(startTimeout); ; {
+		api, err := broker.Connect(ctx, c, cluster)
+		if apierrors.IsNotFound(err) {
+			return nil, err
+		}
+		if err == nil {
+			err = api.List(ctx, &corev1.NodeList{}, client.Limit(1))
+		}
+		if err == nil {
+			return api, nil
+		}
+		if time.Now().After(deadline) {
+			return nil, fmt.Errorf("the cluster's API does not answer (%v); `moorage status` says why", err) //nolint:errorlint // NotFound has a meaning here
+		}
+		if err := sleep(ctx, pollInterval); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// runningMachines returns a cluster's Machines whose VMs have started.
+func runningMachines(ctx context.Context, c client.Reader, cluster client.ObjectKey) ([]clusterv1.Machine, error) {
+	var machines clusterv1.MachineList
+	err := c.List(ctx, &machines, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
+	return slices.DeleteFunc(machines.Items, func(m clusterv1.Machine) bool { return !strings.HasPrefix(m.Spec.ProviderID, providerIDPrefix) }), err
+}
+
+// matchNodes removes the Nodes of VMs that are gone, and gives each machine that has joined its Node back: a kubelet
+// registers only when it starts, and a health check replaces a machine without one. spared holds the ids of other VMs.
+func matchNodes(ctx context.Context, api client.Client, machines []clusterv1.Machine, saved []corev1.Node, spared map[string]bool) error {
+	var nodes corev1.NodeList
+	if err := api.List(ctx, &nodes); err != nil {
+		return err
+	}
+	for i := range nodes.Items {
+		node := &nodes.Items[i]
+		id, ours := strings.CutPrefix(node.Spec.ProviderID, providerIDPrefix)
+		belongs := func(m clusterv1.Machine) bool { return m.Spec.ProviderID == node.Spec.ProviderID || m.Name == node.Name }
+		if ours && !spared[id] && !slices.ContainsFunc(machines, belongs) {
+			if err := api.Delete(ctx, node, client.Preconditions{UID: &node.UID}); client.IgnoreNotFound(err) != nil {
+				return fmt.Errorf("deleting Node %s, whose VM is gone: %w", node.Name, err)
+			}
+		}
+	}
+	for i := range machines {
+		node := nodeOf(&machines[i], saved)
+		if node == nil || slices.ContainsFunc(nodes.Items, func(n corev1.Node) bool { return n.Name == node.Name }) {
+			continue
+		}
+		if err := api.Create(ctx, node); client.IgnoreAlreadyExists(err) != nil {
+			return fmt.Errorf("creating Node %s: %w", node.Name, err)
+		}
+	}
+	return nil
+}
+
+// nodeOf returns a machine's Node as it was saved, or else the little that its kubelet needs, or nil if it had none.
+func nodeOf(m *clusterv1.Machine, saved []corev1.Node) *corev1.Node {
+	if i := slices.IndexFunc(saved, func(n corev1.Node) bool { return n.Spec.ProviderID == m.Spec.ProviderID || n.Name == m.Name }); i >= 0 {
+		node := saved[i].DeepCopy()
+		node.ObjectMeta = metav1.ObjectMeta{Name: node.Name, Labels: node.Labels, Annotations: node.Annotations}
+		return node
+	}
+	name := m.Status.NodeRef.Name
+	if name == "" {
+		return nil
+	}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{
+			Name: name, Labels: map[string]string{corev1.LabelHostname: name, corev1.LabelOSStable: "linux"},
+			Annotations: map[string]string{"volumes.kubernetes.io/controller-managed-attach-detach": "true"},
+		},
+		Spec: corev1.NodeSpec{ProviderID: m.Spec.ProviderID},
+	}
+}

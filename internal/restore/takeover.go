@@ -1,0 +1,305 @@
+package restore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tenant"
+)
+
+const (
+	// leaseMargin is for a call that the original began at the last moment.
+	leaseMargin = 5 * time.Second
+	// stopTimeout is how long a superseded original may take to stop its control planes.
+	stopTimeout = 90 * time.Second
+	dialTimeout = 2 * time.Second
+)
+
+// Takeover makes a read-only plane the only one that writes.
+type Takeover struct {
+	// Client has no cache.
+	Client client.Client
+	// ID tells this copy from any other of the same backup.
+	ID string
+	// Admin is optional. With it the sites' own tokens are replaced too, and need not work.
+	Admin *proxmox.Token
+	// Force goes past the report's obstacles, and pauses the clusters of the tenants that they hide.
+	Force bool
+	// Progress is given a line as each step begins, and Warn what the operator has to do by hand.
+	Progress, Warn func(message string)
+}
+
+// Run returns once controllers may start. It can be repeated after any failure.
+func (t Takeover) Run(ctx context.Context) (*Report, error) {
+	// What can be known beforehand must not cost the original its site.
+	t.Progress("Comparing with Proxmox")
+	s, err := takeSurvey(ctx, t.Client)
+	if err != nil {
+		return nil, err
+	}
+	if replaceable := s.refused && t.Admin != nil; !replaceable {
+		if err := t.refusal(s, "nothing was changed in Proxmox"); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.fence(ctx); err != nil {
+		return nil, err
+	}
+	t.Progress("Comparing again, now that nothing else writes")
+	if s, err = takeSurvey(ctx, t.Client); err != nil {
+		return nil, err
+	}
+	if err := t.refusal(s, "no Moorage manages the sites until you resume again"); err != nil {
+		return nil, err
+	}
+	if err := s.pauseBlind(ctx); err != nil {
+		return nil, err
+	}
+	return &s.Report, s.settle(ctx)
+}
+
+func (t Takeover) refusal(s *survey, state string) error {
+	if len(s.Obstacles) == 0 || t.Force {
+		return nil
+	}
+	var errs []error
+	for _, obstacle := range s.Obstacles {
+		errs = append(errs, errors.New(obstacle))
+	}
+	if s.refused {
+		errs = append(errs, errors.New("a token that was rotated after the backup is replaced if you name an administrator's with --token"))
+	}
+	return errors.Join(append(errs, fmt.Errorf("%s; see to the above, or pass --force", state))...)
+}
+
+func (t Takeover) fence(ctx context.Context) error {
+	sites, err := ownSites(ctx, t.Client)
+	if err != nil || len(sites) == 0 {
+		return err
+	}
+	// A site that needs the operator's hand comes first, so that the original keeps the others meanwhile.
+	slices.SortStableFunc(sites, func(a, b v1alpha1.ProxmoxSite) int {
+		return cmp.Compare(a.Spec.OperatorTokenSecret, b.Spec.OperatorTokenSecret)
+	})
+	each := func(step func(context.Context, *v1alpha1.ProxmoxSite) error) error {
+		for i := range sites {
+			if err := step(ctx, &sites[i]); err != nil {
+				return fmt.Errorf("ProxmoxSite %s: %w", sites[i].Name, site.Explain(err))
+			}
+		}
+		return nil
+	}
+	t.Progress("Taking the sites over")
+	if err := each(t.claim); err != nil {
+		return err
+	}
+	t.Progress(fmt.Sprintf("Waiting %s, after which the original no longer writes", site.WriteLease+leaseMargin))
+	if err := sleep(ctx, site.WriteLease+leaseMargin); err != nil {
+		return err
+	}
+	t.Progress("Waiting for the original's tasks")
+	if err := each(t.awaitTasks); err != nil {
+		return err
+	}
+	t.Progress("Revoking the original's tokens")
+	if err := each(t.revoke); err != nil {
+		return err
+	}
+	t.Progress("Waiting for the original's control planes to stop")
+	return t.awaitControlPlanes(ctx)
+}
+
+// connect returns the most privileged client there is. Unlike a Site's, it does not ask whose turn it is to write.
+func (t Takeover) connect(ctx context.Context, object *v1alpha1.ProxmoxSite, secret string) (*proxmox.Client, error) {
+	spec := object.Spec
+	connection, err := proxmox.Connect(spec.Endpoints, proxmox.Trust{CA: spec.TLS.CA, Fingerprints: spec.TLS.Fingerprints, Insecure: spec.TLS.InsecureSkipVerify})
+	if err != nil {
+		return nil, err
+	}
+	if t.Admin != nil {
+		return connection.As(*t.Admin), nil
+	}
+	token, err := site.ReadToken(ctx, t.Client, secret)
+	return connection.As(token), err
+}
+
+// claim makes the pool with the next number. Proxmox lets only one of two copies do so.
+func (t Takeover) claim(ctx context.Context, object *v1alpha1.ProxmoxSite) error {
+	spec := object.Spec
+	api, err := t.connect(ctx, object, cmp.Or(spec.OperatorTokenSecret, spec.InventoryTokenSecret))
+	if err != nil {
+		return err
+	}
+	pools, err := api.Pools(ctx)
+	if err != nil {
+		return err
+	}
+	number := func(pool proxmox.Pool) int { return site.TakeoverNumber(spec.InstallationID, pool.ID) }
+	pools = slices.DeleteFunc(pools, func(pool proxmox.Pool) bool { return number(pool) == 0 })
+	slices.SortFunc(pools, func(a, b proxmox.Pool) int { return number(b) - number(a) })
+	mine := proxmox.Pool{Comment: "Stops every Moorage but the restored copy " + t.ID + ". Leave it in place."}
+	if len(pools) > 0 && strings.Contains(pools[0].Comment, t.ID) {
+		mine, pools = pools[0], pools[1:]
+	} else {
+		next := site.OwnTakeover(object) + 1
+		if len(pools) > 0 {
+			next = max(next, number(pools[0])+1)
+		}
+		mine.ID = site.TakeoverPool(spec.InstallationID, next)
+		step := site.PoolStep(api, mine)
+		if spec.OperatorTokenSecret == "" && t.Admin == nil {
+			return fmt.Errorf("it has no operator's token; name an administrator's with --token, or run this on a host and resume again: %s", step.Command)
+		}
+		if err := step.Do(ctx); proxmox.Is(err, proxmox.Exists) {
+			return errors.New("another restored copy is taking it over just now; resume only one")
+		} else if err != nil {
+			return err
+		}
+	}
+	if spec.OperatorTokenSecret != "" || t.Admin != nil {
+		for _, earlier := range pools {
+			_ = api.DeletePool(ctx, earlier.ID) // One that stays does no harm.
+		}
+	}
+	return condition.Record(ctx, t.Client, object, func() { annotate(object, site.TakeoverAnnotation, strconv.Itoa(number(mine)), true) })
+}
+
+// awaitTasks waits for the tasks of Moorage's tokens: a clone has no stamp until it ends.
+func (t Takeover) awaitTasks(ctx context.Context, object *v1alpha1.ProxmoxSite) error {
+	api, err := t.connect(ctx, object, cmp.Or(object.Spec.InventoryTokenSecret, object.Spec.OperatorTokenSecret))
+	if err != nil {
+		return err
+	}
+	resources, err := api.Resources(ctx)
+	if err != nil {
+		return err
+	}
+	inventory := site.NewInventory(time.Now(), resources)
+	if err := site.CheckTakeover(object, inventory); err != nil {
+		return err
+	}
+	users, err := t.users(ctx, object)
+	if err != nil {
+		return err
+	}
+	for _, host := range inventory.HostNames() {
+		if !inventory.Hosts[host].Online {
+			continue
+		}
+		tasks, err := api.AllActiveTasks(ctx, host)
+		if err != nil && !proxmox.Is(err, proxmox.HostDown) { // Its guests then show as gaps.
+			return err
+		}
+		for _, task := range tasks {
+			if slices.ContainsFunc(users, func(user string) bool { return strings.Contains(task.UPID, ":"+user) }) {
+				if _, err := api.Wait(ctx, task); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// users returns how the ids of the tokens that Moorage writes with begin.
+func (t Takeover) users(ctx context.Context, object *v1alpha1.ProxmoxSite) ([]string, error) {
+	tenants, err := tenantsOf(ctx, t.Client, object.Name)
+	users, secrets := []string{"moorage-"}, []string{object.Spec.OperatorTokenSecret}
+	for i := range tenants {
+		secrets = append(secrets, tenant.TokenSecret(&tenants[i]))
+	}
+	for _, secret := range secrets {
+		if token, missing := site.ReadToken(ctx, t.Client, secret); missing == nil {
+			user, _, _ := strings.Cut(token.ID(), "!")
+			users = append(users, user+"!")
+		}
+	}
+	return users, err
+}
+
+// revoke has Proxmox enforce what the lease has agreed, on an original that was frozen in the middle of a call.
+func (t Takeover) revoke(ctx context.Context, object *v1alpha1.ProxmoxSite) error {
+	s, err := site.NewRegistry(writable{t.Client}).Open(ctx, object.Name)
+	if err != nil {
+		return err
+	}
+	//ADMIN
+	tenants, err := tenantsOf(ctx, t.Client, object.Name)
+	for i := range tenants {
+		if err := tenant.RevokeTokens(ctx, s, &tenants[i]); err != nil {
+			return err
+		}
+	}
+	return err
+}
+
+// writable shows the sites as they will be once the restore is resumed.
+type writable struct{ client.Reader }
+
+func (w writable) Get(ctx context.Context, key client.ObjectKey, object client.Object, options ...client.GetOption) error {
+	err := w.Reader.Get(ctx, key, object, options...)
+	annotate(object, site.ReadOnlyAnnotation, "", false)
+	return err
+}
+
+// awaitControlPlanes keeps this plane's controllers from working on the original's control planes, which have the same
+// addresses and keys.
+func (t Takeover) awaitControlPlanes(ctx context.Context) error {
+	var planes v1alpha1.LocalControlPlaneList
+	if err := t.Client.List(ctx, &planes); err != nil {
+		return err
+	}
+	deadline := time.Now().Add(stopTimeout)
+	var group errgroup.Group
+	for _, plane := range planes.Items {
+		address := net.JoinHostPort(plane.Spec.Address, strconv.Itoa(int(plane.Spec.Port)))
+		group.Go(func() error {
+			for plane.Spec.ControlPlaneEndpoint.Host != "" && answers(ctx, address) {
+				if time.Now().After(deadline) {
+					return fmt.Errorf("something still serves the control plane %s/%s at %s; run `moorage down` for the original, and resume again", plane.Namespace, plane.Name, address)
+				}
+				if err := sleep(ctx, time.Second/2); err != nil {
+					return err
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	err := group.Wait()
+	if err != nil && ctx.Err() == nil && t.Force { // A proxy in front of this machine answers too.
+		t.Warn(err.Error())
+		return nil
+	}
+	return err
+}
+
+func answers(ctx context.Context, address string) bool {
+	connection, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
+	if err == nil {
+		_ = connection.Close()
+	}
+	return err == nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
