@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/volume"
 )
@@ -64,8 +63,6 @@ type survey struct {
 	lost      map[Unit][]*v1alpha1.ProxmoxMachine
 	// blind holds, by tenant, why not all of its guests could be read.
 	blind map[string]string
-	// refused is set if Proxmox does not accept a site's own token.
-	refused bool
 	// strays holds the ids in the stamps of guests that have no object.
 	strays map[string]bool
 
@@ -127,9 +124,7 @@ func (s *survey) compareSite(ctx context.Context, name string) error {
 	// Proxmox comes first: an object is older than its guest, so a guest that a later list lacks is not merely new.
 	found, err := readSite(ctx, s.sites, name, tenants)
 	if err != nil {
-		problem := condition.From(site.Explain(err))
-		s.refused = s.refused || problem.Reason == site.TokenRefusedReason
-		why := fmt.Sprintf("ProxmoxSite %s cannot be read: %v", name, problem)
+		why := fmt.Sprintf("ProxmoxSite %s cannot be read: %v", name, site.Explain(err))
 		s.Obstacles = append(s.Obstacles, why)
 		for _, t := range tenants {
 			s.blind[t.Name] = why

@@ -35,8 +35,6 @@ type Takeover struct {
 	Client client.Client
 	// ID tells this copy from any other of the same backup.
 	ID string
-	// Admin is optional. With it the sites' own tokens are replaced too, and need not work.
-	Admin *proxmox.Token
 	// Force goes past the report's obstacles, and pauses the clusters of the tenants that they hide.
 	Force bool
 	// Progress is given a line as each step begins, and Warn what the operator has to do by hand.
@@ -51,10 +49,8 @@ func (t Takeover) Run(ctx context.Context) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if replaceable := s.refused && t.Admin != nil; !replaceable {
-		if err := t.refusal(s, "nothing was changed in Proxmox"); err != nil {
-			return nil, err
-		}
+	if err := t.refusal(s, "this Moorage stays read-only"); err != nil {
+		return nil, err
 	}
 	if err := t.fence(ctx); err != nil {
 		return nil, err
@@ -79,9 +75,6 @@ func (t Takeover) refusal(s *survey, state string) error {
 	var errs []error
 	for _, obstacle := range s.Obstacles {
 		errs = append(errs, errors.New(obstacle))
-	}
-	if s.refused {
-		errs = append(errs, errors.New("a token that was rotated after the backup is replaced if you name an administrator's with --token"))
 	}
 	return errors.Join(append(errs, fmt.Errorf("%s; see to the above, or pass --force", state))...)
 }
@@ -123,15 +116,12 @@ func (t Takeover) fence(ctx context.Context) error {
 	return t.awaitControlPlanes(ctx)
 }
 
-// connect returns the most privileged client there is. Unlike a Site's, it does not ask whose turn it is to write.
+// connect returns a client that, unlike a Site's, does not ask whose turn it is to write.
 func (t Takeover) connect(ctx context.Context, object *v1alpha1.ProxmoxSite, secret string) (*proxmox.Client, error) {
 	spec := object.Spec
 	connection, err := proxmox.Connect(spec.Endpoints, proxmox.Trust{CA: spec.TLS.CA, Fingerprints: spec.TLS.Fingerprints, Insecure: spec.TLS.InsecureSkipVerify})
 	if err != nil {
 		return nil, err
-	}
-	if t.Admin != nil {
-		return connection.As(*t.Admin), nil
 	}
 	token, err := site.ReadToken(ctx, t.Client, secret)
 	return connection.As(token), err
@@ -161,8 +151,8 @@ func (t Takeover) claim(ctx context.Context, object *v1alpha1.ProxmoxSite) error
 		}
 		mine.ID = site.TakeoverPool(spec.InstallationID, next)
 		step := site.PoolStep(api, mine)
-		if spec.OperatorTokenSecret == "" && t.Admin == nil {
-			return fmt.Errorf("it has no operator's token; name an administrator's with --token, or run this on a host and resume again: %s", step.Command)
+		if spec.OperatorTokenSecret == "" {
+			return fmt.Errorf("it has no operator's token, so run this on a host, and resume again: %s", step.Command)
 		}
 		if err := step.Do(ctx); proxmox.Is(err, proxmox.Exists) {
 			return errors.New("another restored copy is taking it over just now; resume only one")
@@ -170,7 +160,7 @@ func (t Takeover) claim(ctx context.Context, object *v1alpha1.ProxmoxSite) error
 			return err
 		}
 	}
-	if spec.OperatorTokenSecret != "" || t.Admin != nil {
+	if spec.OperatorTokenSecret != "" {
 		for _, earlier := range pools {
 			_ = api.DeletePool(ctx, earlier.ID) // One that stays does no harm.
 		}
@@ -237,7 +227,6 @@ func (t Takeover) revoke(ctx context.Context, object *v1alpha1.ProxmoxSite) erro
 	if err != nil {
 		return err
 	}
-	//ADMIN
 	tenants, err := tenantsOf(ctx, t.Client, object.Name)
 	for i := range tenants {
 		if err := tenant.RevokeTokens(ctx, s, &tenants[i]); err != nil {

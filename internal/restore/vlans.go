@@ -33,7 +33,6 @@ func (s *survey) compareVLANs(ctx context.Context, f *found) error {
 		}
 		users, err := f.vlanUsers(ctx, zone.Spec.Bridge)
 		if err != nil {
-			s.refused = s.refused || proxmox.Is(err, proxmox.Unauthorized)
 			s.noteGap("", fmt.Sprintf("the rights to the VLANs of zone %s cannot be read: %v", zone.Name, site.Explain(err)))
 			continue
 		}

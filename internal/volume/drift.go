@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
 )
 
 // Drift is how one disk differs from a ledger that is older than Proxmox.
@@ -41,8 +41,8 @@ func (s *Survey) Drifts(ctx context.Context, reader client.Reader) ([]Drift, err
 			drifts = append(drifts, d)
 		}
 	}
-	for e := range maps.Values(s.entries) {
-		if s.holderGone(e) {
+	for _, e := range s.entries {
+		if s.holderGone(e) && !slices.ContainsFunc(drifts, func(d Drift) bool { return d.Was == e }) {
 			drifts = append(drifts, Drift{Was: e, Detail: fmt.Sprintf("its holder VM %d no longer exists", e.Ledger().Holder.VMID)})
 		}
 	}
@@ -70,6 +70,9 @@ func (s *Survey) drift(ctx context.Context, reader client.Reader, h holderFound)
 		d.Is, d.Detail = was.DeepCopyObject().(Entry), fmt.Sprintf("it was finished since, with holder VM %d", h.stamp.VMID)
 		spec := d.Is.Ledger()
 		spec.ID, spec.Holder, spec.ReservedBytes = h.stamp.ID, found.Ledger().Holder, max(spec.ReservedBytes, found.Ledger().ReservedBytes)
+	case int(was.Ledger().Holder.VMID) != h.stamp.VMID:
+		d.Is, d.Detail = was.DeepCopyObject().(Entry), fmt.Sprintf("a fence has given it to holder VM %d", h.stamp.VMID)
+		d.Is.Ledger().Holder = found.Ledger().Holder
 	default:
 		d.Is, cluster = was.DeepCopyObject().(Entry), s.notedCluster(was)
 		if d.Detail = s.movement(d.Is, h, cluster); d.Detail == "" {
@@ -118,6 +121,14 @@ func (d Drift) Correct(ctx context.Context, c client.Client, annotation string) 
 	d.Is.SetAnnotations(meta.Annotations)
 	if d.Was == nil {
 		return c.Create(ctx, d.Is)
+	}
+	if was, is := d.Was.Ledger(), d.Is.Ledger().Holder; was.Made() && was.Holder.VMID != is.VMID {
+		// The schema lets a holder give way only to its successor.
+		err := condition.Save(ctx, c, d.Was, func() { was.Holder.Successor = &v1alpha1.Successor{Host: is.Host, VMID: is.VMID, CarrierVMID: is.VMID} })
+		if err != nil {
+			return err
+		}
+		d.Is.SetResourceVersion(d.Was.GetResourceVersion())
 	}
 	return c.Patch(ctx, d.Is, client.MergeFromWithOptions(d.Was, client.MergeFromWithOptimisticLock{}))
 }
