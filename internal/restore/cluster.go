@@ -188,7 +188,9 @@ func matchNodes(ctx context.Context, api client.Client, machines []clusterv1.Mac
 	for i := range nodes.Items {
 		node := &nodes.Items[i]
 		id, ours := strings.CutPrefix(node.Spec.ProviderID, providerIDPrefix)
-		belongs := func(m clusterv1.Machine) bool { return m.Spec.ProviderID == node.Spec.ProviderID || m.Name == node.Name }
+		belongs := func(m clusterv1.Machine) bool {
+			return m.Spec.ProviderID == node.Spec.ProviderID || m.Name == node.Name
+		}
 		if ours && !spared[id] && !slices.ContainsFunc(machines, belongs) {
 			if err := api.Delete(ctx, node, client.Preconditions{UID: &node.UID}); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("deleting Node %s, whose VM is gone: %w", node.Name, err)
