@@ -108,7 +108,7 @@ type view struct {
 
 func (v *view) converged() error {
 	img := &v1alpha1.ProxmoxImage{}
-	errs := []error{v.ready(client.ObjectKey{Name: v.Name}, img), v.ready(client.ObjectKey{Name: v.Name}, &v1alpha1.ProxmoxSite{})}
+	errs := []error{v.ready(client.ObjectKey{Name: v.Name}, img), v.ready(client.ObjectKey{Name: v.Name}, &v1alpha1.ProxmoxSite{}), v.tokensAtRest()}
 	for _, template := range img.Spec.Templates {
 		if v.accounted[int(template.VMID)] = true; !v.site.Guests[int(template.VMID)].Template {
 			errs = append(errs, fmt.Errorf("VM %d is no template", template.VMID))

@@ -7,15 +7,10 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"sync/atomic"
 
-	"github.com/stretchr/testify/require"
-
 	"moorage.dev/moorage/internal/sim"
-	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/stamp"
-	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/test/lab"
 )
 
@@ -163,17 +158,5 @@ func migrations(r *run) effect {
 			}
 		}
 	}
-	return effect{}
-}
-
-// rotatedToken revokes a tenant's token, for Moorage to replace, while the tenant asks for a volume.
-func rotatedToken(r *run) effect {
-	t := pick(r, r.tenants...)
-	token, err := site.ReadToken(r.T.Context(), r.Env.Client, tenant.TokenSecret(t.grant))
-	require.NoError(r.T, err)
-	user, name, _ := strings.Cut(token.ID(), "!")
-	_, err = r.do("DELETE", "/access/users/"+user+"/token/"+name)
-	require.NoError(r.T, err)
-	r.addVolume(t)
 	return effect{}
 }

@@ -29,8 +29,7 @@ func soak(t *testing.T, m moorage, seed uint64) {
 		}
 	})
 	r := &run{random: rand.New(rand.NewPCG(seed, 0))}
-	r.world = newWorld(t, m, r.layout())
-	r.front.random = rand.New(rand.NewPCG(seed, 1))
+	r.world = newWorld(t, m, r.layout(seed))
 	r.populate()
 	r.settle()
 	for _, i := range r.random.Perm(len(faults)) {
@@ -40,9 +39,9 @@ func soak(t *testing.T, m moorage, seed uint64) {
 	r.tearDown()
 }
 
-func (r *run) layout() layout {
+func (r *run) layout(seed uint64) layout {
 	moment := func() time.Duration { return time.Duration(r.random.IntN(15)) * time.Millisecond }
-	l := layout{tenants: 3, imageStorage: pick(r, ceph, local), version: pick(r, 8, 9)}
+	l := layout{seed: seed, tenants: 3, imageStorage: pick(r, ceph, local), version: pick(r, 8, 9)}
 	l.limits.TasksPerSite, l.limits.TasksPerHost, l.limits.TasksPerStorage = pick[int32](r, 3, 32), pick[int32](r, 2, 8), pick[int32](r, 1, 4)
 	l.latency = sim.Latency{
 		LinkedClone: moment(), Upload: moment(), Import: moment(), Task: moment(), Start: moment(), Stop: moment(), Destroy: moment(),

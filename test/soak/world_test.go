@@ -2,6 +2,7 @@ package soak
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"sync"
 	"testing"
@@ -25,7 +26,11 @@ var (
 	storages = []string{ceph, files, local, thick}
 )
 
+// orphanVMID is borne by a stranger's disk, and by no guest.
+const orphanVMID = lab.FirstVMID + 1
+
 type layout struct {
+	seed             uint64
 	tenants, version int
 	imageStorage     string
 	limits           v1alpha1.SiteLimits
@@ -58,7 +63,7 @@ func newWorld(t *testing.T, m moorage, l layout) *world {
 	topology.Version = l.version
 	topology.Storages = append(topology.Storages, sim.Storage{Name: ceph, Type: "rbd"}, sim.Storage{Name: thick, Type: "zfspool", CapacityGiB: 128})
 	w := &world{Lab: lab.ForTenants(t, sim.Options{Topology: topology, Latency: l.latency}), moorage: m, strangers: map[int]bool{}, began: time.Now()}
-	w.front = &front{world: w}
+	w.front = &front{world: w, random: rand.New(rand.NewPCG(l.seed, 1))}
 	w.Front(w.front)
 	t.Cleanup(func() {
 		if w.journalMu.Lock(); t.Failed() {
@@ -69,12 +74,13 @@ func newWorld(t *testing.T, m moorage, l layout) *world {
 	w.Foreign(func() {
 		w.Admin("POST", "/pools", "poolid", "production")
 		w.RunVM(hosts[0], lab.FirstVMID, "pool", "production", "onboot", "1")
-		w.Admin("POST", "/nodes/"+hosts[1]+"/storage/"+local+"/content", "vmid", "1001", "filename", "vm-1001-disk-0", "size", "4M")
+		w.Admin("POST", "/nodes/"+hosts[1]+"/storage/"+local+"/content", "vmid", fmt.Sprint(orphanVMID), "filename", fmt.Sprintf("vm-%d-disk-0", orphanVMID), "size", "4M")
 	})
-	w.strangers[lab.FirstVMID], w.strangers[1001] = true, true
+	w.strangers[lab.FirstVMID], w.strangers[orphanVMID] = true, true
 
 	site := w.Site()
 	site.Spec.Limits = l.limits
+	w.allowRotation(site)
 	if l.otherEndpoints != nil {
 		site.Spec.Endpoints = append(l.otherEndpoints(w.Lab), site.Spec.Endpoints...)
 	}
