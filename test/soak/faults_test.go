@@ -16,6 +16,8 @@ type fault struct {
 	begin func(*run) effect
 	// onTop says that it may come on top of any other, and fromRest that all must have converged before it.
 	onTop, fromRest bool
+	// meetsNewGuests says that it is felt only if a tenant asks for more. So is one that may come on top.
+	meetsNewGuests bool
 }
 
 type effect struct {
@@ -32,14 +34,14 @@ var faults = []fault{
 	{name: "lock timeouts", begin: lockTimeouts, onTop: true},
 	{name: "a stale inventory", begin: staleInventory, onTop: true},
 	{name: "a lost host", begin: lostHost, fromRest: true},
-	{name: "lost quorum", begin: lostQuorum},
+	{name: "lost quorum", begin: lostQuorum, meetsNewGuests: true},
 	{name: "a full storage", begin: fullStorage},
 	{name: "a backup's lock", begin: backupLock},
 	{name: "rotated tokens", begin: rotatedTokens},
 	{name: "a revoked token", begin: revokedToken},
 	{name: "migrations", begin: migrations},
 	{name: "hand-made clones", begin: handMadeClones},
-	{name: "foreign VMs taking VMIDs", begin: takenVMIDs},
+	{name: "foreign VMs taking VMIDs", begin: takenVMIDs, meetsNewGuests: true},
 }
 
 func (r *run) lay(t *trap) effect { return effect{felt: t.felt, end: r.front.set(t)} }

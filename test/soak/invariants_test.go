@@ -82,6 +82,9 @@ func (w *world) settle() {
 func (w *world) converge() (v *view) {
 	w.T.Helper()
 	w.await(func() (err error) {
+		if err := w.reported(); err != nil {
+			return fmt.Errorf("not converged: %w", err)
+		}
 		// The cache is the cheap one to wait on.
 		for _, reader := range []client.Reader{w.cache, w.Env.Client} {
 			v = &view{world: w, reader: reader, site: w.Sim.Snapshot(), vms: map[*worker]sim.Guest{}, disks: map[*disk]sim.Volume{}, accounted: map[int]bool{}}
@@ -91,8 +94,27 @@ func (w *world) converge() (v *view) {
 		}
 		return nil
 	})
+	w.requireNoHarm()
 	w.note("converged")
 	return v
+}
+
+// reported is the cheapest part of converging: the first machine or disk that says that it has not.
+func (w *world) reported() error {
+	v := &view{world: w, reader: w.cache}
+	for _, t := range w.tenants {
+		for _, asked := range t.workers {
+			if err := v.ready(t.key(asked.name), &v1alpha1.ProxmoxMachine{}); err != nil {
+				return err
+			}
+		}
+		for _, d := range t.disks {
+			if err := v.ready(t.key(d.name), t.entry(d)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // view compares what the tenants have asked for with Kubernetes and Proxmox.

@@ -71,7 +71,7 @@ func lostQuorum(r *run) effect {
 	}
 }
 
-// fullStorage has a stranger's disk take what is left on each host, and asks for a volume and a machine there.
+// fullStorage has a stranger's disk take what is left on each host, and asks for a volume there.
 func fullStorage(r *run) effect {
 	const owner, name = "99999", "vm-99999-disk-0"
 	content := func(host string) string { return "/nodes/" + host + "/storage/" + thick + "/content" }
@@ -90,7 +90,10 @@ func fullStorage(r *run) effect {
 	}
 	made := r.lay(&trap{suits: func(c call) bool { return strings.HasPrefix(c.Params.Get("scsi0"), thick+":") }, ways: []way{faulty("meets a full storage", sim.Fault{})}})
 	t := pick(r, r.tenants...)
-	t.addVolume(thick, t.addWorker(thick))
+	if r.chance(30) {
+		t.addWorker(thick)
+	}
+	t.addVolume(thick, r.workerOrNone(t))
 	return effect{felt: made.felt, end: func() {
 		made.end()
 		for _, host := range hosts {

@@ -57,8 +57,7 @@ func (r *run) populate() {
 	}
 	r.database = first.addVolume(pick(r, ceph, files), r.pair[0])
 	for _, t := range r.tenants[1:] {
-		r.scaleUp(t)
-		r.addVolume(t)
+		t.addVolume(pick(r, storages...), t.addWorker(pick(r, ceph, local, thick)))
 	}
 }
 
@@ -74,7 +73,10 @@ func (r *run) endure(f fault) {
 		r.note("FAULT %s, on top", other.name)
 		ends = append(ends, other.begin(r).end)
 	}
-	r.work()
+	if f.onTop || f.meetsNewGuests {
+		r.askForMore()
+	}
+	r.change()
 	if effect.felt != nil {
 		r.await(effect.felt)
 	}

@@ -41,7 +41,7 @@ func rotatedTokens(r *run) effect {
 	return effect{}
 }
 
-// revokedToken takes a tenant's token away by hand, while the tenant asks for a volume.
+// revokedToken takes a tenant's token away by hand, while one of its volumes is to grow.
 func revokedToken(r *run) effect {
 	t := pick(r, r.tenants...)
 	r.await(func() error {
@@ -51,7 +51,7 @@ func revokedToken(r *run) effect {
 		_, err = r.do("DELETE", "/access/users/"+user+"/token/"+name)
 		return err
 	})
-	r.addVolume(t)
+	r.growVolume(t)
 	return effect{}
 }
 

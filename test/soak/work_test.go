@@ -6,16 +6,18 @@ import (
 	"moorage.dev/moorage/internal/volume"
 )
 
-// work has tenants ask for a few things. The first is something new, so that every fault has calls to meet.
-func (r *run) work() {
-	pick(r, r.scaleUp, r.addVolume)(pick(r, r.tenants...))
-	for range 1 + r.random.IntN(3) {
-		pick(r, r.scaleDown, r.scaleDown, r.moveVolume, r.moveVolume, r.moveVolume, r.growVolume, r.copyDisk, r.deleteDisk)(pick(r, r.tenants...))
+// askForMore is sure to bring calls that make a guest.
+func (r *run) askForMore() { pick(r, r.scaleUp, r.addVolume)(pick(r, r.tenants...)) }
+
+// change has tenants change a thing or two.
+func (r *run) change() {
+	for range 1 + r.random.IntN(2) {
+		pick(r, r.scaleDown, r.moveVolume, r.moveVolume, r.moveVolume, r.growVolume, r.copyDisk, r.deleteDisk)(pick(r, r.tenants...))
 	}
 }
 
 func (r *run) scaleUp(t *tenancy) {
-	for range pick(r, 1, 1, 2) {
+	for range pick(r, 1, 1, 1, 2) {
 		t.addWorker(pick(r, ceph, local, thick))
 	}
 }

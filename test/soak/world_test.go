@@ -29,6 +29,9 @@ var (
 // orphanVMID is borne by a stranger's disk, and by no guest.
 const orphanVMID = lab.FirstVMID + 1
 
+// harmInterval only saves work: harm stays, and is looked for again after each fault.
+const harmInterval = 2 * time.Second
+
 type layout struct {
 	seed             uint64
 	tenants, version int
@@ -98,11 +101,15 @@ func newWorld(t *testing.T, m moorage, l layout) *world {
 	return w
 }
 
-// await waits for check, and fails at once if harm is done meanwhile.
+// await waits for check, and fails early if harm is done meanwhile.
 func (w *world) await(check func() error) {
 	w.T.Helper()
+	looked := time.Now()
 	testkit.Eventually(w.T, func() error {
-		w.requireNoHarm()
+		if time.Since(looked) > harmInterval {
+			w.requireNoHarm()
+			looked = time.Now()
+		}
 		return check()
 	})
 }
