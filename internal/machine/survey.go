@@ -65,6 +65,9 @@ func (p *pass) devices(ctx context.Context, needs *v1alpha1.Reserved) (map[strin
 
 // storageUnfit says why a host's storages cannot do what the machine asks of them.
 func (r request) storageUnfit(host string) string {
+	if why := r.unfit[host]; why != "" {
+		return why
+	}
 	storages := r.inventory.Hosts[host].Storages
 	if len(r.source.Templates) > 0 && r.template(host) == nil && !storages[r.source.OnDemandStorage()].Usable() {
 		return "cannot reach the image's template; put a copy there, or keep it on shared storage"
