@@ -64,9 +64,11 @@ require (
 	filippo.io/hpke v0.4.0 // indirect
 	github.com/NYTimes/gziphandler v1.1.1 // indirect
 	github.com/go-logr/zapr v1.3.0 // indirect
+	github.com/moby/sys/mountinfo v0.8.0 // indirect
 	github.com/robfig/cron/v3 v3.0.1 // indirect
 	github.com/rogpeppe/go-internal v1.16.0 // indirect
 	go.etcd.io/etcd/etcdutl/v3 v3.6.17 // indirect
+	k8s.io/cri-api v0.36.3 // indirect
 )
 
 require (

@@ -186,6 +186,13 @@ func testDeletesOnlyWithProof(f *fixture) {
 	machine, node = initialised(corev1.ConditionUnknown)
 	require.NoError(f, f.management.Client.Delete(f.Context(), machine))
 	f.assertUntouched(node)
+
+	machine = f.startedMachine("a")
+	f.setReady(machine, condition.Blocked(v1alpha1.GuestGoneReason, "gone"))
+	f.assertUntouched(f.register(machine.Spec.ID, func(node *corev1.Node) {
+		node.Spec.ProviderID = v1alpha1.HostProviderPrefix + "pve1"
+		setNodeReady(node, corev1.ConditionUnknown)
+	}))
 }
 
 func testIdle(f *fixture) {

@@ -40,6 +40,10 @@ func machineIdentities(object client.Object) []string {
 
 // machineOf returns nil for an unknown Node. Whatever a Node claims to be, only its own cluster's machines count.
 func (r *Reconciler) machineOf(ctx context.Context, cluster client.ObjectKey, node *corev1.Node) (*v1alpha1.ProxmoxMachine, error) {
+	// A Proxmox host is no machine, whatever its firmware says.
+	if strings.HasPrefix(node.Spec.ProviderID, v1alpha1.HostProviderPrefix) {
+		return nil, nil
+	}
 	for _, identity := range nodeIdentities(node) {
 		var machines v1alpha1.ProxmoxMachineList
 		err := r.Client.List(ctx, &machines, client.InNamespace(cluster.Namespace),

@@ -12,15 +12,11 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"moorage.dev/moorage/internal/cloud"
-	"moorage.dev/moorage/internal/cluster"
-	"moorage.dev/moorage/internal/image"
-	"moorage.dev/moorage/internal/ipam"
-	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/network"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/site"
-	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/volume"
+	"moorage.dev/moorage/test/lab"
 )
 
 var whole = planetest.Options{ClusterAPI: true, Kubeadm: true}
@@ -65,12 +61,7 @@ func runMoorage(t *testing.T, env *planetest.Env) {
 		c, live := mgr.GetClient(), mgr.GetAPIReader()
 		sites := site.NewRegistry(c)
 		return errors.Join(
-			(&site.Reconciler{Client: c, Sites: sites}).SetupWithManager(mgr),
-			(&tenant.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
-			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
-			(&cluster.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			lab.MachineControllers(t, mgr, sites),
 			(&network.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 			(&volume.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 			(&cloud.Reconciler{Client: c, ClusterCache: clusters}).SetupWithManager(mgr),

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/sim/sandbox"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/rig"
@@ -29,6 +30,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
+	kubeproc.RunChild()
 	if os.Getenv(envGuests) == "" || os.Getenv(envIsolated) != "" || sandbox.Check() != nil {
 		rig.Main(m)
 	}

@@ -12,13 +12,9 @@ import (
 
 	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/csi"
-	"moorage.dev/moorage/internal/image"
-	"moorage.dev/moorage/internal/ipam"
-	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/site"
-	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/volume"
 	"moorage.dev/moorage/test/lab"
 )
@@ -41,11 +37,7 @@ func startManager(t *testing.T) *csi.Service {
 		sites := site.NewRegistry(c)
 		service.Client, service.APIReader, service.Sites = c, live, sites
 		return errors.Join(
-			(&site.Reconciler{Client: c, Sites: sites}).SetupWithManager(mgr),
-			(&tenant.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
-			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
-			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			lab.MachineControllers(t, mgr, sites),
 			(&volume.Reconciler{Client: c, APIReader: live, Sites: sites, References: broker.References}).SetupWithManager(mgr),
 			service.SetupWithManager(mgr),
 		)

@@ -3,20 +3,14 @@
 package provider
 
 import (
-	"errors"
 	"testing"
 
 	"golang.org/x/sync/errgroup"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"moorage.dev/moorage/internal/cluster"
-	"moorage.dev/moorage/internal/image"
-	"moorage.dev/moorage/internal/ipam"
-	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/site"
-	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/test/lab"
 )
 
@@ -33,16 +27,7 @@ type scenario struct {
 
 func TestProvider(t *testing.T) {
 	planetest.Shared(t).Manager(t, func(mgr ctrl.Manager) error {
-		c, live := mgr.GetClient(), mgr.GetAPIReader()
-		sites := site.NewRegistry(c)
-		return errors.Join(
-			(&site.Reconciler{Client: c, Sites: sites}).SetupWithManager(mgr),
-			(&tenant.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
-			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
-			(&cluster.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-		)
+		return lab.MachineControllers(t, mgr, site.NewRegistry(mgr.GetClient()))
 	})
 	var group errgroup.Group
 	group.SetLimit(parallelScenarios)

@@ -17,15 +17,10 @@ import (
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/apps"
-	"moorage.dev/moorage/internal/cluster"
-	"moorage.dev/moorage/internal/image"
-	"moorage.dev/moorage/internal/ipam"
-	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/network"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/site"
-	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/lab"
 )
@@ -35,12 +30,7 @@ func TestNetworks(t *testing.T) {
 		c, live := mgr.GetClient(), mgr.GetAPIReader()
 		sites := site.NewRegistry(c)
 		return errors.Join(
-			(&site.Reconciler{Client: c, Sites: sites}).SetupWithManager(mgr),
-			(&tenant.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
-			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
-			(&cluster.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			lab.MachineControllers(t, mgr, sites),
 			(&network.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 			(&apps.VPCReconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
 		)

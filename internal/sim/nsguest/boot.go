@@ -25,6 +25,8 @@ var (
 	programsScript string
 	//go:embed init.sh
 	initScript string
+	//go:embed worker.sh
+	workerScript string
 	//go:embed containerd.toml
 	containerdConfig string
 )
@@ -58,7 +60,7 @@ func (g *Guests) run(ctx context.Context, worker *talosguest.Worker) error {
 	}
 	return network.Run(ctx, sandbox.Command{
 		Args: slices.Concat(
-			[]string{"sh", "-ec", programsScript + initScript, "init", worker.Hostname, strconv.Itoa(worker.Machine.MemoryMiB << 10), devices, g.kubelet},
+			[]string{"sh", "-ec", programsScript + initScript + workerScript, "init", worker.Hostname, strconv.Itoa(worker.Machine.MemoryMiB << 10), devices, g.kubelet},
 			worker.KubeletArgs,
 		),
 		Dir: dir, Env: []string{guestPath}, Output: worker.Console,
@@ -118,15 +120,23 @@ func linkCommands(links []talosguest.Link) []string {
 
 // install lays out what init.sh expects. The disk of an earlier boot is kept.
 func install(ctx context.Context, dir string, worker *talosguest.Worker) error {
-	files := map[string]string{
-		"/etc/containerd/config.toml": containerdConfig,
-		"/etc/machine-id":             worker.Machine.UUID + "\n",
-		"/etc/os-release":             "PRETTY_NAME=\"Simulated Talos, in namespaces\"\n",
-		"/etc/passwd":                 "root:x:0:0::/:/bin/sh\n",
-		"/etc/group":                  "root:x:0:\n",
-		"/etc/nsswitch.conf":          "hosts: files dns\n",
-	}
+	files := systemFiles(worker.Machine.UUID, "Simulated Talos")
+	files["/etc/containerd/config.toml"] = containerdConfig
 	maps.Copy(files, worker.Files)
+	return makeDisk(ctx, dir, files, worker.DiskSize)
+}
+
+func systemFiles(machineID, system string) map[string]string {
+	return map[string]string{
+		"/etc/machine-id":    machineID + "\n",
+		"/etc/os-release":    "PRETTY_NAME=\"" + system + ", in namespaces\"\n",
+		"/etc/passwd":        "root:x:0:0::/:/bin/sh\n",
+		"/etc/group":         "root:x:0:\n",
+		"/etc/nsswitch.conf": "hosts: files dns\n",
+	}
+}
+
+func makeDisk(ctx context.Context, dir string, files map[string]string, size int64) error {
 	for name, content := range files {
 		if err := writeFile(filepath.Join(dir, "files", name), content, 0o644); err != nil {
 			return err
@@ -139,7 +149,7 @@ func install(ctx context.Context, dir string, worker *talosguest.Worker) error {
 	}
 	// Without a journal or inode tables, the file stays sparse.
 	format := exec.CommandContext(ctx, "mkfs.ext4", "-qF", "-O", "^has_journal", "-E", "lazy_itable_init=1",
-		filepath.Join(dir, "disk"), fmt.Sprintf("%dk", worker.DiskSize>>10))
+		filepath.Join(dir, "disk"), fmt.Sprintf("%dk", size>>10))
 	if output, err := format.CombinedOutput(); err != nil {
 		return fmt.Errorf("formatting the boot disk: %w: %s", err, output)
 	}

@@ -1,5 +1,5 @@
-# A guest's first process. Its working directory has the boot disk, and under files/ what to put on it.
-# Arguments: host name, memory in KiB, the directory of its devices, the kubelet's path, the kubelet's arguments.
+# The start of a guest's first process. Its working directory has the boot disk, and under files/ what to put on it.
+# Arguments: host name, memory in KiB, the directory of its devices, the kubelet's path, and those of the rest.
 hostname=$1 memory=$2 devices=$3 kubelet=$4
 shift 4
 umask 022
@@ -63,12 +63,9 @@ if [ ! -e sys/class/dmi/id/product_uuid ]; then
 fi
 show sys/class/dmi/id/product_uuid "$(cat etc/machine-id)"
 
-pivot_root . .
-umount -l .
-cd /
-mount --make-rshared /
-
-keep_running containerd &
-until [ -S /run/containerd/containerd.sock ]; do sleep 0.1; done
-keep_running /opt/bin/kubelet "$@" &
-wait
+enter_root() {
+	pivot_root . .
+	umount -l .
+	cd /
+	mount --make-rshared /
+}

@@ -22,16 +22,11 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"moorage.dev/moorage/internal/cluster"
 	"moorage.dev/moorage/internal/csi"
 	"moorage.dev/moorage/internal/csinode/nodetest"
-	"moorage.dev/moorage/internal/image"
-	"moorage.dev/moorage/internal/ipam"
-	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/site"
-	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/internal/volume"
 	"moorage.dev/moorage/test/lab"
@@ -47,12 +42,7 @@ func TestSanity(t *testing.T) {
 		sites := site.NewRegistry(c)
 		service = &csi.Service{Client: c, APIReader: live, Sites: sites}
 		return errors.Join(
-			(&site.Reconciler{Client: c, Sites: sites}).SetupWithManager(mgr),
-			(&tenant.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
-			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
-			(&cluster.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			lab.MachineControllers(t, mgr, sites),
 			(&volume.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 			service.SetupWithManager(mgr),
 		)

@@ -1,0 +1,100 @@
+package hostjoin
+
+import (
+	_ "embed"
+	"fmt"
+	"net/netip"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	kubeletv1 "k8s.io/kubelet/config/v1beta1"
+	"sigs.k8s.io/yaml"
+
+	"moorage.dev/moorage/api/v1alpha1"
+)
+
+//go:embed containerd.toml
+var runtimeConfig string
+
+// KillMode keeps pods running through a restart of containerd.
+const runtimeUnitText = `[Unit]
+Description=containerd for Moorage's kubelet
+After=network.target local-fs.target
+
+[Service]
+Type=notify
+ExecStart=containerd --config ` + runtimeConfigFile + `
+Restart=always
+RestartSec=5
+Delegate=yes
+KillMode=process
+TasksMax=infinity
+
+[Install]
+WantedBy=multi-user.target
+`
+
+const kubeletUnitFormat = `[Unit]
+Description=kubelet of this Proxmox host
+Wants=network-online.target ` + runtimeUnit + `
+After=network-online.target ` + runtimeUnit + `
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart=` + kubeletProgram + ` --config=` + kubeletConfigFile + ` \
+  --bootstrap-kubeconfig=` + bootstrapKubeconfig + ` --kubeconfig=` + kubeletKubeconfig + ` \
+  --hostname-override=%[1]s --node-ip=%[2]s --node-labels=` + v1alpha1.HostNodeKey + `=true,` + v1alpha1.HostLabel + `=%[1]s
+Restart=always
+RestartSec=5
+
+[Install]
+WantedBy=multi-user.target
+`
+
+type file struct{ path, text string }
+
+// render relies on the node's name being a DNS label, and on its address having no zone.
+func render(c *cluster, node string, address netip.Addr, reserved reservation) ([]file, error) {
+	config, err := yaml.Marshal(kubeletConfig(c, node, reserved))
+	return []file{
+		{authorityFile, string(c.authority)},
+		{runtimeConfigFile, runtimeConfig},
+		{kubeletConfigFile, string(config)},
+		{unitDir + "/" + runtimeUnit, runtimeUnitText},
+		{unitDir + "/" + kubeletUnit, fmt.Sprintf(kubeletUnitFormat, node, address)},
+	}, err
+}
+
+func kubeletConfig(c *cluster, node string, reserved reservation) kubeletv1.KubeletConfiguration {
+	return kubeletv1.KubeletConfiguration{
+		TypeMeta:                 metav1.TypeMeta{APIVersion: kubeletv1.SchemeGroupVersion.String(), Kind: "KubeletConfiguration"},
+		Authentication:           kubeletv1.KubeletAuthentication{X509: kubeletv1.KubeletX509Authentication{ClientCAFile: authorityFile}},
+		RotateCertificates:       true,
+		ClusterDNS:               c.dns,
+		ClusterDomain:            c.domain,
+		ProviderID:               v1alpha1.HostProviderPrefix + node,
+		RegisterWithTaints:       []corev1.Taint{{Key: v1alpha1.HostNodeKey, Value: "true", Effect: corev1.TaintEffectNoSchedule}},
+		SystemReserved:           map[string]string{"memory": reserved.memory.String(), "cpu": reserved.cpu.String()},
+		ContainerRuntimeEndpoint: "unix://" + runtimeSocket,
+		CgroupDriver:             "systemd",
+		VolumePluginDir:          kubeletDir + "/volume-plugins",
+		// Proxmox's installer makes swap, which pods still do not get.
+		FailSwapOn: new(false),
+		// The host's firewall is Proxmox's.
+		MakeIPTablesUtilChains: new(false),
+		// The default would have a guest killed before the kubelet.
+		OOMScoreAdj: new(int32(0)),
+	}
+}
+
+func (c *cluster) bootstrapConfig(token string) ([]byte, error) {
+	const name = "bootstrap"
+	return clientcmd.Write(clientcmdapi.Config{
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.server, TLSServerName: c.serverName, CertificateAuthority: authorityFile}},
+		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
+		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
+		CurrentContext: name,
+	})
+}

@@ -1,0 +1,116 @@
+package hostjoin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"syscall"
+
+	"github.com/moby/sys/mountinfo"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
+	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
+)
+
+// podsSlice is where a kubelet keeps its pods' cgroups.
+const podsSlice = "kubepods.slice"
+
+func stopWorker(ctx context.Context) error {
+	if err := removeUnit(ctx, kubeletUnit); err != nil {
+		return err
+	}
+	// Containers outlive containerd, and only it can end them properly.
+	if exists(unitDir+"/"+runtimeUnit) && exists(kubeletDir) {
+		if err := systemctl(ctx, "start", runtimeUnit); err != nil {
+			return err
+		}
+		if err := removePods(ctx); err != nil {
+			return err
+		}
+	}
+	if systemctl(ctx, "is-active", podsSlice) == nil {
+		if err := systemctl(ctx, "stop", podsSlice); err != nil {
+			return err
+		}
+	}
+	return removeUnit(ctx, runtimeUnit)
+}
+
+func removeUnit(ctx context.Context, unit string) error {
+	if !exists(unitDir + "/" + unit) {
+		return nil
+	}
+	if err := systemctl(ctx, "disable", "--now", unit); err != nil {
+		return err
+	}
+	return errors.Join(os.Remove(unitDir+"/"+unit), systemctl(ctx, "daemon-reload"))
+}
+
+func removePods(ctx context.Context) error {
+	connection, err := grpc.NewClient("unix://"+runtimeSocket, grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithDefaultServiceConfig(retryWhileStarting))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = connection.Close() }()
+	runtime := cri.NewRuntimeServiceClient(connection)
+	pods, err := runtime.ListPodSandbox(ctx, &cri.ListPodSandboxRequest{})
+	if err != nil {
+		return fmt.Errorf("asking containerd for its pods: %w", err)
+	}
+	for _, pod := range pods.GetItems() {
+		_, err := runtime.StopPodSandbox(ctx, &cri.StopPodSandboxRequest{PodSandboxId: pod.GetId()})
+		if err == nil {
+			_, err = runtime.RemovePodSandbox(ctx, &cri.RemovePodSandboxRequest{PodSandboxId: pod.GetId()})
+		}
+		if err != nil {
+			return fmt.Errorf("removing pod %s/%s: %w", pod.GetMetadata().GetNamespace(), pod.GetMetadata().GetName(), err)
+		}
+	}
+	return nil
+}
+
+// retryWhileStarting covers the moment in which containerd listens, and still reads its state.
+const retryWhileStarting = `{"methodConfig": [{"name": [{}], "retryPolicy": {"maxAttempts": 5, "initialBackoff": "1s",
+	"maxBackoff": "8s", "backoffMultiplier": 2, "retryableStatusCodes": ["UNKNOWN", "UNAVAILABLE"]}}]}`
+
+// removeUnmounted removes nothing while anything is mounted within, since that may be a volume's data. A directory that
+// is a mount point itself is the operator's file system, and is emptied.
+func removeUnmounted(dirs []string) error {
+	for _, dir := range dirs {
+		resolved, err := filepath.EvalSymlinks(dir)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return err
+		}
+		if err := unmountWithin(resolved); err != nil {
+			return err
+		}
+	}
+	for _, dir := range dirs {
+		if err := os.RemoveAll(dir); err != nil && !errors.Is(err, syscall.EBUSY) {
+			return err
+		}
+	}
+	return nil
+}
+
+func unmountWithin(dir string) error {
+	for {
+		mounts, err := mountinfo.GetMounts(mountinfo.PrefixFilter(dir))
+		mounts = slices.DeleteFunc(mounts, func(m *mountinfo.Info) bool { return m.Mountpoint == dir })
+		if err != nil || len(mounts) == 0 {
+			return err
+		}
+		// The last one is beneath no other.
+		last := mounts[len(mounts)-1].Mountpoint
+		if err := syscall.Unmount(last, 0); err != nil {
+			return fmt.Errorf("cannot unmount %s: %w; end what uses it (`fuser -vm` lists that)", last, err)
+		}
+	}
+}

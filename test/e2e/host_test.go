@@ -1,0 +1,202 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"net/netip"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"moorage.dev/moorage/internal/kubebin"
+	"moorage.dev/moorage/internal/kubeproc"
+	"moorage.dev/moorage/internal/pki"
+	"moorage.dev/moorage/internal/sim/fabric"
+	"moorage.dev/moorage/internal/sim/nsguest"
+	"moorage.dev/moorage/internal/sim/sandbox"
+	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/rig"
+)
+
+const (
+	hostAddress = "198.18.0.2"
+	// hostState lists what join could leave behind, but for containerd's directory of sockets and the tests' own files.
+	hostState = `find / -xdev ! -path '/srv/*' | sort; ls /run | grep moorage; cut -d ' ' -f 5 /proc/self/mountinfo | sort
+		systemctl list-units --all --plain --no-legend 'moorage*' 'kubepods*' 'cri-*'; cat /proc/sys/kernel/panic
+		grep -hE 'workload|containerd|kubelet' /proc/[0-9]*/comm`
+	join  = "/srv/moorage host join --kubeconfig /srv/admin.kubeconfig --kubelet /opt/bin/kubelet --reserve-cpu 500m"
+	leave = "/srv/moorage host leave --kubeconfig /srv/admin.kubeconfig"
+
+	hostWorkloads = `apiVersion: apps/v1
+kind: DaemonSet
+metadata: {name: agent}
+spec:
+  selector: {matchLabels: {app: agent}}
+  template:
+    metadata: {labels: {app: agent}}
+    spec:
+      hostNetwork: true
+      tolerations: [{operator: Exists}]
+      containers: [{name: main, image: "registry.k8s.io/workload:v1"}]
+---
+apiVersion: apps/v1
+kind: ReplicaSet
+metadata: {name: db}
+spec:
+  selector: {matchLabels: {app: db}}
+  template:
+    metadata: {labels: {app: db}}
+    spec:
+      hostNetwork: true
+      tolerations: [{key: moorage.dev/proxmox-host, operator: Exists}, {key: node.kubernetes.io/not-ready, operator: Exists}]
+      containers: [{name: main, image: "registry.k8s.io/workload:v1"}]
+`
+)
+
+func TestHostJoinsAndLeaves(t *testing.T) {
+	needGuests(t, "namespaces", func() error {
+		if err := nsguest.Check(); err != nil {
+			return err
+		}
+		return sandbox.Check("/lib/systemd/systemd")
+	})
+	sh := rig.NewShell(t)
+	sh.Run(`cp "$(command -v moorage)" .`)
+	network := wireHost(sh)
+	startManagementCluster(sh)
+	host := bootHost(sh, network)
+	host.run(fmt.Sprintf(`mkdir -p /etc/containerd/certs.d/registry.k8s.io /opt/cni/other /data /etc/systemd/system/multi-user.target.wants
+		echo 'server = "%s"' >/etc/containerd/certs.d/registry.k8s.io/hosts.toml
+		echo precious >/data/file; echo 0 >/proc/sys/kernel/panic`, serveImages(t)))
+	before := host.run(hostState + " || true")
+	const admitted = "kubectl get secrets,clusterrolebindings -A -o name | grep -E 'bootstrap-token|moorage' || true"
+
+	t.Log("The cluster must say where its DNS is, and a dry run changes nothing.")
+	assert.Contains(t, host.run("! "+join), "pass --cluster-dns")
+	sh.Run("kubectl -n kube-system create service clusterip kube-dns --clusterip 10.96.0.53 --tcp 53")
+	plan := host.run(join + " --dry-run")
+	for _, text := range []string{"would write /etc/systemd/system/moorage-kubelet.service", "- 10.96.0.53", "clusterDomain: corp.test", "memory: 6Gi"} {
+		assert.Contains(t, plan, text)
+	}
+	assert.Equal(t, before, host.run(hostState+" || true"))
+	assert.Empty(t, sh.Run(admitted))
+
+	t.Log("It joins, and keeps no credential but its own.")
+	host.run(join)
+	assert.Equal(t, "moorage-host://pve1 NoSchedule "+hostAddress, sh.Run(`kubectl get node -l moorage.dev/proxmox-host -o jsonpath='{.items[0].spec.providerID} `+
+		`{.items[0].spec.taints[?(@.key=="moorage.dev/proxmox-host")].effect} {.items[0].status.addresses[0].address}'`))
+	const allocatable = "kubectl get node pve1 -o jsonpath={.status.allocatable.memory}"
+	sh.Await(allocatable, fmt.Sprintf("%dKi", (2048-100)<<10)) // The kubelet keeps 100 MiB as its threshold of eviction.
+	assert.Equal(t, "clusterrolebinding.rbac.authorization.k8s.io/moorage:host:pve1:renew\n", sh.Run(admitted))
+	assert.Equal(t, "/var/lib/kubelet/kubeconfig\n", host.run("grep -rlE 'client-key|token:' /etc /var/lib/kubelet/kubeconfig /run/moorage-node"))
+	sh.Write("workloads.yaml", hostWorkloads)
+	sh.Run("kubectl apply -f workloads.yaml")
+	const pods = "kubectl get pods -o jsonpath='{range .items[*]}{.status.phase} {.status.containerStatuses[0].restartCount} {end}'"
+	sh.Await(pods, "Running 0 Running 0")
+	assert.Contains(t, host.run("cat /var/lib/moorage-node/containerd/*cri/sandboxes/*/hostname /proc/sys/kernel/panic"), "pve1\n10\n")
+
+	t.Log("Joining again changes the reservation, and no pod.")
+	host.run(join + " --reserve-memory 4Gi")
+	sh.Await(allocatable, fmt.Sprintf("%dKi", (4096-100)<<10))
+	sh.Await(pods, "Running 0 Running 0")
+
+	t.Log("Leaving stops at a volume that is in use, and at no time touches its data.")
+	host.run("mkdir /var/lib/kubelet/volume; mount --bind /data /var/lib/kubelet/volume")
+	assert.Contains(t, host.run(leave+" --dry-run"), "would evict the pods of Node pve1")
+	assert.Contains(t, host.run("cd /var/lib/kubelet/volume; ! "+leave), "cannot unmount /var/lib/kubelet/volume")
+	host.run(leave)
+	assert.Equal(t, "precious\n", host.run("cat /data/file"))
+	assert.Equal(t, before, host.run(hostState+" || true"))
+	assert.Empty(t, sh.Run("kubectl get nodes -o name;"+admitted))
+	assert.Contains(t, host.run(leave), "nothing to do")
+}
+
+// startManagementCluster starts a control plane without nodes, and points the shell's kubectl at it.
+func startManagementCluster(sh *rig.Shell) {
+	t, address := sh.T, netip.MustParseAddr(fabric.MachineAddress)
+	config := kubeproc.Config{
+		Dir: t.TempDir(), ListenAddress: address, Port: 6443, DNSDomain: "corp.test", Kubeconfig: filepath.Join(sh.Dir, "admin.kubeconfig"),
+		Controllers: []string{"*"}, Scheduler: true, APIServerFlags: []string{"--enable-bootstrap-token-auth"}, DieWithParent: true,
+	}
+	var err error
+	config.Binaries, err = kubebin.Finder{Offline: true}.Find(t.Context(), kubebin.DefaultVersion)
+	require.NoError(t, err)
+	config.CA, err = pki.NewCA("management", time.Now())
+	require.NoError(t, err)
+	config.ServiceAccountKey, err = pki.NewKey()
+	require.NoError(t, err)
+	running, err := kubeproc.Start(t.Context(), config)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, running.Stop()) })
+	sh.Env = append(sh.Env, "KUBECONFIG="+config.Kubeconfig)
+}
+
+// debianHost has the shell's directory at /srv.
+type debianHost struct{ *rig.Shell }
+
+// wireHost returns a network for the host, with a cable to the test's own.
+func wireHost(sh *rig.Shell) *sandbox.Network {
+	network, err := sandbox.NewNetwork()
+	require.NoError(sh.T, err)
+	sh.Run(fmt.Sprintf("ip link add pve1 up type veth peer name eth0 netns %s; ip address add %s/30 dev pve1", network.Path(), fabric.MachineAddress))
+	sh.T.Cleanup(func() {
+		sh.Run("ip link del pve1")
+		assert.NoError(sh.T, network.Close())
+	})
+	require.NoError(sh.T, network.IP("address add "+hostAddress+"/30 dev eth0", "link set eth0 up"))
+	return network
+}
+
+func bootHost(sh *rig.Shell, network *sandbox.Network) debianHost {
+	ctx, cancel := context.WithCancel(context.Background())
+	host, ended := debianHost{sh}, make(chan error, 1)
+	go func() {
+		ended <- nsguest.Host{Name: "pve1", MemoryMiB: 8192, Shared: sh.Dir, Console: os.Stdout}.Run(ctx, network)
+	}()
+	sh.T.Cleanup(func() {
+		cancel()
+		if err := <-ended; sh.T.Failed() {
+			log, _ := os.ReadFile(filepath.Join(sh.Dir, "services.log"))
+			sh.T.Logf("the host ended with %v; its services said:\n%s", err, log[max(0, len(log)-12<<10):])
+		}
+	})
+	testkit.Eventually(sh.T, func() error {
+		require.Empty(sh.T, ended, "the host did not boot")
+		_, err := host.try("true")
+		return err
+	})
+	return host
+}
+
+func (h debianHost) try(script string) (string, error) {
+	const succeeded = "\nsucceeded\n"
+	conn, err := new(net.Dialer).DialContext(h.T.Context(), "unix", filepath.Join(h.Dir, "shell.sock"))
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(3 * time.Minute))
+	if _, err := fmt.Fprintf(conn, "(%s\n) </dev/null && printf '%s'; exit\n", script, succeeded); err != nil {
+		return "", err
+	}
+	said, err := io.ReadAll(conn)
+	output, ok := strings.CutSuffix(string(said), succeeded)
+	if !ok {
+		return output, fmt.Errorf("%s failed (%w):\n%s", script, err, output)
+	}
+	return output, nil
+}
+
+func (h debianHost) run(script string) string {
+	h.T.Helper()
+	output, err := h.try(script)
+	require.NoError(h.T, err)
+	return output
+}
