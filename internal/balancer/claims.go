@@ -79,6 +79,8 @@ func (p *pass) newClaim(service *corev1.Service, pool ipamv1.IPPoolReference) *i
 			Namespace: p.cluster.Namespace, Name: p.claimName(service),
 			Labels:      map[string]string{v1alpha1.LoadBalancerLabel: "true", clusterv1.ClusterNameLabel: p.cluster.Name},
 			Annotations: map[string]string{serviceAnnotation: client.ObjectKeyFromObject(service).String()},
+			// The API server may finish a deletion that races with the first finalizer, and the address would be left.
+			Finalizers: []string{v1alpha1.Finalizer},
 		},
 		Spec: ipamv1.IPAddressClaimSpec{ClusterName: p.cluster.Name, PoolRef: pool},
 	}

@@ -56,7 +56,7 @@ func versionOf(ctx context.Context, program string) (*version.Version, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot run the kubelet %s: %w", program, err)
 	}
-	found, err := version.ParseGeneric(strings.TrimPrefix(string(output), "Kubernetes "))
+	found, err := version.ParseGeneric(strings.TrimPrefix(strings.TrimSpace(string(output)), "Kubernetes "))
 	if err != nil {
 		return nil, fmt.Errorf("%s is no kubelet: its version is %.60q", program, output)
 	}

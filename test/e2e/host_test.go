@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -189,7 +190,7 @@ func (h debianHost) try(script string) (string, error) {
 	said, err := io.ReadAll(conn)
 	output, ok := strings.CutSuffix(string(said), succeeded)
 	if !ok {
-		return output, fmt.Errorf("%s failed (%w):\n%s", script, err, output)
+		return output, errors.Join(err, fmt.Errorf("%s failed:\n%s", script, output))
 	}
 	return output, nil
 }

@@ -1,0 +1,6 @@
+---
+- name: Prepare a Proxmox cluster for Moorage
+  hosts: proxmox
+  any_errors_fatal: true
+  roles:
+    - moorage_proxmox
