@@ -49,6 +49,7 @@ generate: generate-api ## Regenerate everything that is generated
 	hack/generate-cluster-api.sh
 	hack/generate-snapshot-crds.sh
 	go test ./internal/terraform -run Docs -update
+	go test ./test/manual -run Generated -update
 
 generate-api: ## Regenerate Moorage's deep copies and CRDs
 	go tool controller-gen object crd paths=./api/... output:crd:dir=internal/manifests/crds

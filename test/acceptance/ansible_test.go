@@ -2,7 +2,9 @@ package acceptance
 
 import (
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -88,10 +90,6 @@ ssh-rsa ROOTpve2
 	assert.Equal(t, "Ready", sh.Run(management+`get proxmoxtenant acme -o jsonpath='{.status.conditions[?(@.type=="Ready")].reason}'`))
 
 	t.Log("A second run changes nothing.")
-	var users []string
-	for _, user := range site.Snapshot().Users {
-		users = append(users, user.ID)
-	}
-	sh.Write("users", strings.Join(users, "\n"))
+	sh.Write("users", strings.Join(slices.Collect(maps.Keys(site.Snapshot().Users)), "\n"))
 	assert.Equal(t, 2, strings.Count(sh.Run(playbook+"; test ! -e changes"), "changed=0"))
 }

@@ -24,13 +24,17 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-// blocks returns the fenced blocks of one language in a section of the README.
-func blocks(t *testing.T, heading, language string) []string {
+func readmeSection(t *testing.T, heading string) string {
 	_, section, found := strings.Cut(read(t, "README.md"), "\n## "+heading+"\n")
 	require.True(t, found, heading)
 	section, _, _ = strings.Cut(section, "\n## ")
+	return section
+}
+
+// blocks returns the fenced blocks of one language.
+func blocks(text, language string) []string {
 	var all []string
-	for _, rest := range strings.Split(section, "```"+language+"\n")[1:] {
+	for _, rest := range strings.Split(text, "```"+language+"\n")[1:] {
 		block, _, _ := strings.Cut(rest, "```")
 		all = append(all, block)
 	}
@@ -48,6 +52,11 @@ func TestDemo(t *testing.T) {
 		zones = append(zones, node.Labels[corev1.LabelTopologyZone])
 	}
 	assert.ElementsMatch(t, []string{"pve1", "pve2", "pve3"}, zones)
+
+	tour := read(t, "docs/getting-started.md")
+	sh.Write("pool.yaml", blocks(tour, "yaml")[0])
+	assert.Contains(t, sh.Run(strings.Join(blocks(tour, "sh"), "")), "demo-big")
+	assert.NotContains(t, sh.Run("moorage status"), "demo-big")
 
 	other := sh.StartSite(sim.Options{})
 	_, err := sh.Try("moorage setup --site other --addresses 192.0.2.100-192.0.2.199 --yes")
@@ -70,10 +79,10 @@ func TestDemo(t *testing.T) {
 
 func TestTheStepsForARealProxmox(t *testing.T) {
 	sh := rig.NewShell(t)
-	const heading = "On your Proxmox"
-	steps := blocks(t, heading, "sh")
+	section := readmeSection(t, "On your Proxmox")
+	steps := blocks(section, "sh")
 	require.Len(t, steps, 3)
-	sh.Write("cluster.yaml", blocks(t, heading, "yaml")[0])
+	sh.Write("cluster.yaml", blocks(section, "yaml")[0])
 
 	// The simulator's variables stand in for the block that sets the operator's own.
 	sh.Start("moorage sim").Says("Simulated Proxmox VE")

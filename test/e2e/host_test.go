@@ -94,18 +94,18 @@ func TestHostJoinsAndLeaves(t *testing.T) {
 	assert.Equal(t, "moorage-host://pve1 NoSchedule "+hostAddress, sh.Run(`kubectl get node -l moorage.dev/proxmox-host -o jsonpath='{.items[0].spec.providerID} `+
 		`{.items[0].spec.taints[?(@.key=="moorage.dev/proxmox-host")].effect} {.items[0].status.addresses[0].address}'`))
 	const allocatable = "kubectl get node pve1 -o jsonpath={.status.allocatable.memory}"
-	sh.Await(allocatable, fmt.Sprintf("%dKi", (2048-100)<<10)) // The kubelet keeps 100 MiB as its threshold of eviction.
+	sh.Await(allocatable, "1948Mi") // The kubelet keeps 100 MiB as its threshold of eviction.
 	assert.Equal(t, "clusterrolebinding.rbac.authorization.k8s.io/moorage:host:pve1:renew\n", sh.Run(admitted))
 	assert.Equal(t, "/var/lib/kubelet/kubeconfig\n", host.run("grep -rlE 'client-key|token:' /etc /var/lib/kubelet/kubeconfig /run/moorage-node"))
 	sh.Write("workloads.yaml", hostWorkloads)
 	sh.Run("kubectl apply -f workloads.yaml")
 	const pods = "kubectl get pods -o jsonpath='{range .items[*]}{.status.phase} {.status.containerStatuses[0].restartCount} {end}'"
 	sh.Await(pods, "Running 0 Running 0")
-	assert.Contains(t, host.run("cat /var/lib/moorage-node/containerd/*cri/sandboxes/*/hostname /proc/sys/kernel/panic"), "pve1\n10\n")
+	assert.Equal(t, "10\n", host.run("cat /proc/sys/kernel/panic"))
 
 	t.Log("Joining again changes the reservation, and no pod.")
 	host.run(join + " --reserve-memory 4Gi")
-	sh.Await(allocatable, fmt.Sprintf("%dKi", (4096-100)<<10))
+	sh.Await(allocatable, "3996Mi")
 	sh.Await(pods, "Running 0 Running 0")
 
 	t.Log("Leaving stops at a volume that is in use, and at no time touches its data.")

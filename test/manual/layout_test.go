@@ -1,5 +1,4 @@
-// Package layout keeps the tree as docs/architecture.md describes it.
-package layout
+package manual
 
 import (
 	"maps"
