@@ -1,4 +1,4 @@
-export PATH := $(CURDIR)/.tools/bin:$(PATH)
+export PATH := $(CURDIR)/.tools/bin:$(PATH):$(CURDIR)/.tools/previous/bin:$(CURDIR)/.tools/ansible/bin
 # Property tests draw the same cases every time. Set another seed, or 0 for a random one, to explore.
 export RAPID_SEED ?= 1
 # The linter's cache holds paths, so one shared with another checkout reports that checkout's findings.

@@ -5,13 +5,18 @@ set -eu
 cd "$(dirname "$0")/.."
 
 dir=$PWD/.tools
-kubernetes=1.34.3 talos=1.12.6 lint=2.12.2 helm=4.2.0 tofu=1.11.5
+kubernetes=1.34.3 talos=1.12.6 lint=2.12.2 helm=4.2.0 tofu=1.11.5 ansible_lint=26.3.0
+# The test of upgrades starts from this one.
+previous=1.33.4
 rm -rf "$dir"
 
 if command -v micromamba >/dev/null; then
 	micromamba create --yes --prefix "$dir" --override-channels --channel conda-forge \
 		"kubernetes-server=$kubernetes" "kubernetes-node=$kubernetes" "kubernetes-client=$kubernetes" \
 		"talosctl=$talos" "kubernetes-helm=$helm" "opentofu=$tofu" "golangci-lint=$lint" >/dev/null
+	micromamba create --yes --prefix "$dir/previous" --override-channels --channel conda-forge "kubernetes-server=$previous" >/dev/null
+	# Apart, so that its Python does not stand before the machine's.
+	micromamba create --yes --prefix "$dir/ansible" --override-channels --channel conda-forge "ansible-lint=$ansible_lint" >/dev/null
 	exit
 fi
 
@@ -38,6 +43,18 @@ for program in $programs; do
 	url=https://dl.k8s.io/release/v$kubernetes/bin/$os/$arch/$program
 	download "$program" "$url" "$(curl -fsSL "$url.sha256")"
 done
+
+mkdir -p "$dir/previous/bin"
+[ "$os" != linux ] || for program in kube-apiserver kube-controller-manager kube-scheduler; do
+	url=https://dl.k8s.io/release/v$previous/bin/$os/$arch/$program
+	download "../previous/bin/$program" "$url" "$(curl -fsSL "$url.sha256")"
+done
+
+if python3 -m venv "$dir/ansible"; then
+	"$dir/ansible/bin/pip" install --quiet "ansible-lint==$ansible_lint"
+else
+	echo "Without Python's venv there is no ansible-lint, and the role's test will skip" >&2
+fi
 
 release=https://github.com/siderolabs/talos/releases/download/v$talos
 download talosctl "$release/talosctl-$os-$arch" \

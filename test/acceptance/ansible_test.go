@@ -28,10 +28,11 @@ exec unshare --mount --uts --net sh -ec 'cd "$0"; echo "${0##*/}" >/proc/sys/ker
 		"pve1": {"eno1": {"type": "eth", "method": "dhcp"}},
 		"pve2": {"eno1": {"type": "eth"}, "vmbr0": {"type": "bridge", "method": "static", "cidr": "203.0.113.12/24"}}}}`
 	ansibleInventory = `proxmox:
-  hosts: {pve1: {moorage_proxmox_address: 203.0.113.11}, pve2: {moorage_proxmox_address: 203.0.113.12}}
+  hosts:
+    pve1: {moorage_proxmox_address: 203.0.113.11, ansible_python_interpreter: "{{ inventory_dir }}/pve1/python"}
+    pve2: {moorage_proxmox_address: 203.0.113.12, ansible_python_interpreter: "{{ inventory_dir }}/pve2/python"}
   vars:
     ansible_connection: local
-    ansible_python_interpreter: "{{ inventory_dir }}/{{ inventory_hostname }}/python"
     moorage_proxmox_port: eno1
     moorage_proxmox_prefix: 24
     moorage_proxmox_gateway: 203.0.113.1

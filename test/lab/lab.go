@@ -183,6 +183,7 @@ func Target(call sim.Call) int {
 func (l *Lab) checkTokens() {
 	for _, call := range l.Sim.Calls() {
 		vmid := Target(call)
+		call.TokenID = proxmox.TokenFamily(call.TokenID)
 		switch {
 		case call.Method == http.MethodGet:
 			assert.Contains(l.T, []string{OperatorToken, InventoryToken, l.TenantToken()}, call.TokenID, "token of GET %s", call.Path)
