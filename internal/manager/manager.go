@@ -26,6 +26,7 @@ import (
 	"moorage.dev/moorage/internal/csi"
 	"moorage.dev/moorage/internal/csinode"
 	"moorage.dev/moorage/internal/image"
+	"moorage.dev/moorage/internal/instance"
 	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/metrics"
@@ -108,6 +109,7 @@ func newManager(ctx context.Context, restConfig *rest.Config, options Options, s
 		&ipam.Reconciler{Client: c, APIReader: live},
 		&cluster.Reconciler{Client: c, APIReader: live, Sites: sites},
 		&machine.Reconciler{Client: c, APIReader: live, Sites: sites},
+		&instance.Reconciler{Client: c, APIReader: live},
 		&volume.Reconciler{Client: c, APIReader: live, Sites: sites, References: broker.References},
 		volumes,
 		&broker.Reconciler{Client: c, ClusterCache: clusters, Service: volumes, DefaultImage: options.Hosting.Image, ImageLacks: selfimage.Missing(csinode.Programs())},

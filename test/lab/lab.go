@@ -168,7 +168,7 @@ func (l *Lab) Writes() []string {
 	return writes
 }
 
-var guestPath = regexp.MustCompile(`/qemu/(\d+)`)
+var guestPath = regexp.MustCompile(`/(?:qemu|lxc)/(\d+)`)
 
 // Target returns the VMID that a call acts on, or 0. For a clone that is the new guest's.
 func Target(call sim.Call) int {
