@@ -68,6 +68,13 @@ func (p *pass) follow(ctx context.Context) error {
 	}
 	p.refilter(ctx, infra)
 	defer p.publish(infra)
+	seen := p.watch(ctx)
+	p.maintain(ctx, seen)
+	return seen
+}
+
+// watch says why the VM is not known to run.
+func (p *pass) watch(ctx context.Context) error {
 	inventory, err := p.grant.Site.Inventory(ctx)
 	if err == nil && p.agreesWith(inventory) {
 		return nil
@@ -137,7 +144,8 @@ func (p *pass) look(ctx context.Context, inventory *site.Inventory) error {
 // restart starts a stopped VM, unless it is meant to be stopped.
 func (p *pass) restart(ctx context.Context, g *guest.Guest) error {
 	leaving := p.owner != nil && !p.owner.DeletionTimestamp.IsZero()
-	if ptr.Deref(p.machine.Spec.AutoStart, true) && !leaving {
+	wanted := ptr.Deref(p.machine.Spec.AutoStart, true) && !leaving
+	if wanted && !p.grant.Site.Object.Closed(g.Host) {
 		err := g.Restart(ctx)
 		if err == nil {
 			ctrl.LoggerFrom(ctx).Info("Started a stopped VM", "vmid", g.Stamp.VMID, "host", g.Host)
@@ -146,6 +154,9 @@ func (p *pass) restart(ctx context.Context, g *guest.Guest) error {
 	}
 	if err := g.ReadyForStart(ctx); err != nil {
 		return err
+	}
+	if wanted {
+		return condition.Blocked("HostDrained", "VM %d is stopped, and host %s is under maintenance; it starts on another host, or after `moorage host undrain %[2]s`", g.Stamp.VMID, g.Host).Polled()
 	}
 	// The inventory does not show a rollback of a stopped VM.
 	return condition.Blocked("Stopped", "VM %d is stopped; start it with `qm start %[1]d` on %s", g.Stamp.VMID, g.Host).Polled()

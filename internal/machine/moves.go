@@ -12,6 +12,8 @@ const migrationsPerHost = 2
 type moves struct {
 	mu sync.Mutex
 	of map[mover]*move
+	// replacing is held from the look at a pool until one of its machines is deleted.
+	replacing sync.Mutex
 }
 
 type mover struct {
@@ -25,17 +27,27 @@ type move struct {
 	ended bool
 }
 
-// begin admits a migration, unless enough are leaving its host.
+// crowded reports whether enough machines are leaving a host.
+func (m *moves) crowded(site, host string) bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.leaving(site, host) >= migrationsPerHost
+}
+
+func (m *moves) leaving(site, host string) (count int) {
+	for _, other := range m.of {
+		if other.site == site && other.from == host && !other.ended {
+			count++
+		}
+	}
+	return count
+}
+
+// begin admits a migration, unless its host is crowded.
 func (m *moves) begin(who mover, next move) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	running := 0
-	for _, other := range m.of {
-		if other.site == next.site && other.from == next.from && !other.ended {
-			running++
-		}
-	}
-	if running >= migrationsPerHost {
+	if m.leaving(next.site, next.from) >= migrationsPerHost {
 		return false
 	}
 	if m.of == nil {

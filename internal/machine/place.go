@@ -71,7 +71,7 @@ func (p *pass) choose(ctx context.Context, r request, hosts *survey, others []re
 	if err != nil {
 		return nil, err
 	}
-	host, err := p.placeNearVolumes(ctx, policyOf(p.grant.Site.Object.Spec.Scheduling), hosts.loaded(others, idle), r.forScheduler(groupOf(p.machine)), r.inventory)
+	host, err := p.placeNearVolumes(ctx, policyOf(p.grant.Site.Object.Spec.Scheduling), hosts.loaded(p.moves.applyTo(others), idle), r.forScheduler(groupOf(p.machine)), r.inventory)
 	if err != nil {
 		return nil, condition.Blocked("Unschedulable", "%v", err).Polled()
 	}

@@ -98,7 +98,7 @@ func (p *pass) skipRemediation(ctx context.Context, skip bool) error {
 
 // resumeRemediation waits for the Node of a VM that was off for the maintenance, which a health check would
 // otherwise find to have been silent for too long.
-func (p *pass) resumeRemediation(ctx context.Context) error {
+func (p *pass) resumeRemediation(ctx context.Context, gone bool) error {
 	if p.owner == nil || p.owner.Annotations[clusterv1.MachineSkipRemediationAnnotation] != skipForMaintenance {
 		return nil
 	}
@@ -107,7 +107,7 @@ func (p *pass) resumeRemediation(ctx context.Context) error {
 	// While the machine still says that it is on a closed host, Ready's time is from the maintenance.
 	overdue := ready != nil && time.Since(ready.LastTransitionTime.Time) > returnGrace &&
 		meta.FindStatusCondition(p.before.Status.Conditions, v1alpha1.EvacuatedCondition) == nil
-	if !back && !overdue {
+	if !gone && !back && !overdue {
 		p.lookAgain = site.PollInterval
 		return nil
 	}

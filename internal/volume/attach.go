@@ -130,6 +130,9 @@ func (p *pass) attach(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
 	if err != nil {
 		return err
 	}
+	if v.Status.BackupVMID == v.Spec.Holder.VMID {
+		p.holding = nil // It must be pinned, which also waits for its backup to end.
+	}
 	if err := p.inspect(ctx); err != nil && !p.reachableWithoutHolder(err, wanted.Host) {
 		return err
 	}
@@ -153,6 +156,7 @@ func (p *pass) attach(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
 		if err := drives.Attach(ctx, asDrive(v)); err != nil {
 			return err
 		}
+		v.Status.BackupVMID = 0
 		return p.record(ctx, func() { v.Spec.Attachment.State = v1alpha1.Attached })
 	}
 	if err := p.withWorker(ctx, wanted, plug); err != nil || elsewhere == "" {

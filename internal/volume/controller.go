@@ -83,7 +83,7 @@ func (p *pass) paused(ctx context.Context) (bool, error) {
 }
 
 // outcomes holds why each condition is not met.
-type outcomes struct{ ready, attachment, size error }
+type outcomes struct{ ready, attachment, size, backup, evacuation error }
 
 func (p *pass) reconcile(ctx context.Context, beingCopied bool) (ctrl.Result, error) {
 	p.before = p.entry.DeepCopyObject().(Entry)
@@ -97,9 +97,11 @@ func (p *pass) reconcile(ctx context.Context, beingCopied bool) (ctrl.Result, er
 		o = p.unchangedUnlessAsked(cmp.Or[error](err, condition.Waiting("BeingCopied", "waiting for a snapshot or clone of this disk to finish").Polled()))
 	} else if o = p.steps(ctx); p.deleting() && o.ready == nil {
 		return ctrl.Result{}, p.release(ctx)
+	} else {
+		p.reportExtras(o)
 	}
 
-	all := []error{o.ready, o.attachment, o.size}
+	all := []error{o.ready, o.attachment, o.size, o.backup, o.evacuation}
 	if i := slices.IndexFunc(all, apierrors.IsConflict); i >= 0 {
 		return condition.Finish(ctx, p.Client, p.before, p.entry, all[i])
 	}
@@ -118,22 +120,42 @@ func (p *pass) reconcile(ctx context.Context, beingCopied bool) (ctrl.Result, er
 
 // steps takes the next step towards each condition. One that fails holds up only those that depend on it.
 func (p *pass) steps(ctx context.Context) (o outcomes) {
+	v, isVolume := p.entry.(*v1alpha1.ProxmoxVolume)
+	if isVolume && p.spec().Made() {
+		if err := p.takeFromFenced(ctx, v); err != nil {
+			return outcomes{ready: err, attachment: err, size: p.unchangedUnlessAsked(err).size, backup: err}
+		}
+	}
 	switch {
 	case p.spec().Made() && !p.deleting():
 		o.ready = p.watchHolder(ctx)
 	case !p.deleting():
 		o.ready = p.make(ctx)
 	}
-	if v, ok := p.entry.(*v1alpha1.ProxmoxVolume); ok {
-		if o.attachment, o.size = o.ready, o.ready; p.spec().Made() && !hasReason(o.ready, holderMovedReason) {
-			o.attachment = p.keepAttachment(ctx, v)
-			o.size = p.keepSize(ctx, v)
-		}
+	usable := p.spec().Made() && !hasReason(o.ready, holderMovedReason)
+	if o.attachment, o.size, o.backup = o.ready, o.ready, o.ready; isVolume && usable {
+		o.attachment = p.keepAttachment(ctx, v)
+		o.size = p.keepSize(ctx, v)
+		o.backup = p.keepBackup(ctx, v)
 	}
 	if p.deleting() {
-		o.ready = p.destroy(ctx)
+		if o.ready = p.destroy(ctx); o.ready == nil {
+			o.ready = p.discardFormerHolders(ctx)
+		}
+	} else if usable {
+		o.evacuation = p.keepEvacuation(ctx)
 	}
 	return o
+}
+
+// reportExtras sets the conditions that most entries do not have.
+func (p *pass) reportExtras(o outcomes) {
+	site.SetEvacuated(p.entry, o.evacuation)
+	if v, ok := p.entry.(*v1alpha1.ProxmoxVolume); ok && p.grant != nil && p.grant.Tenant.Spec.BackUpVolumes {
+		condition.Set(v, v1alpha1.BackupCondition, site.Explain(o.backup))
+	} else if ok {
+		meta.RemoveStatusCondition(&v.Status.Conditions, v1alpha1.BackupCondition)
+	}
 }
 
 // unchangedUnlessAsked gives a cause that says nothing about the disk to those conditions that have work to do.

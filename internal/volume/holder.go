@@ -22,7 +22,7 @@ func (p *pass) guest(kind, name, id string, vmid int32, host string) (guest.Gues
 	listed, found := p.inventory.Guests[stamp.VMID]
 	switch {
 	case found && !p.inventory.Hosts[listed.Host].Online:
-		return g, condition.Blocked(hostUnreachableReason, "host %s of VM %d is offline; bring it back, or, if it is off for good, move /etc/pve/nodes/%[1]s/qemu-server/%[2]d.conf to another host's folder",
+		return g, condition.Blocked(hostUnreachableReason, "host %s of VM %d is offline; bring it back, or, if it is off, run `moorage host fence %[1]s` or move /etc/pve/nodes/%[1]s/qemu-server/%[2]d.conf to another host's folder",
 			listed.Host, vmid)
 	case found && !p.inventory.Hosts[host].Online:
 		g.Host = listed.Host
@@ -79,6 +79,7 @@ func (p *pass) inspect(ctx context.Context) error {
 
 // rest reads a holder on which no task of ours runs, brings it to rest, and records what it has.
 func (p *pass) rest(ctx context.Context, h *guest.Holder) error {
+	h.Exposed = p.exposed()
 	state, holding, err := h.Look(ctx)
 	if err != nil {
 		return err
@@ -107,6 +108,11 @@ func (p *pass) rest(ctx context.Context, h *guest.Holder) error {
 	}
 	p.sightings.note(p.spec().ID)
 	status := p.entry.Seen()
+	if h.Exposed {
+		status.BackupVMID = was.VMID
+	} else if status.BackupVMID == was.VMID {
+		status.BackupVMID = 0
+	}
 	p.holding, status.Record, status.SizeBytes = holding, h.Record, max(status.SizeBytes, holding.SizeBytes)
 	return nil
 }

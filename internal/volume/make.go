@@ -1,6 +1,7 @@
 package volume
 
 import (
+	"cmp"
 	"context"
 	"hash/fnv"
 	"slices"
@@ -36,6 +37,9 @@ func (p *pass) make(ctx context.Context) error {
 	}
 	if p.spec().Source != nil {
 		return p.copy(ctx, state == guest.Foreign)
+	}
+	if v, ok := p.entry.(*v1alpha1.ProxmoxVolume); ok && v.Spec.ImportFrom != "" {
+		return p.importDisk(ctx, v.Spec.ImportFrom, state == guest.Foreign)
 	}
 	host, err := p.chooseHost(p.spec().Hosts)
 	if err != nil {
@@ -90,33 +94,56 @@ func (p *pass) resume(ctx context.Context) (guest.State, error) {
 	return state, p.rest(ctx, h)
 }
 
-// chooseHost returns the first of the wanted hosts that can take the disk. With no wish, volumes spread over all.
+const noRoom = "has no room on it"
+
+// chooseHost returns the first of the wanted hosts that can take the disk, and one under maintenance only if no other can.
 func (p *pass) chooseHost(wanted []string) (string, error) {
-	spec := p.spec()
 	if len(wanted) == 0 {
-		wanted = p.inventory.HostNames()
-		hash := fnv.New32a()
-		_, _ = hash.Write([]byte(p.entry.GetName()))
-		if n := uint32(len(wanted)); n > 0 {
-			wanted = slices.Concat(wanted[hash.Sum32()%n:], wanted[:hash.Sum32()%n])
-		}
+		wanted = p.spread()
 	}
 	var unfit []string
+	var closed string
 	for _, host := range wanted {
-		switch storage := p.storageOn(host); {
-		case p.grant.Check(tenant.Use{Hosts: []string{host}}) != nil:
-			unfit = append(unfit, host+" is not granted")
-		case !p.inventory.Hosts[host].Online:
-			unfit = append(unfit, host+" is offline")
-		case !storage.Usable():
-			unfit = append(unfit, host+" does not have it")
-		case storage.Thick() && storage.FreeBytes < spec.SizeBytes:
-			unfit = append(unfit, host+" has no room on it")
+		switch storage, why := p.storageOn(host), p.unfit(host); {
+		case why != "":
+			unfit = append(unfit, host+" "+why)
+		case storage.Thick() && storage.FreeBytes < p.spec().SizeBytes:
+			unfit = append(unfit, host+" "+noRoom)
+		case p.grant.Site.Object.Closed(host):
+			closed = cmp.Or(closed, host)
 		default:
 			return host, nil
 		}
 	}
-	return "", condition.Blocked(NoStorageReason, "no disk can be made on storage %s: %s; enable the storage there, or use another class or node", spec.Storage, condition.List(unfit)).Polled()
+	if closed != "" {
+		return closed, nil
+	}
+	return "", condition.Blocked(NoStorageReason, "no disk can be made on storage %s: %s; enable the storage there, or use another class or node", p.spec().Storage, condition.List(unfit)).Polled()
+}
+
+// spread returns all hosts, in an order that differs from entry to entry.
+func (p *pass) spread() []string {
+	hosts := p.inventory.HostNames()
+	if len(hosts) == 0 {
+		return nil
+	}
+	hash := fnv.New32a()
+	_, _ = hash.Write([]byte(p.entry.GetName()))
+	first := hash.Sum32() % uint32(len(hosts))
+	return slices.Concat(hosts[first:], hosts[:first])
+}
+
+// unfit says why a host cannot have the holder, whatever room there is.
+func (p *pass) unfit(host string) string {
+	switch {
+	case p.grant.Check(tenant.Use{Hosts: []string{host}}) != nil:
+		return "is not granted"
+	case !p.inventory.Hosts[host].Online:
+		return "is offline"
+	case !p.storageOn(host).Usable():
+		return "does not have it"
+	}
+	return ""
 }
 
 // place saves a host and a VMID for a holder that does not exist. It keeps the VMID if it can, so that a call

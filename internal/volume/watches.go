@@ -62,6 +62,10 @@ func (r *Reconciler) setup(mgr ctrl.Manager, kind string) error {
 		return awaits(e, by.(Entry)) || from != nil && from.Name == e.GetName()
 	})
 	gone := predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }, UpdateFunc: func(event.UpdateEvent) bool { return false }}
+	every := func(Entry, client.Object) bool { return true }
+	backupsChanged := predicate.Funcs{CreateFunc: gone.CreateFunc, UpdateFunc: func(e event.UpdateEvent) bool {
+		return e.ObjectOld.(*v1alpha1.ProxmoxTenant).Spec.BackUpVolumes != e.ObjectNew.(*v1alpha1.ProxmoxTenant).Spec.BackUpVolumes
+	}}
 	pause := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
 	fair := turns.NewLanes(r.For(kind), workers[kind], workers[kind]/lanes, func(ctx context.Context, req ctrl.Request) turns.Lane {
 		e := New(kind)
@@ -84,10 +88,13 @@ func (r *Reconciler) setup(mgr ctrl.Manager, kind string) error {
 		Watches(&v1alpha1.ProxmoxTenant{}, wake(client.Object.GetName, func(e Entry, _ client.Object) bool {
 			return slices.ContainsFunc(e.GetConditions(), func(c metav1.Condition) bool { return c.Status != metav1.ConditionTrue })
 		}), builder.WithPredicates(condition.ReadinessChanged())).
+		Watches(&v1alpha1.ProxmoxTenant{}, wake(client.Object.GetName, every), builder.WithPredicates(backupsChanged)).
+		Watches(&v1alpha1.ProxmoxSite{}, wake(inNamespace, every), builder.WithPredicates(site.MaintenanceChanged())).
 		WatchesRawSource(r.Sites.Changes(func(ctx context.Context, change site.Change) []ctrl.Request {
 			return r.requests(ctx, kind, func(e Entry) bool {
 				holder, a := e.Ledger().Holder, AttachmentOf(e)
-				return change.Layout || holder != nil && change.Guests[int(holder.VMID)] || a != nil && change.Guests[int(a.VMID)]
+				return change.Layout || holder != nil && change.Guests[int(holder.VMID)] || a != nil && change.Guests[int(a.VMID)] ||
+					slices.ContainsFunc(e.Ledger().FormerHolders, func(f v1alpha1.FormerHolder) bool { return change.Guests[int(f.VMID)] || change.Guests[int(f.WorkerVMID)] })
 			})
 		})).
 		WithOptions(condition.Options(workers[kind])).

@@ -1,0 +1,57 @@
+package guest
+
+import (
+	"context"
+
+	"moorage.dev/moorage/internal/proxmox"
+)
+
+// Succeed makes the holder, and renames another holder's disk for it. No running VM may have the disk. Proxmox renames
+// only between two VMs on one host, so the carrier is made to list it there.
+// It returns nil without the disk if a stranger has taken either VMID. It may be repeated.
+func (h *Holder) Succeed(ctx context.Context, carrier *Holder, disk string) error {
+	target, err := h.ensure(ctx, "")
+	if err != nil || target == nil || target.Disk != "" {
+		return err
+	}
+	source, err := carrier.ensure(ctx, disk)
+	if err != nil || source == nil {
+		return err
+	}
+	return carrier.run(ctx, h.Storage, func() error {
+		return h.API.Reassign(ctx, carrier.vm(), holderSlot, h.Stamp.VMID, source.config["digest"], target.config["digest"])
+	})
+}
+
+// ensure makes a holder that allocates nothing, unless it exists. It returns nil if the VMID is a stranger's.
+func (h *Holder) ensure(ctx context.Context, listing string) (*Holding, error) {
+	state, holding, err := h.Look(ctx)
+	if err != nil || state != Absent {
+		return holding, err
+	}
+	config := withoutEmpty(proxmox.Config{"name": h.Stamp.Name, "description": h.description(), "memory": "16", holderSlot: listing})
+	if err := h.run(ctx, "", func() error { return h.API.Create(ctx, h.vm(), h.Pool, config) }); err != nil {
+		return nil, err
+	}
+	_, holding, err = h.Look(ctx)
+	return holding, err
+}
+
+// Discard returns nil once a holder that owns no disk is proven gone. It may list one that is no longer there.
+func (h *Holder) Discard(ctx context.Context) error {
+	return h.run(ctx, "", func() error {
+		state, holding, err := h.Look(ctx)
+		if err != nil || state != Ours {
+			return err
+		}
+		if err := h.holdsOneDisk(holding.config); err != nil {
+			return err
+		}
+		if holding.config["protection"] == "1" {
+			if err := h.API.Set(ctx, h.vm(), proxmox.Config{"protection": "0", "digest": holding.config["digest"]}); err != nil {
+				return err
+			}
+		}
+		return h.API.Destroy(ctx, h.vm())
+	})
+}

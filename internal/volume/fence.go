@@ -1,0 +1,181 @@
+package volume
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/guest"
+)
+
+// A VM on a dead host cannot be changed, and starts with its old drives when the host boots. So a volume is taken
+// from it by renaming the disk for a new holder: the VM then names a disk that does not exist, and fails to start.
+
+// takeFromFenced ends an attachment to a worker on a fenced host, once the cluster or the machine has let go of it.
+// It finishes or undoes what an earlier pass began, whatever has become of the fence.
+func (p *pass) takeFromFenced(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
+	if v.Spec.Holder.Successor == nil {
+		if due, err := p.dueFromFenced(ctx, v); err != nil || !due {
+			return err
+		}
+		if err := p.planSuccessor(ctx); err != nil {
+			return err
+		}
+	}
+	next := *v.Spec.Holder.Successor
+	successor, unreachable := p.standIn(next.VMID, next.Host)
+	carrier, err := p.standIn(next.CarrierVMID, next.Host)
+	if err := cmp.Or(unreachable, err); err != nil {
+		return err
+	}
+	fenced, err := p.workerFenced(ctx, v)
+	if err == nil && fenced {
+		err = successor.Succeed(ctx, carrier, v.Spec.Holder.Disk)
+	}
+	if err != nil {
+		return err
+	}
+	// Without the carrier no rename can still be under way, so what the successor has now is final.
+	if err := carrier.Discard(ctx); err != nil {
+		return err
+	}
+	state, holding, err := successor.Look(ctx)
+	if err != nil {
+		return err
+	}
+	if state == guest.Ours && holding.Disk != "" {
+		return p.succeed(ctx, v, &v1alpha1.Holder{Host: successor.Host, VMID: next.VMID, Disk: holding.Disk, MadeAt: v.Spec.Holder.MadeAt, Working: true})
+	}
+	if err := successor.Discard(ctx); err != nil {
+		return err
+	}
+	p.forgetSuccessor()
+	return cmp.Or[error](p.record(ctx, func() { v.Spec.Holder.Successor = nil }), condition.Waiting("Changing", "the disk stays with its holder for now").Polled())
+}
+
+// workerFenced asks Proxmox anew each time.
+func (p *pass) workerFenced(ctx context.Context, v *v1alpha1.ProxmoxVolume) (bool, error) {
+	if v.Spec.Attachment == nil {
+		return false, nil
+	}
+	return p.grant.Site.Fenced(ctx, p.inventory.Guests[int(v.Spec.Attachment.VMID)].Host)
+}
+
+func (p *pass) dueFromFenced(ctx context.Context, v *v1alpha1.ProxmoxVolume) (bool, error) {
+	a := v.Spec.Attachment
+	if a == nil || !p.grant.Site.Object.Fences(p.inventory.Guests[int(a.VMID)].Host) || !p.shared() {
+		return false, nil
+	}
+	if a.Node == v.Spec.Node && a.State != v1alpha1.Detaching {
+		machine := &v1alpha1.ProxmoxMachine{}
+		err := p.APIReader.Get(ctx, client.ObjectKey{Namespace: v.Namespace, Name: a.Machine}, machine)
+		if client.IgnoreNotFound(err) != nil || machine.Spec.ID == a.Node {
+			return false, err
+		}
+	}
+	// A holder that cannot be read vouches for its disk by being where its stamp was last seen, in the tenant's pool.
+	listed := p.inventory.Guests[int(v.Spec.Holder.VMID)]
+	if err := p.inspect(ctx); err != nil && (!hasReason(err, hostUnreachableReason) || listed.Host != v.Spec.Holder.Host || listed.Pool != p.grant.Tenant.Spec.Pool) {
+		return false, err
+	}
+	return p.workerFenced(ctx, v)
+}
+
+// planSuccessor saves a host and two VMIDs.
+func (p *pass) planSuccessor(ctx context.Context) error {
+	spec, t := p.spec(), p.grant.Tenant
+	host, err := p.refuge()
+	if err != nil {
+		return err
+	}
+	taken, err := p.grant.Site.TakenVMIDs(ctx, p.inventory, t.Spec.Storages)
+	if err != nil {
+		return err
+	}
+	next := &v1alpha1.Successor{Host: host}
+	if next.VMID, err = p.Sites.VMIDs.Next(ctx, p.Client, t, spec.ID+"/successor", taken); err == nil {
+		next.CarrierVMID, err = p.Sites.VMIDs.Next(ctx, p.Client, t, spec.ID+"/carrier", taken)
+	}
+	if err == nil {
+		err = p.save(ctx, func() { spec.Holder.Successor = next })
+	}
+	if err != nil {
+		p.forgetSuccessor()
+		return err
+	}
+	return p.Sites.VMIDs.Note(ctx, p.Client, t)
+}
+
+func (p *pass) forgetSuccessor() {
+	p.Sites.VMIDs.Forget(p.spec().ID + "/successor")
+	p.Sites.VMIDs.Forget(p.spec().ID + "/carrier")
+}
+
+// succeed records the new holder. If the host is back by now, its VM may have opened the disk just before the
+// rename, and the attachment stays until that VM is proven gone.
+func (p *pass) succeed(ctx context.Context, v *v1alpha1.ProxmoxVolume, holder *v1alpha1.Holder) error {
+	former, off := v1alpha1.FormerHolder{Host: v.Spec.Holder.Host, VMID: v.Spec.Holder.VMID, WorkerVMID: v.Spec.Holder.VMID}, false
+	if a := v.Spec.Attachment; a != nil {
+		var err error
+		if off, err = p.grant.Site.Off(ctx, cmp.Or(p.inventory.Guests[int(a.VMID)].Host, a.Host)); err != nil {
+			return err
+		}
+		former.WorkerVMID = a.VMID
+	}
+	err := p.save(ctx, func() {
+		v.Spec.Holder, v.Spec.FormerHolders = holder, append(v.Spec.FormerHolders, former)
+		if !off {
+			return
+		}
+		if v.Spec.Node == v.Spec.Attachment.Node {
+			v.Spec.Node = ""
+		}
+		v.Spec.Attachment = nil
+	})
+	if err == nil {
+		p.holding = nil
+		p.forgetSuccessor()
+	}
+	return err
+}
+
+// standIn locates another VM that bears the entry's stamp.
+func (p *pass) standIn(vmid int32, host string) (*guest.Holder, error) {
+	g, err := p.guest(KindOf(p.entry), p.entry.GetName(), p.spec().ID, vmid, host)
+	return &guest.Holder{Guest: g, Record: recordOf(p.entry)}, err
+}
+
+// discardFormerHolders returns nil once there is none. It costs no call while they wait for a host.
+func (p *pass) discardFormerHolders(ctx context.Context) error {
+	var waiting error
+	for _, former := range slices.Clone(p.spec().FormerHolders) {
+		vmids := []int32{former.WorkerVMID, former.VMID}
+		if i := slices.IndexFunc(vmids, p.onOfflineHost); i >= 0 {
+			waiting = condition.Blocked(v1alpha1.HostFencedReason, "the former holder, VM %d, is destroyed once host %s is back; if it never comes back, remove /etc/pve/nodes/%[2]s/qemu-server/%d.conf",
+				former.VMID, p.inventory.Guests[int(vmids[i])].Host, vmids[i])
+			continue
+		}
+		h, err := p.standIn(former.VMID, former.Host)
+		if err == nil {
+			err = h.Discard(ctx)
+		}
+		if err == nil {
+			err = p.record(ctx, func() {
+				p.spec().FormerHolders = slices.DeleteFunc(p.spec().FormerHolders, func(other v1alpha1.FormerHolder) bool { return other == former })
+			})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return waiting
+}
+
+func (p *pass) onOfflineHost(vmid int32) bool {
+	listed, found := p.inventory.Guests[int(vmid)]
+	return found && !p.inventory.Hosts[listed.Host].Online
+}
