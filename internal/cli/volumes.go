@@ -50,7 +50,7 @@ func newVolumesCommand(a *app) *cobra.Command {
 		},
 	}
 	remove.Flags().DurationVar(&timeout, "timeout", defaultTimeout, "how long to wait for each disk to go; 0 means forever")
-	cmd.AddCommand(remove, &cobra.Command{
+	cmd.AddCommand(remove, newVolumesRestoreCommand(a), &cobra.Command{
 		Use:   "recover",
 		Short: "Rebuild the ledger from what Proxmox shows",
 		Args:  cobra.NoArgs,
@@ -116,15 +116,20 @@ func (a *app) listVolumes(ctx context.Context, output string) error {
 	return a.printDisks(report.Disks)
 }
 
-func (a *app) printDisks(disks []volume.Disk) error {
+// printRows prints a table whose text may come from anywhere.
+func (a *app) printRows(rows [][]string) error {
 	table := tabwriter.NewWriter(a.out, 0, 0, 3, ' ', 0)
-	row := func(cells ...string) {
+	for _, cells := range rows {
 		for i, cell := range cells {
 			cells[i] = cmp.Or(progress.Line(cell), "-")
 		}
 		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // Flush reports a failure.
 	}
-	row("TENANT", "NAME", "CLUSTER", "CLAIM", "SIZE", "DISK", "ATTACHED TO", "NOTE")
+	return table.Flush()
+}
+
+func (a *app) printDisks(disks []volume.Disk) error {
+	rows := [][]string{{"TENANT", "NAME", "CLUSTER", "CLAIM", "SIZE", "DISK", "ATTACHED TO", "NOTE"}}
 	for _, d := range disks {
 		var notes []string
 		if d.Orphan != "" {
@@ -134,9 +139,9 @@ func (a *app) printDisks(disks []volume.Disk) error {
 			notes = append(notes, "retained")
 		}
 		size := resource.NewQuantity(d.SizeBytes, resource.BinarySI)
-		row(d.Tenant, d.Name, d.Cluster, d.Claim, size.String(), d.Disk, strings.Join(d.AttachedTo, ","), strings.Join(notes, ","))
+		rows = append(rows, []string{d.Tenant, d.Name, d.Cluster, d.Claim, size.String(), d.Disk, strings.Join(d.AttachedTo, ","), strings.Join(notes, ",")})
 	}
-	if err := table.Flush(); err != nil {
+	if err := a.printRows(rows); err != nil {
 		return err
 	}
 	for _, d := range disks {

@@ -113,6 +113,7 @@ func (c *call) freeVolume(id string) error {
 		}
 		c.report(DeletedInUse, id, c.usersOf(v))
 		delete(m.volumes, name.name)
+		c.freeArchive(v.archive)
 		c.tellDisks(func(h DiskHypervisor) { h.Free(v.data) })
 		return nil
 	})

@@ -34,7 +34,8 @@ func listContent(c *call) (any, error) {
 	list := []object{}
 	for _, name := range sortedKeys(m.volumes) {
 		v := m.volumes[name]
-		wanted := cmp.Or(c.params["content"], v.content) == v.content && c.params.integerOr("vmid", v.owner) == v.owner
+		vmid := cmp.Or(v.owner, v.backupOf)
+		wanted := cmp.Or(c.params["content"], v.content) == v.content && c.params.integerOr("vmid", vmid) == vmid
 		if wanted && m.holds(v.content) && c.requireVolume(m.idOf(v), 0) == nil {
 			list = append(list, m.describeVolume(v))
 		}
@@ -48,6 +49,10 @@ func (m mount) describeVolume(v *volume) object {
 	case v.content != "images":
 		entry["size"] = v.written
 		switch v.content {
+		case "backup":
+			entry["vmid"], entry["subtype"] = v.backupOf, "qemu"
+			notes, _, _ := strings.Cut(v.archive.notes, "\n")
+			entry.setText("notes", notes)
 		case "iso":
 			entry["format"] = "iso"
 		case "vztmpl":
@@ -126,7 +131,10 @@ func deleteVolume(c *call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.require("/storage/"+storage.Name, "Datastore.Allocate"); err != nil {
+	if err = c.require("/storage/"+storage.Name, "Datastore.Allocate"); name.content == "backup" {
+		err = c.requireVolume(id, 0)
+	}
+	if err != nil {
 		return nil, err
 	}
 	subject := storage.Name

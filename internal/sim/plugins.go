@@ -82,6 +82,10 @@ var plugins = map[string]*plugin{
 		missing: "rbd error: rbd: error opening image %[2]s: (2) No such file or directory",
 		taken:   "rbd create '%[2]s' error: rbd: create error: (17) File exists",
 	},
+	"pbs": {
+		contents: []string{"backup"}, formats: rawOnly, locationKeys: []string{"server", "datastore"}, parse: parsePBSName,
+		networked: true, extent: kib, missing: "snapshot %[2]s does not exist in datastore %[1]s",
+	},
 	"drbd": {
 		contents: diskContents, formats: rawOnly, locationKeys: []string{"resourcegroup"}, parse: blockNames("PVE", linstorVolume),
 		networked: true, extent: kib, leastSize: 3 * mib, snapshotFormat: "raw",
@@ -98,6 +102,8 @@ type volumeName struct {
 	owner   int
 	// backing is the name of the base image of a linked clone that depends on it.
 	backing string
+	// backupOf is the VMID in the name of a backup.
+	backupOf int
 }
 
 func (n volumeName) fullName() string { return path.Join(n.backing, n.name) }
@@ -128,6 +134,9 @@ func parseFileName(name string) (volumeName, error) {
 		}
 		owner, _ := strconv.Atoi(m[3])
 		return volumeName{name: m[2], content: "images", format: extension, owner: owner, backing: m[1]}, nil
+	}
+	if m := dumpFile.FindStringSubmatch(name); m != nil {
+		return backupName(name, m[1], m[2]), nil
 	}
 	if !otherFile.MatchString(name) {
 		return volumeName{}, failf("unable to parse directory volume name '%s'", name)

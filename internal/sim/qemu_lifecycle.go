@@ -24,10 +24,10 @@ func lifecycleRoutes(major int) []route {
 		}
 		return either(privilege("/vms/{"+idParam+"}", "VM.Allocate"), inPool)
 	}
-	return []route{
+	return append(backupRoutes(), []route{
 		{
-			endpoint: "POST /nodes/{node}/qemu", allow: both((*call).checkTargetPool, mayCreate("vmid")), run: createGuest,
-			params: optionSchema().with(creation),
+			endpoint: "POST /nodes/{node}/qemu", allow: both((*call).checkTargetPool, either(mayRestoreInPlace, mayCreate("vmid"))), run: createGuest,
+			params: optionSchema().with(creation).with(restoration),
 		},
 		{endpoint: "POST" + guestPath + "/clone", allow: both(onGuest("VM.Clone"), mayCreate("newid")), run: cloneGuest, params: schema{
 			"newid": vmID.required(), "name": dnsName, "description": text, "pool": poolID, "target": nodeName,
@@ -41,10 +41,15 @@ func lifecycleRoutes(major int) []route {
 		{endpoint: "DELETE" + guestPath, allow: onGuest("VM.Allocate"), run: destroyGuest, params: schema{
 			"purge": boolean, "destroy-unreferenced-disks": boolean, "skiplock": boolean,
 		}},
-	}
+	}...)
 }
 
 func createGuest(c *call) (any, error) {
+	if c.params.has("archive") {
+		return restoreGuest(c)
+	} else if c.params.has("storage") {
+		return nil, unmodelled("a default storage for new disks")
+	}
 	config, err := c.settings()
 	if c.params.flag("ha-managed") {
 		err = cmp.Or(err, haConsole(c))

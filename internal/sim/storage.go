@@ -44,7 +44,7 @@ func (s Storage) contentList() string { return strings.Join(s.Content, ",") }
 func (s Storage) location() values {
 	return values{
 		"path": s.Path, "vgname": s.VolumeGroup, "thinpool": s.ThinPool,
-		"pool": s.Pool, "server": s.Server, "export": s.Export, "resourcegroup": s.ResourceGroup,
+		"pool": s.Pool, "server": s.Server, "export": s.Export, "resourcegroup": s.ResourceGroup, "datastore": s.Datastore,
 	}
 }
 
@@ -123,6 +123,9 @@ func createStorage(c *call) (any, error) {
 	storage := Storage{
 		Name: p["storage"], Type: p["type"], Path: p["path"], VolumeGroup: p["vgname"], ThinPool: p["thinpool"],
 		Pool: p["pool"], Server: p["server"], Export: p["export"], ResourceGroup: p["resourcegroup"], Sparse: p.flag("sparse"),
+	}
+	if storage.Type == "pbs" {
+		return nil, unmodelled("connecting to a backup server")
 	}
 	if p.has("sparse") && storage.Type != "zfspool" {
 		return nil, failf("unexpected property 'sparse'")

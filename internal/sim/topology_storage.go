@@ -10,7 +10,7 @@ import (
 // Storage is an entry of Proxmox's storage configuration.
 type Storage struct {
 	Name string `yaml:"name"`
-	// Type is dir, nfs, lvmthin, lvm, zfspool, rbd or drbd (LINSTOR). An nfs, rbd or drbd storage is always shared.
+	// Type is dir, nfs, lvmthin, lvm, zfspool, rbd, drbd (LINSTOR) or pbs. An nfs, rbd, drbd or pbs storage is always shared.
 	Type    string   `yaml:"type"`
 	Content []string `yaml:"content"`
 	Shared  bool     `yaml:"shared"`
@@ -18,7 +18,7 @@ type Storage struct {
 	Hosts    []string `yaml:"hosts"`
 	Disabled bool     `yaml:"disabled"`
 	// Path is for dir and nfs, VolumeGroup for lvm and lvmthin, ThinPool for lvmthin, Pool for zfspool and rbd,
-	// Server and Export for nfs, ResourceGroup for drbd. They all have defaults.
+	// Server and Export for nfs, ResourceGroup for drbd, Server and Datastore for pbs. They all have defaults.
 	Path          string `yaml:"path"`
 	VolumeGroup   string `yaml:"volumeGroup"`
 	ThinPool      string `yaml:"thinPool"`
@@ -26,6 +26,7 @@ type Storage struct {
 	Server        string `yaml:"server"`
 	Export        string `yaml:"export"`
 	ResourceGroup string `yaml:"resourceGroup"`
+	Datastore     string `yaml:"datastore"`
 	// Sparse keeps a zfspool from reserving the whole size of each disk.
 	Sparse bool `yaml:"sparse"`
 	// SafeRemove is only reported, for lvm: a new simulated disk is always blank.
@@ -37,7 +38,9 @@ type Storage struct {
 // withDefaults returns a filled-in copy that shares nothing with s.
 func (s Storage) withDefaults() Storage {
 	s.Content, s.Hosts = slices.Clone(s.Content), slices.Clone(s.Hosts)
-	if len(s.Content) == 0 {
+	if len(s.Content) == 0 && s.Type == "pbs" {
+		s.Content = []string{"backup"}
+	} else if len(s.Content) == 0 {
 		s.Content = []string{"images", "rootdir"}
 	}
 	s.CapacityGiB = cmp.Or(s.CapacityGiB, defaultCapacityGiB)
@@ -52,6 +55,8 @@ func (s Storage) withDefaults() Storage {
 		s.VolumeGroup = cmp.Or(s.VolumeGroup, s.Name)
 	case "zfspool", "rbd":
 		s.Pool = cmp.Or(s.Pool, s.Name)
+	case "pbs":
+		s.Server, s.Datastore = cmp.Or(s.Server, "pbs.invalid"), cmp.Or(s.Datastore, s.Name)
 	case "drbd":
 		s.ResourceGroup = cmp.Or(s.ResourceGroup, s.Name)
 	}

@@ -33,6 +33,8 @@ type volume struct {
 	origin *volumeSnapshot
 	// closed is when a running guest last let go of it.
 	closed time.Time
+	// archive is set for a backup.
+	archive *archive
 }
 
 // medium is a directory or volume group. It outlives the storage that names it, as data does.
@@ -119,8 +121,10 @@ func (c *call) requireVolume(id string, vmid int) error {
 	}
 	storagePath := "/storage/" + storage.Name
 	switch {
-	case c.can(storagePath, "Datastore.Allocate"), name.owner != 0 && name.owner == vmid:
+	case c.can(storagePath, "Datastore.Allocate"), vmid != 0 && (name.owner == vmid || name.backupOf == vmid):
 		return nil
+	case name.content == "backup":
+		return cmp.Or(c.require(storagePath, "Datastore.AllocateSpace"), c.require(vmPath(name.backupOf), "VM.Backup"))
 	case name.content == "images":
 		return cmp.Or(c.require(storagePath, "Datastore.Audit"), c.require(vmPath(name.owner), "VM.Config.Disk"))
 	case name.content == "snippets":
@@ -139,6 +143,10 @@ func (m mount) pathOf(name volumeName) string {
 		return "rbd:" + path.Join(m.Pool, name.name)
 	case m.Type == "drbd":
 		return path.Join("/dev/drbd/by-res", strings.TrimSuffix(name.name, fmt.Sprintf("_%d", name.owner)), "0")
+	case m.Type == "pbs":
+		return "pbs://" + path.Join(m.Server+":"+m.Datastore, strings.TrimPrefix(name.name, "backup/"))
+	case name.content == "backup":
+		return path.Join(m.Path, "dump", path.Base(name.name))
 	case !m.files:
 		return path.Join("/dev", m.VolumeGroup, name.name)
 	case name.content == "images":
@@ -179,7 +187,7 @@ func (m mount) nearestFormat(format string) string {
 	return m.formats[max(0, slices.Index(m.formats, format))]
 }
 
-// group is the volume group, pool or resource group of a block storage.
-func (s Storage) group() string { return cmp.Or(s.VolumeGroup, s.Pool, s.ResourceGroup) }
+// group is the volume group, pool, resource group or datastore of a storage without files.
+func (s Storage) group() string { return cmp.Or(s.VolumeGroup, s.Pool, s.ResourceGroup, s.Datastore) }
 
 func (m mount) reserves() bool { return m.thick && !m.Sparse }

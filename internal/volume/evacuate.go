@@ -48,9 +48,9 @@ func (p *pass) evacuate(ctx context.Context) error {
 	return err
 }
 
-// shared asks the hosts that are online, since an offline one lists no details of its storages.
+// shared asks all hosts, since the holder's may have been removed from the cluster.
 func (p *pass) shared() bool {
-	return slices.ContainsFunc(p.inventory.HostsWith(p.storage()), func(host string) bool { return p.storageOn(host).Shared })
+	return slices.ContainsFunc(p.inventory.HostNames(), func(host string) bool { return p.storageOn(host).Shared })
 }
 
 // refuge chooses an open host for a holder that exists.

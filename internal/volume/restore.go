@@ -25,8 +25,6 @@ type Restored struct {
 	Slot string
 	// Was is the handle that it had, and Claim its claim. A worker's notes may lack them.
 	Was, Claim string
-	// Cluster is known only from a holder.
-	Cluster string
 	// Entry, once created, has the disk copied. It is retained and no cluster's, and has the same name each time.
 	Entry *v1alpha1.ProxmoxVolume
 }
@@ -47,7 +45,7 @@ func FindRestored(ctx context.Context, grant *tenant.Grant, vmid int) ([]Restore
 			continue
 		case disk == holding.Disk && holding.Record != "":
 			noted := parseRecord(holding.Record)
-			r.Was, r.Claim, r.Cluster, options = config["name"], noted.Claim, noted.Cluster, noted.Options
+			r.Was, r.Claim, options = config["name"], noted.Claim, noted.Options
 		case isVolume(disks[slot]):
 			name, claim, _ := strings.Cut(guest.BackupLabel(config, slot), " ")
 			if WWN(&v1alpha1.ProxmoxVolume{ObjectMeta: metav1.ObjectMeta{Namespace: grant.Tenant.Name, Name: name}}) == properties["wwn"] {

@@ -111,6 +111,8 @@ func workOf(e Entry) string {
 		return "delete"
 	case !e.Ledger().Made():
 		return "make"
+	case isVolume && !AttachedAsAsked(v):
+		return "attach" // The others may be waiting to be moved off a drained host.
 	}
 	return "follow"
 }
