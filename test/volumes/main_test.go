@@ -57,7 +57,8 @@ func TestVolumes(t *testing.T) {
 		run  func(*testing.T, *world)
 	}{
 		{"installation", testInstallation}, {"life", testLife}, {"refusals", testRefusals}, {"isolation", testIsolation},
-		{"stray", testStray}, {"many", testMany}, {"death", testDeath}, {"retain", testRetain}, {"tokens", testNoTokens}, {"off", testOff},
+		{"stray", testStray}, {"many", testMany}, {"death", testDeath}, {"retain", testRetain}, {"backup", testBackup},
+		{"drain", testDrain}, {"fence", testFence}, {"tokens", testNoTokens}, {"off", testOff},
 	} {
 		passed := t.Run(step.name, func(t *testing.T) {
 			w.plane.T, w.a.T, w.b.T = t, t, t
