@@ -167,6 +167,8 @@ func (m *maintenance) whyMachineStays(one *v1alpha1.ProxmoxMachine) *condition.P
 		return pausedProblem
 	case ready != nil && ready.Reason == v1alpha1.GuestGoneReason:
 		return nil
+	case one.Retired() && len(one.Spec.Replica().Kept()) > 0:
+		return condition.Blocked("DisksKept", "it only holds an instance's kept disks, and does not run; Moorage follows it if you migrate it")
 	case !one.DeletionTimestamp.IsZero():
 		// What it showed before its deletion is no reason to stop waiting.
 		stuck := ready != nil && !ready.Progress && (machine.IsRemains(one) || one.Spec.Replica() != nil || !fenced && condition.BlockedAsIs(one))

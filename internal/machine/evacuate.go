@@ -141,6 +141,12 @@ func (p *pass) requestElsewhere(ctx context.Context, inventory *site.Inventory, 
 		return r, err
 	}
 	r = request{config: &spec.MachineConfig, needs: reservedBy(&spec.MachineConfig, spec.Placement).DeepCopy(), storage: spec.Placement.Storage, inventory: inventory}
+	kin, err := p.findRelatives(ctx)
+	if err != nil {
+		return r, err
+	}
+	r.unfit = map[string]string{}
+	r.keepApart(relatives{siblings: kin.siblings})
 	if r.nics, err = p.planNICs(); err != nil {
 		return r, err
 	}
@@ -174,10 +180,13 @@ func (p *pass) chooseTarget(ctx context.Context, r request, hosts *survey, migra
 	if err != nil {
 		return "", err
 	}
-	object := p.grant.Site.Object
-	target, err := policyOf(object.Spec.Scheduling).Place(hosts.loaded(p.moves.applyTo(others), idle), r.forScheduler(groupOf(p.machine)))
+	object, others := p.grant.Site.Object, p.moves.applyTo(others)
+	target, err := policyOf(object.Spec.Scheduling).Place(hosts.loaded(others, idle), r.forScheduler(groupOf(p.machine)))
 	if err != nil {
 		return "", condition.Blocked("Unschedulable", "%v", err).Polled()
+	}
+	if err := p.checkApart(&v1alpha1.Placement{Host: target}, others); err != nil {
+		return "", err
 	}
 	if migrating && !p.moves.begin(p.mover(), move{site: object.Name, from: p.machine.Spec.Placement.Host, to: target}) {
 		return "", errQueued

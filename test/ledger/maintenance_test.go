@@ -270,7 +270,7 @@ func fenceCutShort(s *scene) {
 	s.Sim.PowerOffHost("pve3")
 	s.maintain(0, "fence", "pve3")
 
-	lost := s.Sim.Inject(sim.Fault{Method: "POST", Path: "/move_disk$", DropReply: true})
+	lost := s.Sim.Inject(sim.Fault{Method: "POST", Path: "/move_disk$", Drop: sim.DropAfter})
 	s.until(func() error { return s.unpublish(finished, worker) })
 	lost()
 	s.AwaitReady(s.entry(finished))

@@ -13,7 +13,7 @@ metadata:
 rules:
   # What operators and tenants write. Moorage adds its finalizer and what it allocates.
   - apiGroups: [moorage.dev]
-    resources: [proxmoxsites, proxmoxtenants, proxmoximages, proxmoxnetworkzones]
+    resources: [proxmoxsites, proxmoxtenants, proxmoximages, proxmoxnetworkzones, proxmoxinstances]
     verbs: [{{ $read }}, patch]
   - apiGroups: [{{ .Values.appsGroup }}]
     resources: [kuberneteses, kubernetesnodeses, virtualprivateclouds]
@@ -81,6 +81,13 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [{{ $write }}]
+  # Each instance's Service.
+  - apiGroups: [""]
+    resources: [services]
+    verbs: [{{ $write }}]
+  - apiGroups: [discovery.k8s.io]
+    resources: [endpointslices]
+    verbs: [get, create, patch, delete]
   - apiGroups: [""]
     resources: [namespaces]
     verbs: [{{ $read }}, create]
