@@ -94,7 +94,9 @@ func (r *Reconciler) setup(mgr ctrl.Manager, kind string) error {
 			return r.requests(ctx, kind, func(e Entry) bool {
 				holder, a := e.Ledger().Holder, AttachmentOf(e)
 				return change.Layout || holder != nil && change.Guests[int(holder.VMID)] || a != nil && change.Guests[int(a.VMID)] ||
-					slices.ContainsFunc(e.Ledger().FormerHolders, func(f v1alpha1.FormerHolder) bool { return change.Guests[int(f.VMID)] || change.Guests[int(f.WorkerVMID)] })
+					slices.ContainsFunc(e.Ledger().FormerHolders, func(f v1alpha1.FormerHolder) bool {
+						return change.Guests[int(f.VMID)] || change.Guests[int(f.WorkerVMID)]
+					})
 			})
 		})).
 		WithOptions(condition.Options(workers[kind])).
