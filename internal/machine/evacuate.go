@@ -51,9 +51,6 @@ func (p *pass) evacuate(ctx context.Context) error {
 	if p.owner != nil && !p.owner.DeletionTimestamp.IsZero() {
 		return condition.Waiting(v1alpha1.ReplacingReason, "waiting for Cluster API to drain its Node; a PodDisruptionBudget can hold that up")
 	}
-	if err := site.RecentMigrationFailure(p.machine); err != nil {
-		return err
-	}
 	inventory, err := p.grant.Site.Inventory(ctx)
 	if err != nil {
 		return err
@@ -65,6 +62,14 @@ func (p *pass) evacuate(ctx context.Context) error {
 	}
 	if p.moves.crowded(p.grant.Site.Object.Name, from) {
 		return errQueued
+	}
+	// The cache may not show the last pass's failure yet.
+	live := &v1alpha1.ProxmoxMachine{}
+	if err := p.APIReader.Get(ctx, p.key(p.machine.Name), live); err != nil {
+		return err
+	}
+	if err := site.RecentMigrationFailure(live); err != nil {
+		return err
 	}
 	ties, err := g.Ties(ctx)
 	if err != nil {
