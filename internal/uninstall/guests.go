@@ -1,0 +1,195 @@
+package uninstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"moorage.dev/moorage/internal/guest"
+	"moorage.dev/moorage/internal/image"
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/volume"
+)
+
+var (
+	driveKey = regexp.MustCompile(`^((ide|sata|scsi|virtio|efidisk|tpmstate|mp|unused)\d+|rootfs)$`)
+	// baseName is a template's disk within the volume id of a linked clone.
+	baseName = regexp.MustCompile(`base(?:vol)?-(\d+)-`)
+	// uploadName holds the identity of the guest that an upload is for.
+	uploadName = regexp.MustCompile(`^moorage-([0-9a-f-]{36})-\d+\.\w+$`)
+)
+
+func (g *surveyed) isTemplate() bool { return g.stamp.Kind == image.Kind }
+func (g *surveyed) isHolder() bool {
+	return g.stamp.Kind == volume.Kind || g.stamp.Kind == volume.SnapshotKind
+}
+
+func (g *surveyed) String() string {
+	return fmt.Sprintf("guest %d (%s %s)", g.vm.ID, g.stamp.Kind, strings.TrimPrefix(g.stamp.Namespace+"/"+g.stamp.Name, "/"))
+}
+
+func (g *surveyed) disks() (ids []string) {
+	for _, key := range slices.Sorted(maps.Keys(g.config)) {
+		if driveKey.MatchString(key) {
+			ids = append(ids, proxmox.DiskOf(g.config[key]))
+		}
+	}
+	return ids
+}
+
+// needs returns the VMIDs whose destruction would take a disk from this guest.
+func (g *surveyed) needs() (vmids []int) {
+	for _, disk := range g.disks() {
+		vmids = append(vmids, proxmox.DiskOwner(disk))
+		for _, match := range baseName.FindAllStringSubmatch(disk, -1) {
+			vmid, _ := strconv.Atoi(match[1]) // One that is too long is nobody's.
+			vmids = append(vmids, vmid)
+		}
+	}
+	return vmids
+}
+
+// doom chooses the guests to destroy, and spares those with a disk that a guest which stays needs.
+func (s *survey) doom(plan *Plan, keep bool) {
+	byVMID := map[int]*surveyed{}
+	var staying []*surveyed
+	for _, g := range s.guests {
+		if byVMID[g.vm.ID], g.doomed = g, g.ours && (!keep || g.isTemplate()); !g.doomed {
+			staying = append(staying, g)
+		}
+	}
+	for i := 0; i < len(staying); i++ {
+		for _, vmid := range staying[i].needs() {
+			if needed := byVMID[vmid]; needed != nil && needed.doomed {
+				needed.doomed, staying = false, append(staying, needed)
+				plan.leave(needed.String(), "guest %d needs its disk", staying[i].vm.ID)
+			}
+		}
+	}
+}
+
+func (s *survey) planGuests(ctx context.Context, plan *Plan, keep bool) error {
+	s.doom(plan, keep)
+	// Machines go before the volumes that are attached to them, and templates after their clones.
+	var machines, holders, templates []site.Step
+	var obstacles []error
+	kept := 0
+	for _, found := range s.guests {
+		if !found.ours {
+			continue
+		}
+		s.identities[found.stamp.ID] = true
+		g := guest.Guest{Site: s.site, API: s.api, Stamp: found.stamp, Pool: found.pool, Host: found.vm.Host, Container: found.vm.Container}
+		if disks := found.disks(); len(disks) > 0 {
+			g.Storage = proxmox.DiskStorage(disks[0])
+		}
+		step := site.Step{Summary: "destroy " + found.String(), Do: g.Destroy}
+		switch {
+		case !found.doomed && found.isTemplate():
+		case !found.doomed:
+			kept++
+			obstacles = append(obstacles, s.planFilter(ctx, plan, found, &g))
+		case found.isHolder():
+			step.Do = (&guest.Holder{Guest: g}).Destroy
+			holders = append(holders, step)
+		case found.config["protection"] == "1":
+			obstacles = append(obstacles, fmt.Errorf("%s is protected; lift that in its options to let it go, or pass --keep-guests", found))
+		case found.isTemplate():
+			templates = append(templates, step)
+		default:
+			machines = append(machines, step)
+		}
+	}
+	if keep && kept > 0 {
+		plan.leave(fmt.Sprintf("%d machines and volumes", kept), "you asked to keep them")
+	}
+	plan.Machines, plan.Volumes = len(machines), len(holders)
+	plan.stages = append(plan.stages, machines, holders, templates)
+	return errors.Join(obstacles...)
+}
+
+// planFilter frees a guest that stays from addresses that nothing keeps up to date any more.
+func (s *survey) planFilter(ctx context.Context, plan *Plan, found *surveyed, g *guest.Guest) error {
+	if found.isHolder() {
+		return nil
+	}
+	sets, err := s.api.IPSets(ctx, found.vm)
+	if slices.ContainsFunc(sets, func(set string) bool { return strings.HasPrefix(set, "ipfilter-") }) {
+		plan.then(site.Step{Summary: "remove the address filter of " + found.String(), Do: func(ctx context.Context) error { return g.Restrict(ctx, nil) }})
+	}
+	return err
+}
+
+// planHA removes entries in the order that Proxmox allows. Their guests stay as they are.
+func (s *survey) planHA(ctx context.Context, plan *Plan) error {
+	version, err := s.api.Version(ctx)
+	if err != nil {
+		return err
+	}
+	kinds := []proxmox.HAKind{proxmox.HARules, proxmox.HAResources, proxmox.HAGroups}
+	if strings.HasPrefix(version, "8.") {
+		kinds = kinds[1:]
+	}
+	for _, kind := range kinds {
+		comments, err := s.api.HAComments(ctx, kind)
+		if err != nil && !proxmox.Is(err, proxmox.GroupsMigrated) {
+			return err
+		}
+		for _, id := range slices.Sorted(maps.Keys(comments)) {
+			if s.stamped(comments[id]) {
+				plan.then(site.Step{
+					Summary: fmt.Sprintf("remove %s from the HA %s", id, kind),
+					Do:      func(ctx context.Context) error { return s.api.DeleteHA(ctx, kind, id) },
+				})
+			}
+		}
+	}
+	return nil
+}
+
+// planUploads deletes the seeds and images that interrupted work left. Removing their storage would leave them on the hosts.
+func (s *survey) planUploads(ctx context.Context, plan *Plan) error {
+	others := []string{s.site.Object.Spec.Templates.ImportStorage}
+	for _, t := range s.tenants {
+		if t.Spec.Existing != nil {
+			others = append(others, t.Spec.Existing.SeedStorage)
+		}
+	}
+	for _, storage := range s.storages {
+		if !s.isSeedStorage(storage) && !slices.Contains(others, storage.ID) {
+			continue
+		}
+		for _, host := range s.inventory.HostNames() {
+			seen, listed := s.inventory.Hosts[host].Storages[storage.ID]
+			if !listed {
+				continue
+			}
+			files, err := s.api.Volumes(ctx, host, storage.ID)
+			if err != nil {
+				return err
+			}
+			for _, file := range files {
+				_, name, _ := strings.Cut(file.ID, ":import/")
+				if match := uploadName.FindStringSubmatch(name); match == nil || !s.identities[match[1]] && !s.isSeedStorage(storage) {
+					s.foreignFiles[storage.ID] = file.ID
+					continue
+				}
+				upload := proxmox.ImportFile{Host: host, Storage: storage.ID, Name: name}
+				plan.then(site.Step{
+					Summary: fmt.Sprintf("delete the upload %s on %s", file.ID, host),
+					Do:      func(ctx context.Context) error { return s.api.DeleteImportFile(ctx, upload) },
+				})
+			}
+			if seen.Shared {
+				break
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,210 @@
+// Package uninstall removes one installation from a Proxmox cluster. What to remove is derived from stamps each time,
+// so a run may be cut short anywhere, and what is another's or is still needed by another stays.
+package uninstall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/site"
+)
+
+const (
+	// parallelCalls bounds the reads of a survey, and the guests that are destroyed at once.
+	parallelCalls = 8
+	pollPause     = 250 * time.Millisecond
+)
+
+// Uninstaller works on one site.
+type Uninstaller struct {
+	// Client is the management API's, without a cache.
+	Client client.Client
+	// Site makes every call with an administrator's token: see site.Administered.
+	Site *site.Site
+	// KeepGuests leaves machines and volumes as they are, and their objects in the management API.
+	KeepGuests bool
+}
+
+// Plan is what is left to do.
+type Plan struct {
+	// Machines and Volumes count the guests that are destroyed. A snapshot counts as a volume.
+	Machines, Volumes int
+	// Stays says what is Moorage's and is not removed, each with the reason.
+	Stays []string
+
+	// lockOut comes first, so that nothing is put back.
+	lockOut []site.Step
+	// stages are taken in turn, and the steps of one side by side.
+	stages [][]site.Step
+	// objects are in the management API.
+	objects []site.Step
+}
+
+// Summaries describes the steps in their order.
+func (p *Plan) Summaries() (all []string) {
+	for _, step := range slices.Concat(p.lockOut, slices.Concat(p.stages...), p.objects) {
+		all = append(all, step.Summary)
+	}
+	return all
+}
+
+func (p *Plan) then(steps ...site.Step) {
+	for _, step := range steps {
+		p.stages = append(p.stages, []site.Step{step})
+	}
+}
+
+func (p *Plan) leave(what, why string, args ...any) {
+	p.Stays = append(p.Stays, what+": "+fmt.Sprintf(why, args...))
+}
+
+// Plan changes nothing. It fails for whatever would stop Run halfway and can be known before.
+func (u *Uninstaller) Plan(ctx context.Context) (*Plan, error) {
+	plan, _, err := u.plan(ctx)
+	return plan, err
+}
+
+func (u *Uninstaller) plan(ctx context.Context) (*Plan, *survey, error) {
+	object := u.Site.Object
+	if object.HandedOver() {
+		return nil, nil, fmt.Errorf("ProxmoxSite %s was handed over to another management plane; uninstall it there", object.Name)
+	}
+	if err := u.Site.Operator.CheckAdministrator(ctx); err != nil {
+		return nil, nil, err
+	}
+	s, err := u.survey(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan := &Plan{}
+	s.planLockOut(plan)
+	if err := errors.Join(s.planHA(ctx, plan), s.planGuests(ctx, plan, u.KeepGuests), s.planUploads(ctx, plan)); err != nil {
+		return nil, nil, err
+	}
+	s.planTenants(plan)
+	s.planShared(plan)
+	if !u.KeepGuests {
+		plan.objects, err = u.planObjects(ctx, s)
+	}
+	return plan, s, err
+}
+
+// Run uninstalls, tells announce of each step before it is taken, and returns the plan that it carried out.
+func (u *Uninstaller) Run(ctx context.Context, announce func(summary string)) (*Plan, error) {
+	plan, s, err := u.plan(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := u.Site.MayWrite(ctx); err != nil {
+		return nil, err
+	}
+	if err := u.stopControllers(ctx, s); err != nil {
+		return nil, err
+	}
+	for _, step := range plan.lockOut {
+		if err := take(ctx, announce, step); err != nil {
+			return nil, err
+		}
+	}
+	if err := s.awaitTasks(ctx); err != nil {
+		return nil, err
+	}
+	// The controllers were at work until a moment ago.
+	if plan, _, err = u.plan(ctx); err != nil {
+		return nil, err
+	}
+	plan.then(plan.objects...)
+	for _, stage := range slices.Concat([][]site.Step{plan.lockOut}, plan.stages) {
+		if err := take(ctx, announce, stage...); err != nil {
+			return nil, err
+		}
+	}
+	return plan, nil
+}
+
+// take lets the steps that have begun end when one fails, so that no task is left unwatched.
+func take(ctx context.Context, announce func(string), steps ...site.Step) error {
+	var group errgroup.Group
+	group.SetLimit(parallelCalls)
+	for _, step := range steps {
+		announce(step.Summary)
+		group.Go(func() error {
+			if err := step.Do(ctx); err != nil {
+				return fmt.Errorf("cannot %s: %w", step.Summary, err)
+			}
+			return nil
+		})
+	}
+	return group.Wait()
+}
+
+// stopControllers marks the site. Revoking their tokens stops work under way, so it waits for them only where they
+// have a token that is not Moorage's to revoke.
+func (u *Uninstaller) stopControllers(ctx context.Context, s *survey) error {
+	object := u.Site.Object.DeepCopy()
+	err := condition.Record(ctx, u.Client, object, func() { metav1.SetMetaDataAnnotation(&object.ObjectMeta, v1alpha1.UninstallAnnotation, "") })
+	if err != nil || len(s.givenTokens) == 0 {
+		return err
+	}
+	return await(ctx, func() (string, error) {
+		err := u.Client.Get(ctx, client.ObjectKeyFromObject(object), object)
+		if problem := condition.Of(object); problem != nil && problem.Reason == site.UninstallingReason {
+			return "", err
+		}
+		return "Moorage's manager to stop working on the site", err
+	})
+}
+
+// await repeats look until that names nothing to wait for.
+func await(ctx context.Context, look func() (awaited string, err error)) error {
+	var last string
+	for {
+		awaited, err := look()
+		if ctx.Err() != nil && last != "" {
+			return fmt.Errorf("%w while waiting for %s", ctx.Err(), last)
+		}
+		if last = awaited; awaited == "" || err != nil {
+			return err
+		}
+		time.Sleep(pollPause)
+	}
+}
+
+func (s *survey) planLockOut(plan *Plan) {
+	// The operator's token goes before the tenants', which it could issue again.
+	for _, ours := range []func(string) bool{s.isSiteToken, s.isTenantToken} {
+		for _, id := range slices.Backward(s.tokens()) {
+			if ours(id) {
+				plan.lockOut = append(plan.lockOut, site.RevokeStep(s.api, id))
+			}
+		}
+	}
+}
+
+// awaitTasks waits for what the controllers began, and for what an interrupted run did.
+func (s *survey) awaitTasks(ctx context.Context) error {
+	for _, host := range s.inventory.HostNames() {
+		tasks, err := s.api.AllActiveTasks(ctx, host)
+		if err != nil {
+			return err
+		}
+		for _, task := range tasks {
+			ownRemoval := task.TokenID == s.api.TokenID() && slices.Contains([]string{"qmstop", "qmdestroy", "vzstop", "vzdestroy", "imgdel"}, task.Type)
+			if ownRemoval || s.isSiteToken(task.TokenID) || s.isTenantToken(task.TokenID) || slices.Contains(s.givenTokens, task.TokenID) {
+				if _, err := s.api.Wait(ctx, task); err != nil {
+					return fmt.Errorf("waiting for the task %s on %s: %w", task.Type, host, err)
+				}
+			}
+		}
+	}
+	return nil
+}
