@@ -10,8 +10,6 @@ import (
 
 const (
 	minPollInterval = 20 * time.Millisecond
-	// duePollInterval follows the moment at which a task is expected to end.
-	duePollInterval = 2 * time.Millisecond
 	maxPollInterval = 2 * time.Second
 	// maxPollFailures is how many polls in a row may go unanswered.
 	maxPollFailures = 4
@@ -70,7 +68,7 @@ func (c *Client) Wait(ctx context.Context, task Task) (string, error) {
 	expected, _ := remembered.(time.Duration)
 	var running time.Duration
 	for {
-		pause := pollPause(time.Since(began), expected)
+		pause := pauseAfter(time.Since(began), expected)
 		if failures > 0 {
 			pause = min(max(pause, minPollInterval<<(2*failures)), maxPollInterval)
 		}
@@ -93,16 +91,6 @@ func (c *Client) Wait(ctx context.Context, task Task) (string, error) {
 			return "", err
 		}
 	}
-}
-
-// pollPause is in step with the time spent, which bounds the delay to a tenth of it in few calls. Tasks of one type
-// tend to take equally long, so it is shorter around the time at which the last one ended.
-func pollPause(elapsed, expected time.Duration) time.Duration {
-	pause := min(max(elapsed/10, minPollInterval), maxPollInterval)
-	if expected == 0 {
-		return pause
-	}
-	return min(pause, max((expected-elapsed).Abs(), duePollInterval))
 }
 
 // ActiveTasks lists this token's running tasks on a host. A client from Outliving also lists those of its user's other

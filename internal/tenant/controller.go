@@ -218,7 +218,14 @@ func (r *Reconciler) heldBy(ctx context.Context, t *v1alpha1.ProxmoxTenant) erro
 		held = append(held, "cluster "+cluster.Name)
 	}
 	for _, machine := range machines.Items {
-		held = append(held, "machine "+machine.Name)
+		switch replica := machine.Spec.Replica(); {
+		case replica == nil:
+			held = append(held, "machine "+machine.Name)
+		case machine.Retired():
+			held = append(held, "the disks kept by machine "+machine.Name)
+		case !slices.Contains(held, "instance "+replica.Instance):
+			held = append(held, "instance "+replica.Instance)
+		}
 	}
 	for _, volume := range volumes.Items {
 		held = append(held, "volume "+volume.Name)

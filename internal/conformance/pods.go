@@ -1,0 +1,108 @@
+package conformance
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/client-go/kubernetes"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+const (
+	writerName = "writer"
+	page       = "/data/index.html"
+	webPort    = 8080
+)
+
+// pod runs a script on a worker, and is Ready while probe succeeds. Both find the run's proof in $PROOF.
+func (r *run) pod(name string, on worker, script, probe string) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: inCluster(name), Spec: corev1.PodSpec{
+		NodeSelector:                  map[string]string{corev1.LabelHostname: on.node.Labels[corev1.LabelHostname]},
+		TerminationGracePeriodSeconds: new(int64(1)),
+		Containers: []corev1.Container{{
+			Name: name, Image: r.PodImage, Command: []string{"sh", "-ec", script}, Env: []corev1.EnvVar{{Name: "PROOF", Value: r.proof}},
+			ReadinessProbe: &corev1.Probe{
+				ProbeHandler:  corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"sh", "-ec", probe}}},
+				PeriodSeconds: 2, TimeoutSeconds: 10,
+			},
+		}},
+	}}
+	pod.Labels = map[string]string{"app": name}
+	return pod
+}
+
+func withVolume(pod *corev1.Pod) *corev1.Pod {
+	source := corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claimName}}
+	pod.Spec.Volumes = []corev1.Volume{{Name: claimName, VolumeSource: source}}
+	pod.Spec.Containers[0].VolumeMounts = []corev1.VolumeMount{{Name: claimName, MountPath: "/data"}}
+	return pod
+}
+
+// writer puts the proof in the volume and in its log, and serves the volume.
+func (r *run) writer() *corev1.Pod {
+	script := fmt.Sprintf(`echo "$PROOF" > %s; sync; echo "$PROOF"; exec httpd -f -p %d -h /data`, page, webPort)
+	return withVolume(r.pod(writerName, r.workers[0], script, `grep -q "$PROOF" `+page))
+}
+
+func (r *run) reader() *corev1.Pod {
+	return withVolume(r.pod("reader", r.workers[1], "exec sleep 86400", `grep -q "$PROOF" `+page))
+}
+
+func writerService(name string, kind corev1.ServiceType) *corev1.Service {
+	return &corev1.Service{ObjectMeta: inCluster(name), Spec: corev1.ServiceSpec{
+		Type: kind, Selector: map[string]string{"app": writerName}, Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(webPort)}},
+	}}
+}
+
+func (r *run) checkWriter(ctx context.Context) error { return r.awaitPod(ctx, r.writer()) }
+func (r *run) checkReader(ctx context.Context) error { return r.awaitPod(ctx, r.reader()) }
+
+// checkLogs crosses the tunnel from the control plane to a kubelet.
+func (r *run) checkLogs(ctx context.Context) error {
+	api, err := kubernetes.NewForConfig(r.config)
+	if err != nil {
+		return err
+	}
+	return r.await(ctx, func() error {
+		log, err := api.CoreV1().Pods(r.writer().Namespace).GetLogs(writerName, &corev1.PodLogOptions{}).DoRaw(ctx)
+		if err == nil && !strings.Contains(string(log), r.proof) {
+			err = fmt.Errorf("the pod's log lacks what it printed: %.200q", log)
+		}
+		return err
+	})
+}
+
+// checkPodNetwork has a pod on the other worker reach the writer by a Service's name.
+func (r *run) checkPodNetwork(ctx context.Context) error {
+	visitor := r.pod("visitor", r.workers[1], "exec sleep 86400", `wget -q -O - http://web | grep -q "$PROOF"`)
+	if err := cmp.Or(r.cluster.Create(ctx, writerService("web", corev1.ServiceTypeClusterIP)), r.cluster.Create(ctx, visitor)); err != nil {
+		return err
+	}
+	return r.awaitPod(ctx, visitor)
+}
+
+// awaitPod explains a pod that is not Ready by its latest warning, since the cluster is gone when the report is read.
+func (r *run) awaitPod(ctx context.Context, pod *corev1.Pod) error {
+	return r.await(ctx, func() error {
+		if err := r.cluster.Get(ctx, client.ObjectKeyFromObject(pod), pod); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+		}) {
+			return nil
+		}
+		var events corev1.EventList
+		err := r.cluster.List(ctx, &events, client.InNamespace(pod.Namespace), client.MatchingFields{"involvedObject.name": pod.Name, "type": corev1.EventTypeWarning})
+		if err != nil || len(events.Items) == 0 {
+			return fmt.Errorf("pod %s is %s and not Ready", pod.Name, pod.Status.Phase)
+		}
+		latest := slices.MaxFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
+		return fmt.Errorf("pod %s is %s and not Ready: %s: %s", pod.Name, pod.Status.Phase, latest.Reason, latest.Message)
+	})
+}
