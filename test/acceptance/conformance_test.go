@@ -70,7 +70,7 @@ func TestConformanceRotationAndUninstall(t *testing.T) {
 		_, valid := beforeRuns.Tokens[id]
 		assert.Equal(t, !strings.HasPrefix(id, "moorage-"), valid, id)
 	}
-	assert.NotContains(t, sh.Run("moorage doctor -o json || true"), "token moorage-")
+	assert.NotContains(t, sh.Run("moorage doctor"), "token moorage-")
 
 	t.Log("a run on what is not scratch")
 	site.ResetCalls()

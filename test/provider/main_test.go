@@ -31,7 +31,7 @@ func TestProvider(t *testing.T) {
 	})
 	var group errgroup.Group
 	group.SetLimit(parallelScenarios)
-	for _, scenarios := range [][]scenario{outages, lives, scheduling, addresses, hardware, placements, faults, deletions, creations, images, tenants} {
+	for _, scenarios := range [][]scenario{outages, lives, scheduling, addresses, hardware, placements, faults, deletions, creations, images, tenants, rotations, uninstalls} {
 		for _, sc := range scenarios {
 			group.Go(func() error {
 				t.Run(sc.name, func(t *testing.T) {
