@@ -57,7 +57,7 @@ type file struct{ path, text string }
 
 // render relies on the node's name being a DNS label, and on its address having no zone.
 func render(c *cluster, node string, address netip.Addr, reserved reservation) ([]file, error) {
-	config, err := yaml.Marshal(kubeletConfig(c, node, reserved))
+	config, err := yaml.Marshal(kubeletConfig(c, node, address, reserved))
 	return []file{
 		{authorityFile, string(c.authority)},
 		{runtimeConfigFile, runtimeConfig},
@@ -67,10 +67,11 @@ func render(c *cluster, node string, address netip.Addr, reserved reservation) (
 	}, err
 }
 
-func kubeletConfig(c *cluster, node string, reserved reservation) kubeletv1.KubeletConfiguration {
+func kubeletConfig(c *cluster, node string, address netip.Addr, reserved reservation) kubeletv1.KubeletConfiguration {
 	return kubeletv1.KubeletConfiguration{
 		TypeMeta:                 metav1.TypeMeta{APIVersion: kubeletv1.SchemeGroupVersion.String(), Kind: "KubeletConfiguration"},
 		Authentication:           kubeletv1.KubeletAuthentication{X509: kubeletv1.KubeletX509Authentication{ClientCAFile: authorityFile}},
+		Address:                  address.String(),
 		RotateCertificates:       true,
 		ClusterDNS:               c.dns,
 		ClusterDomain:            c.domain,

@@ -17,4 +17,6 @@ printf '[Service]\nStandardOutput=append:/srv/services.log\n' >service.d/output.
 mkdir shell@.service.d
 printf '[Service]\nStandardOutput=socket\n' >shell@.service.d/output.conf
 cd /
+# Beside cgroup version 1, systemd would also mount version 2, in which the sandbox has no cgroup of its own.
+export SYSTEMD_PROC_CMDLINE="systemd.unified_cgroup_hierarchy=0 systemd.legacy_systemd_cgroup_controller=1"
 container=moorage exec /lib/systemd/systemd --unit=multi-user.target
