@@ -133,7 +133,12 @@ func compareClaims(ctx context.Context, c client.Client, unit Unit) (*Report, er
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{Report: Report{Paused: []Unit{unit}}}
+	paused, err := pausedUnits(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	// The pause may be somebody else's.
+	s := &survey{Report: Report{Paused: slices.DeleteFunc(paused, func(u Unit) bool { return u != unit })}}
 	for _, e := range entries {
 		if _, named := handles[e.GetName()]; !named && e.Ledger().Cluster == unit.Name && e.GetDeletionTimestamp().IsZero() {
 			if err := condition.Record(ctx, c, e, func() { e.Ledger().Retain = true }); client.IgnoreNotFound(err) != nil {

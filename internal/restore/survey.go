@@ -107,7 +107,9 @@ func takeSurvey(ctx context.Context, c client.Client) (*survey, error) {
 func ownSites(ctx context.Context, reader client.Reader) ([]v1alpha1.ProxmoxSite, error) {
 	var sites v1alpha1.ProxmoxSiteList
 	err := reader.List(ctx, &sites)
-	return slices.DeleteFunc(sites.Items, func(s v1alpha1.ProxmoxSite) bool { return s.HandedOver() || s.Spec.InstallationID == "" }), err
+	return slices.DeleteFunc(sites.Items, func(s v1alpha1.ProxmoxSite) bool {
+		return s.HandedOver() || site.CheckInstalled(&s) != nil || s.Spec.InstallationID == ""
+	}), err
 }
 
 func tenantsOf(ctx context.Context, reader client.Reader, siteName string) ([]v1alpha1.ProxmoxTenant, error) {
