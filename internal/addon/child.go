@@ -48,6 +48,8 @@ type job struct {
 	// Archive is the chart. Without it, a release that has to change gives reasonNeedsChart.
 	Archive []byte
 	Remove  bool
+	// Patient is for a cluster whose nodes run: hooks are waited for, and an install that was cut short is done again.
+	Patient bool
 }
 
 // RunChild must be called first thing by main and TestMain. In a process that was launched to run Helm it does so and
@@ -84,7 +86,7 @@ func (j *job) runInChild(ctx context.Context) error {
 	if executable == "" {
 		return errors.New("cannot run Helm: main or TestMain must call addon.RunChild first")
 	}
-	ctx, cancel := context.WithTimeout(ctx, jobTimeout)
+	ctx, cancel := context.WithTimeout(ctx, jobTimeout-hookTimeout+j.hookTimeout())
 	defer cancel()
 	var stdout, stderr head
 	cmd := exec.CommandContext(ctx, executable, helmArgument)

@@ -27,8 +27,16 @@ const (
 	ownerLabel = "moorage.dev/addon"
 	maxHistory = 5
 	// hookTimeout is the only wait for anything to run, and only a chart with hooks has it.
-	hookTimeout = time.Minute
+	hookTimeout        = time.Minute
+	patientHookTimeout = 10 * time.Minute
 )
+
+func (j *job) hookTimeout() time.Duration {
+	if j.Patient {
+		return patientHookTimeout
+	}
+	return hookTimeout
+}
 
 // run does the job in this process, which must be a child.
 func (j *job) run() error {
@@ -100,12 +108,7 @@ func (j *job) converge(helm *action.Configuration, last *releasev1.Release) erro
 	if err != nil {
 		return unavailable(j.Spec.Chart, err)
 	}
-	if last == nil {
-		err = j.install(helm, chart, values)
-	} else {
-		err = j.upgrade(helm, last, chart, values)
-	}
-	if err != nil {
+	if err := j.apply(helm, last, chart, values); err != nil {
 		return condition.Blocked("HelmFailed", "cannot apply %s %s; check its values: %v", chart.Metadata.Name, chart.Metadata.Version, err).Polled()
 	}
 	return nil
@@ -115,18 +118,10 @@ func (j *job) asksFor(chart *chartv2.Chart) bool {
 	return chart.Metadata.Name == j.Spec.Chart.Name && chart.Metadata.Version == j.Spec.Chart.Version
 }
 
-func (j *job) install(helm *action.Configuration, chart *chartv2.Chart, values map[string]any) error {
-	install := action.NewInstall(helm)
-	install.ReleaseName, install.Namespace, install.CreateNamespace = j.Spec.ReleaseName, j.Spec.TargetNamespace, true
-	install.Labels = map[string]string{ownerLabel: j.Owner}
-	install.WaitStrategy, install.Timeout = kube.HookOnlyStrategy, hookTimeout
-	install.ForceConflicts = true
-	_, err := install.Run(chart, values)
-	return err
-}
-
-// upgrade never rolls back or reuses values: nothing that the cluster has stored is rendered.
-func (j *job) upgrade(helm *action.Configuration, last *releasev1.Release, chart *chartv2.Chart, values map[string]any) error {
+func (j *job) apply(helm *action.Configuration, last *releasev1.Release, chart *chartv2.Chart, values map[string]any) error {
+	if last == nil {
+		return j.install(helm, chart, values)
+	}
 	// Helm goes on only from these two states. Any other was left by an operation that is over, since a cluster has one at a time.
 	if status := last.Info.Status; status != common.StatusDeployed && status != common.StatusFailed {
 		last.SetStatus(common.StatusFailed, "Interrupted while "+status.String())
@@ -134,10 +129,33 @@ func (j *job) upgrade(helm *action.Configuration, last *releasev1.Release, chart
 			return err
 		}
 	}
+	if j.Patient {
+		// An upgrade would leave out the hooks of the install.
+		if _, err := helm.Releases.Deployed(j.Spec.ReleaseName); errors.Is(err, driver.ErrNoDeployedReleases) {
+			return j.install(helm, chart, values)
+		} else if err != nil {
+			return err
+		}
+	}
+	return j.upgrade(helm, chart, values)
+}
+
+func (j *job) install(helm *action.Configuration, chart *chartv2.Chart, values map[string]any) error {
+	install := action.NewInstall(helm)
+	install.ReleaseName, install.Namespace, install.CreateNamespace = j.Spec.ReleaseName, j.Spec.TargetNamespace, true
+	install.Labels = map[string]string{ownerLabel: j.Owner}
+	install.WaitStrategy, install.Timeout = kube.HookOnlyStrategy, j.hookTimeout()
+	install.ForceConflicts, install.Replace = true, j.Patient
+	_, err := install.Run(chart, values)
+	return err
+}
+
+// upgrade never rolls back or reuses values: nothing that the cluster has stored is rendered.
+func (j *job) upgrade(helm *action.Configuration, chart *chartv2.Chart, values map[string]any) error {
 	upgrade := action.NewUpgrade(helm)
 	upgrade.Namespace, upgrade.MaxHistory = j.Spec.TargetNamespace, maxHistory
 	upgrade.Labels = map[string]string{ownerLabel: j.Owner}
-	upgrade.WaitStrategy, upgrade.Timeout = kube.HookOnlyStrategy, hookTimeout
+	upgrade.WaitStrategy, upgrade.Timeout = kube.HookOnlyStrategy, j.hookTimeout()
 	upgrade.ResetValues, upgrade.ForceConflicts, upgrade.CleanupOnFail = true, true, true
 	_, err := upgrade.Run(j.Spec.ReleaseName, chart, values)
 	return err
@@ -145,7 +163,7 @@ func (j *job) upgrade(helm *action.Configuration, last *releasev1.Release, chart
 
 func (j *job) uninstall(helm *action.Configuration) error {
 	uninstall := action.NewUninstall(helm)
-	uninstall.WaitStrategy, uninstall.Timeout = kube.HookOnlyStrategy, hookTimeout
+	uninstall.WaitStrategy, uninstall.Timeout = kube.HookOnlyStrategy, j.hookTimeout()
 	if _, err := uninstall.Run(j.Spec.ReleaseName); err != nil {
 		return condition.Blocked("HelmFailed", "cannot remove release %s; uninstall it with helm in the cluster: %v", j.Spec.ReleaseName, err).Polled()
 	}

@@ -20,7 +20,7 @@ import (
 // checkRoom refuses a target that has something else under one of the names. What is equal is from an interrupted call.
 func (s *estate) checkRoom(ctx context.Context, to client.Reader) error {
 	var taken []string
-	for _, object := range slices.Concat(s.tokens, s.allocations, s.grants) {
+	for _, object := range slices.Concat(s.tokens, s.allocations, s.guests, s.grants) {
 		there := reflect.New(reflect.TypeOf(object).Elem()).Interface().(client.Object)
 		switch err := to.Get(ctx, client.ObjectKeyFromObject(object), there); {
 		case apierrors.IsNotFound(err):

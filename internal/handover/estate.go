@@ -26,11 +26,13 @@ type estate struct {
 	homes []client.Object
 	// tokens are Secrets. grants are its tenants, images and zones. allocations are addresses, pools and networks.
 	tokens, grants, allocations []client.Object
+	// guests are its standalone machines, after their Secrets and claims. Only a Whole hand-over has them.
+	guests []client.Object
 }
 
 // inOrder puts addresses ahead of the pools that could give them out again, and the site last.
 func (s *estate) inOrder() []client.Object {
-	return slices.Concat(s.homes, s.tokens, s.allocations, s.grants, []client.Object{s.site})
+	return slices.Concat(s.homes, s.tokens, s.allocations, s.guests, s.grants, []client.Object{s.site})
 }
 
 func read(ctx context.Context, from client.Reader, name string) (*estate, error) {

@@ -19,10 +19,20 @@ import (
 // Only one plane ever works on the site: from stops before anything is copied, and to starts with the last object, the
 // site itself. Repeating an interrupted call completes it, and repeating a complete one changes nothing.
 func Site(ctx context.Context, from, to client.Client, name string) (namespaces []string, err error) {
-	s, err := read(ctx, from, name)
+	s, err := hand(ctx, from, to, "", func() (*estate, error) { return read(ctx, from, name) })
 	if err != nil {
 		return nil, err
 	}
+	return s.namespaces, nil
+}
+
+// hand moves what survey reads. heir becomes the value of the site's annotation.
+func hand(ctx context.Context, from, to client.Client, heir string, survey func() (*estate, error)) (*estate, error) {
+	s, err := survey()
+	if err != nil {
+		return nil, err
+	}
+	name := s.site.Name
 	arrived, err := s.arrivedAt(ctx, to)
 	if err != nil {
 		return nil, err
@@ -38,21 +48,21 @@ func Site(ctx context.Context, from, to client.Client, name string) (namespaces 
 			return nil, err
 		}
 	}
-	if err := condition.Record(ctx, from, s.site, func() { metav1.SetMetaDataAnnotation(&s.site.ObjectMeta, v1alpha1.HandedOverAnnotation, "") }); err != nil {
+	if err := condition.Record(ctx, from, s.site, func() { metav1.SetMetaDataAnnotation(&s.site.ObjectMeta, v1alpha1.HandedOverAnnotation, heir) }); err != nil {
 		return nil, err
 	}
 	if !arrived {
-		if err := copySite(ctx, from, to, name); err != nil {
+		if err := copySite(ctx, to, survey); err != nil {
 			return nil, fmt.Errorf("%w; no plane manages the site until you run this again, or take it back with: kubectl annotate proxmoxsite %s %s-",
 				err, name, v1alpha1.HandedOverAnnotation)
 		}
 	}
-	return s.namespaces, nil
+	return s, nil
 }
 
 // copySite reads everything again, since the plane was still at work during the checks.
-func copySite(ctx context.Context, from, to client.Client, name string) error {
-	s, err := read(ctx, from, name)
+func copySite(ctx context.Context, to client.Client, survey func() (*estate, error)) error {
+	s, err := survey()
 	if err != nil {
 		return err
 	}

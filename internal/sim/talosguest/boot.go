@@ -22,12 +22,13 @@ const minMemoryMiB = 1024
 // oldCPU matches Proxmox's models below x86-64-v2.
 var oldCPU = regexp.MustCompile(`^(?i)((kvm|qemu)(32|64)|486|pentium\d?|athlon|phenom|core2?duo|Conroe|Penryn|Opteron_G[123])$`)
 
-// guest is a Talos worker that has read its disks and can go on the network.
+// guest is a Talos node that has read its disks and can go on the network.
 type guest struct {
 	*console
 	disk    *state
 	config  *machineConfig
 	network *network
+	image   image
 	// node is the Node as the kubelet would register it.
 	node *corev1.Node
 	// dialAddress is set for a guest that has a network of its own.
@@ -54,7 +55,7 @@ func bootGuest(machine sim.Machine, disk *state, screen *console) (*guest, error
 	if err := disk.load(machine); err != nil {
 		return nil, err
 	}
-	g := &guest{console: screen, disk: disk, config: disk.config.Load(), network: disk.network.Load()}
+	g := &guest{console: screen, disk: disk, config: disk.config.Load(), network: disk.network.Load(), image: image}
 	if g.node, err = g.describeNode(machine, image, root.Size); err != nil {
 		return nil, fmt.Errorf("the kubelet cannot start: %w", err)
 	}

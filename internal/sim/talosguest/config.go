@@ -18,7 +18,7 @@ import (
 )
 
 // machineConfig is the part of a v1alpha1 configuration that decides whether
-// and how a worker joins. The rest is for talosctl validate to judge.
+// and how a node joins. The rest is for talosctl validate to judge.
 type machineConfig struct {
 	Version string `yaml:"version"`
 	Machine struct {
@@ -31,7 +31,9 @@ type machineConfig struct {
 				IP      netip.Addr `yaml:"ip"`
 				Aliases []string   `yaml:"aliases"`
 			} `yaml:"extraHostEntries"`
+			Interfaces []device `yaml:"interfaces"`
 		} `yaml:"network"`
+		CertSANs   []string          `yaml:"certSANs"`
 		NodeLabels map[string]string `yaml:"nodeLabels"`
 		Registries registries        `yaml:"registries"`
 	} `yaml:"machine"`
@@ -49,6 +51,7 @@ type machineConfig struct {
 		ExternalCloudProvider struct {
 			Enabled bool `yaml:"enabled"`
 		} `yaml:"externalCloudProvider"`
+		controlPlaneConfig `yaml:",inline"`
 	} `yaml:"cluster"`
 }
 
@@ -144,17 +147,19 @@ func (c *machineConfig) setDefaults() {
 
 func (c *machineConfig) validate() error {
 	switch server := c.Cluster.ControlPlane.Endpoint; {
-	case c.Machine.Type != "worker":
-		return fmt.Errorf("machine.type is %q, and only workers are simulated", c.Machine.Type)
+	case c.Machine.Type != "worker" && !c.controls():
+		return fmt.Errorf("machine.type is %q, and only workers and control planes are simulated", c.Machine.Type)
 	case c.Machine.CA.Crt.pool == nil || c.Cluster.CA.Crt.pool == nil:
 		return errors.New("machine.ca.crt and cluster.ca.crt are required")
-	case c.Machine.CA.Key != "" || c.Cluster.CA.Key != "":
+	case !c.controls() && (c.Machine.CA.Key != "" || c.Cluster.CA.Key != ""):
 		return errors.New("a CA's key is not allowed on a worker")
 	case server.Scheme != "https" || server.Hostname() == "":
 		return errors.New("cluster.controlPlane.endpoint is not an https URL")
 	}
 	return nil
 }
+
+func (c *machineConfig) controls() bool { return c.Machine.Type == "controlplane" }
 
 func (c *machineConfig) hostEntry(host string) (netip.Addr, bool) {
 	for _, entry := range c.Machine.Network.ExtraHostEntries {

@@ -1,10 +1,12 @@
-// Package talosguest plays Talos workers inside the simulator's VMs.
+// Package talosguest plays Talos nodes inside the simulator's VMs.
 //
 // A guest knows only what a real one would: its hardware and its disks. From
 // those it gets a Talos certificate, bootstraps a kubelet's credentials from a
 // real API server, registers a Node and keeps it alive. It runs no pods, and
 // dials nothing but loopback. It shares no code with the packages that write
 // seeds and configurations, so that it checks them.
+//
+// A control-plane guest answers talosctl, and once bootstrapped runs a real API server and controller manager.
 //
 // With Options.Run, real programs take the simulated kubelet's place.
 package talosguest
@@ -31,6 +33,8 @@ type Options struct {
 	Run func(ctx context.Context, worker *Worker) error
 	// RunDebian does the same for a guest that boots the simulated Debian image.
 	RunDebian func(ctx context.Context, debian *Debian) error
+	// FindKubernetes returns the directory with the programs of a version such as v1.34. The default is to search PATH.
+	FindKubernetes func(ctx context.Context, version string) (string, error)
 }
 
 // Guests is a sim.Hypervisor that boots Talos in each VM that can run it.
@@ -39,6 +43,7 @@ type Guests struct {
 	run       func(context.Context, *Worker) error
 	runDebian func(context.Context, *Debian) error
 	running   sync.WaitGroup
+	planes    *controlPlanes
 
 	mu     sync.Mutex
 	closed bool
@@ -63,11 +68,16 @@ type state struct {
 	network atomic.Pointer[network]
 	// client and serving are the kubelet's certificates.
 	client, serving atomic.Pointer[tls.Certificate]
+	// etcd is set once a control-plane guest has that cluster's data.
+	etcd atomic.Pointer[cluster]
 }
 
 // New returns a hypervisor with no guests. Close it when done.
 func New(options Options) *Guests {
-	return &Guests{log: options.Log, run: options.Run, runDebian: options.RunDebian, boots: map[int]*boot{}, states: map[string]*state{}}
+	return &Guests{
+		log: options.Log, run: options.Run, runDebian: options.RunDebian, boots: map[int]*boot{}, states: map[string]*state{},
+		planes: &controlPlanes{findKubernetes: options.FindKubernetes},
+	}
 }
 
 // PowerOn boots a guest in the background, resetting it if it is running.
@@ -108,6 +118,9 @@ func (g *Guests) PowerOn(machine sim.Machine) {
 }
 
 func (g *Guests) play(ctx context.Context, guest *guest, machine sim.Machine) error {
+	if guest.config.controls() {
+		return g.planes.play(ctx, guest, machine)
+	}
 	if g.run == nil {
 		guest.run(ctx)
 		return nil
@@ -150,4 +163,5 @@ func (g *Guests) Close() {
 	}
 	g.mu.Unlock()
 	g.running.Wait()
+	g.planes.discard()
 }

@@ -1,0 +1,189 @@
+package bootstrap
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/version"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/handover"
+	"moorage.dev/moorage/internal/ipam"
+	"moorage.dev/moorage/internal/talos"
+	"moorage.dev/moorage/internal/tenant"
+)
+
+// talosOffset leads from a minor of Talos to the newest minor of Kubernetes that it runs.
+const talosOffset = 23
+
+// NewPlan refuses what could not be finished, before anything is made.
+func NewPlan(ctx context.Context, cluster *Cluster, options Options) (*Plan, error) {
+	p := &Plan{Options: options, Cluster: cluster}
+	if err := p.survey(ctx); err != nil {
+		return nil, fmt.Errorf("%s: %w", cluster, err)
+	}
+	return p, nil
+}
+
+func (p *Plan) survey(ctx context.Context) (err error) {
+	if p.talosctl, err = findTalosctl(); err != nil {
+		return err
+	}
+	if err := p.readGrant(ctx); err != nil {
+		return err
+	}
+	if err := p.readEarlierRun(ctx); err != nil {
+		return err
+	}
+	if err := p.checkDir(); err != nil {
+		return err
+	}
+	if p.site.HandedOver() {
+		if p.site.Annotations[v1alpha1.HandedOverAnnotation] != p.String() || len(p.machines) == 0 {
+			return fmt.Errorf("ProxmoxSite %s has been handed over, and this plane no longer manages it; use the one that does", p.site.Name)
+		}
+		return nil
+	}
+	if p.moorageImage() == "" && !p.Spec.ExternalManager {
+		return errors.New("the cluster needs Moorage's image; put it in a registry with `moorage image push`, and name it in spec.moorageImage")
+	}
+	if err := errors.Join(condition.Needs(tenant.Kind, p.tenant), p.checkNetwork(), p.checkHosts(), p.chooseImage(ctx)); err != nil {
+		return err
+	}
+	if err := p.Plane.Create(ctx, p.machine(1), client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
+		return fmt.Errorf("spec.machines: %w", err)
+	}
+	if !p.HandOver {
+		return nil
+	}
+	if err := handover.CheckWhole(ctx, p.Plane, p.site.Name); err != nil {
+		return fmt.Errorf("%w; delete that, or pass --hand-over=false and move the site with `moorage hand-over`", err)
+	}
+	return nil
+}
+
+func (p *Plan) readGrant(ctx context.Context) error {
+	p.tenant, p.site = &v1alpha1.ProxmoxTenant{}, &v1alpha1.ProxmoxSite{}
+	if err := p.Plane.Get(ctx, client.ObjectKey{Name: p.Metadata.Namespace}, p.tenant); apierrors.IsNotFound(err) {
+		return fmt.Errorf("there is no tenant %s; make it with `moorage setup --tenant %[1]s` or `moorage tenant add %[1]s`", p.Metadata.Namespace)
+	} else if err != nil {
+		return err
+	}
+	if err := p.Plane.Get(ctx, client.ObjectKey{Name: p.tenant.Spec.Site}, p.site); err != nil {
+		return err
+	}
+	var names []string
+	for _, network := range p.tenant.Spec.Networks {
+		if names = append(names, network.Name); network.Name == cmp.Or(p.Spec.Machines.Network, network.Name) {
+			p.network = network
+			return nil
+		}
+	}
+	return fmt.Errorf("spec.machines.network: the VMs need a network that is in ProxmoxTenant %s itself, which has: %s", p.tenant.Name, condition.List(names))
+}
+
+func (p *Plan) moorageImage() string { return cmp.Or(p.Spec.MoorageImage, p.site.Spec.MoorageImage) }
+
+func (p *Plan) checkNetwork() error {
+	n := p.network
+	usable, subnet, err := ipam.Usable(n.Addressing)
+	switch {
+	case len(n.Addresses) == 0 || err != nil || !subnet.Addr().Is4():
+		return fmt.Errorf("network %s has no IPv4 addresses to give out; give it some, or name another in spec.machines.network", n.Name)
+	case n.AddressFilter:
+		return fmt.Errorf("network %s has an addressFilter, which would drop the floating address; turn that off, or name another in spec.machines.network", n.Name)
+	case p.Spec.Address != "" && !usable.Contains(netip.MustParseAddr(p.Spec.Address)):
+		return fmt.Errorf("spec.address: %s is not among the addresses of network %s; choose one in %s, or leave it out", p.Spec.Address, n.Name, condition.List(n.Addresses))
+	}
+	for field, own := range p.Spec.subnets() {
+		if own.Overlaps(subnet) {
+			return fmt.Errorf("spec.%s: %s overlaps the VMs' subnet %s; choose another", field, own, subnet)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) checkHosts() error {
+	allows := func(list []string, host string) bool { return len(list) == 0 || slices.Contains(list, host) }
+	var granted []string
+	for _, host := range p.site.Status.Hosts {
+		if allows(p.tenant.Spec.Hosts, host.Name) {
+			if granted = append(granted, host.Name); host.Online && allows(p.Spec.Machines.Hosts, host.Name) {
+				p.hosts = append(p.hosts, host.Name)
+			}
+		}
+	}
+	for _, host := range p.Spec.Machines.Hosts {
+		if !slices.Contains(granted, host) {
+			return fmt.Errorf("spec.machines.hosts: tenant %s has no host %s; choose among %s", p.tenant.Name, host, condition.List(granted))
+		}
+	}
+	if storage := p.Spec.Machines.Storage; storage != "" && !slices.Contains(p.tenant.Spec.Storages, storage) {
+		return fmt.Errorf("spec.machines.storage: tenant %s has no storage %s; choose among %s", p.tenant.Name, storage, condition.List(p.tenant.Spec.Storages))
+	}
+	if len(p.hosts) == 0 {
+		return fmt.Errorf("no host of ProxmoxSite %s that may run the VMs is online; see `moorage status`", p.site.Name)
+	}
+	return nil
+}
+
+// chooseImage takes the image that is named, or else the tenant's default or only one of Talos.
+func (p *Plan) chooseImage(ctx context.Context) error {
+	var images v1alpha1.ProxmoxImageList
+	if err := p.Plane.List(ctx, &images); err != nil {
+		return err
+	}
+	grant, named := p.tenant.Spec, p.Spec.Machines.Image
+	var names []string
+	var candidates []v1alpha1.ProxmoxImage
+	for _, image := range images.Items {
+		if image.Spec.Site != p.site.Name || len(grant.Images) > 0 && !slices.Contains(grant.Images, image.Name) {
+			continue
+		}
+		if names = append(names, image.Name); image.Name == named || named == "" && slices.Contains(tagsOf(&image), "talos") {
+			candidates = append(candidates, image)
+		}
+	}
+	if i := slices.IndexFunc(candidates, func(image v1alpha1.ProxmoxImage) bool { return image.Name == grant.DefaultImage }); i >= 0 {
+		candidates = candidates[i : i+1]
+	}
+	if len(candidates) != 1 {
+		return fmt.Errorf("spec.machines.image: name a ProxmoxImage of Talos; tenant %s may boot: %s", p.tenant.Name, condition.List(names))
+	}
+	p.image = candidates[0].Name
+	return p.checkImage(&candidates[0])
+}
+
+func tagsOf(image *v1alpha1.ProxmoxImage) []string {
+	tags := slices.Concat(image.Spec.Tags, image.Status.Tags)
+	if schematic, release, ok := talos.ParseImageURL(image.Spec.URL); ok {
+		tags = append(tags, talos.ImageTags(schematic, release)...)
+	}
+	return tags
+}
+
+// checkImage goes by the image's tags, and trusts one that has none.
+func (p *Plan) checkImage(image *v1alpha1.ProxmoxImage) error {
+	if schematic, _, _ := talos.ParseImageURL(image.Spec.URL); p.Spec.Volumes.LINSTOR != nil && schematic == talos.DefaultSchematic {
+		return fmt.Errorf("LINSTOR needs Talos's extension siderolabs/drbd, which ProxmoxImage %s lacks; name one that has it in spec.machines.image", image.Name)
+	}
+	for _, tag := range tagsOf(image) {
+		text, isRelease := strings.CutPrefix(tag, "talos-v")
+		switch release, err := version.ParseGeneric(text); {
+		case !isRelease || err != nil:
+		case release.LessThan(version.MustParseGeneric(talosContract)):
+			return fmt.Errorf("ProxmoxImage %s has Talos v%s; name one with %s or later in spec.machines.image", image.Name, text, talosContract)
+		case version.MustParseSemantic(p.Spec.KubernetesVersion).Minor() > release.Minor()+talosOffset:
+			return fmt.Errorf("spec.kubernetesVersion: Talos v%s runs Kubernetes up to v1.%d; choose that, or a newer image", text, release.Minor()+talosOffset)
+		}
+	}
+	return nil
+}

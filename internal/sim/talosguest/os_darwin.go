@@ -1,0 +1,5 @@
+package talosguest
+
+import "syscall"
+
+func diesWithParent() *syscall.SysProcAttr { return nil }
