@@ -91,7 +91,7 @@ func (t talosctl) machineConfig(ctx context.Context, name, address, kubernetes s
 		if err != nil {
 			return nil, err
 		}
-		args, inputs = append(args, "--config-patch", "@"+input(len(inputs))), append(inputs, text)
+		args, inputs = append(args, "--config-patch-control-plane", "@"+input(len(inputs))), append(inputs, text)
 	}
 	config, err := t.run(ctx, args, inputs...)
 	if err != nil {

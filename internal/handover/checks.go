@@ -78,6 +78,13 @@ func (s *estate) checkMovable(ctx context.Context, from client.Reader) error {
 	if gateways != nil {
 		return fmt.Errorf("nothing was changed, because gateways answer only to this plane: %s; turn egress off in their VPCs, and on again after the move", describeAll(gateways))
 	}
+	replicas, err := list(ctx, from, &v1alpha1.ProxmoxMachineList{}, s.has, client.HasLabels{v1alpha1.InstanceLabel})
+	if err != nil {
+		return err
+	}
+	if replicas != nil {
+		return fmt.Errorf("nothing was changed, because instances and their kept disks cannot move with clusterctl: %s; delete them first, or keep the site on this plane", describeAll(replicas))
+	}
 	return nil
 }
 

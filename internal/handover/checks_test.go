@@ -22,6 +22,7 @@ func TestWhatWouldNotSurviveClusterctlIsRefused(t *testing.T) {
 		"Kamaji would erase":     &clusterv1.Cluster{Spec: clusterv1.ClusterSpec{ControlPlaneRef: clusterv1.ContractVersionedObjectReference{Kind: "KamajiControlPlane"}}},
 		"Kubernetes object made": &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{OwnerReferences: []metav1.OwnerReference{{Kind: "Kubernetes"}}}},
 		"turn egress off":        &v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.GatewayLabel: "prod"}}},
+		"their kept disks":       &v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.InstanceLabel: "db"}}},
 	} {
 		object.SetNamespace("acme")
 		object.SetName("shop")

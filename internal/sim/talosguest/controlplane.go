@@ -46,6 +46,8 @@ type cluster struct {
 	// dir holds its data. members are those that have joined, whether they run or not, by their last boot.
 	dir     string
 	members []*controlPlane
+	// leader runs the programs and has the floating addresses, for as long as it runs.
+	leader *controlPlane
 	// api is set while the API server is ready.
 	api *apiServer
 	// hosting is held by the member that runs the programs.
@@ -171,7 +173,7 @@ func (p *controlPlane) bootstrapEtcd() (err error) {
 	return err
 }
 
-// quorum returns the members that run, the longest-running first, or nil if they are no majority. It needs the lock.
+// quorum returns the members that run, or nil if they are no majority. It needs the lock.
 func (p *controlPlane) quorum() []*controlPlane {
 	c := p.disk.etcd.Load()
 	if c == nil {
@@ -184,9 +186,13 @@ func (p *controlPlane) quorum() []*controlPlane {
 	return up
 }
 
+// leads holds an election if one is due. It needs the lock.
 func (p *controlPlane) leads() bool {
-	up := p.quorum()
-	return up != nil && up[0] == p
+	up, c := p.quorum(), p.disk.etcd.Load()
+	if up != nil && !slices.Contains(up, c.leader) {
+		c.leader = up[0]
+	}
+	return up != nil && c.leader == p
 }
 
 func (p *controlPlane) serves() bool { return p.quorum() != nil && p.disk.etcd.Load().api != nil }
