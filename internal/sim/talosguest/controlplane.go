@@ -27,7 +27,7 @@ type controlPlanes struct {
 
 	mu       sync.Mutex
 	running  []*controlPlane
-	clusters []*cluster
+	clusters []*etcdCluster
 	// changed is closed when a guest starts, stops or joins, and when an API server comes up or goes.
 	changed chan struct{}
 }
@@ -41,8 +41,8 @@ type controlPlane struct {
 	floating []netip.Addr
 }
 
-// A cluster is one etcd. Its members share one real API server, which each of them and the floating address lead to.
-type cluster struct {
+// An etcdCluster is one control plane. Its members share one real API server, which each of them and the floating address lead to.
+type etcdCluster struct {
 	// dir holds its data. members are those that have joined, whether they run or not, by their last boot.
 	dir     string
 	members []*controlPlane
@@ -162,7 +162,7 @@ var errHasData = errors.New("etcd data directory is not empty")
 // bootstrapEtcd makes a cluster of this node alone, even if there is another that it could have joined.
 func (p *controlPlane) bootstrapEtcd() (err error) {
 	p.all.change(func() {
-		c := &cluster{}
+		c := &etcdCluster{}
 		if p.disk.etcd.Load() != nil {
 			err = errHasData
 		} else if c.dir, err = os.MkdirTemp("", "talos"); err == nil {

@@ -94,7 +94,7 @@ func TestControlPlaneAnswersTalosctl(t *testing.T) {
 }
 
 func TestOnlyAMajorityOfEtcdsMembersServes(t *testing.T) {
-	all, c := &controlPlanes{}, &cluster{api: &apiServer{}}
+	all, c := &controlPlanes{}, &etcdCluster{api: &apiServer{}}
 	for range 3 {
 		p := &controlPlane{guest: &guest{disk: &state{}}, all: all}
 		p.disk.etcd.Store(c)

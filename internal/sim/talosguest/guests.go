@@ -69,7 +69,7 @@ type state struct {
 	// client and serving are the kubelet's certificates.
 	client, serving atomic.Pointer[tls.Certificate]
 	// etcd is set once a control-plane guest has that cluster's data.
-	etcd atomic.Pointer[cluster]
+	etcd atomic.Pointer[etcdCluster]
 }
 
 // New returns a hypervisor with no guests. Close it when done.
