@@ -10,9 +10,7 @@ import (
 
 const (
 	controlPlaneLabel = "node-role.kubernetes.io/control-plane"
-	// hostTaint is on the Proxmox hosts that have joined as workers.
-	hostTaint       = "moorage.dev/proxmox-host"
-	kamajiNamespace = "kamaji-system"
+	kamajiNamespace   = "kamaji-system"
 
 	moorageChart = "moorage"
 	// clusterAPIVersion is the one that Moorage is built and tested with.

@@ -16,7 +16,7 @@ var (
 	linstorChart = v1alpha1.Chart{Repository: "oci://ghcr.io/piraeusdatastore/piraeus-operator", Name: "piraeus", Version: "2.10.2"}
 
 	defaultClass = values{"storageclass.kubernetes.io/is-default-class": "true"}
-	onHostsToo   = []values{{"key": hostTaint, "operator": "Exists"}}
+	onHostsToo   = []values{{"key": v1alpha1.HostNodeKey, "operator": "Exists"}}
 )
 
 func (v Volumes) chart() v1alpha1.Chart {

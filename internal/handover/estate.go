@@ -44,7 +44,7 @@ func read(ctx context.Context, from client.Reader, name string) (*estate, error)
 	if err != nil {
 		return nil, err
 	}
-	secrets := []string{s.site.Spec.OperatorTokenSecret, s.site.Spec.InventoryTokenSecret}
+	secrets := []string{s.site.Spec.OperatorTokenSecret, s.site.Spec.InventoryTokenSecret, s.site.Spec.TokenRotation.AdminTokenSecret}
 	for _, t := range tenants {
 		s.namespaces, secrets = append(s.namespaces, t.GetName()), append(secrets, tenant.TokenSecret(t.(*v1alpha1.ProxmoxTenant)))
 	}
