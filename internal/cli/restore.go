@@ -60,11 +60,11 @@ func (o *restoration) run(ctx context.Context, path string) error {
 		return err
 	}
 	defer closeFile()
-	what := "the management plane and "
+	what := fmt.Sprintf("the management plane and its clusters' control planes (%d)", len(archive.ControlPlanes))
 	if archive.Cluster != "" {
-		what = ""
+		what = "the control plane " + archive.Cluster
 	}
-	printLine(o.out, "%s is a backup of %s by Moorage %s, with %s%d control planes", path, archive.CreatedAt.Format(time.RFC3339), archive.Release, what, len(archive.ControlPlanes))
+	printLine(o.out, "%s is a backup of %s, made at %s by Moorage %s", path, what, archive.CreatedAt.Format(time.RFC3339), archive.Release)
 	switch {
 	case o.cluster != "":
 		return o.restoreCluster(ctx, archive)
