@@ -1,5 +1,5 @@
 #!/bin/sh
-# Proves that the crash sweep can fail: with a guard removed, it must report the harm that the guard prevents.
+# Proves that the crash sweep and the soak can fail: with a guard removed, each must report the harm that it prevents.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -11,25 +11,45 @@ fail() {
 	exit 1
 }
 
-# mutate GUARD FILE PATTERN REPLACEMENT TESTS HARM
+# One build serves both guards: each is skipped when WITHOUT names its package.
+# mutate PACKAGE FILE PATTERN REPLACEMENT
 mutate() {
-	[ "$(grep -c "$3" "$2")" = 1 ] || fail "$2 no longer has the $1 that this script removes; update the script"
-	sed "s/$3/$4/" "$2" >"$work/mutant.go"
-	printf '{"Replace": {"%s": "%s"}}\n' "$2" "$work/mutant.go" >"$work/overlay.json"
-	go test -c -overlay "$work/overlay.json" -o "$work/sweep" ./test/crashsweep || fail "the sweep does not compile without the $1"
-
-	# CI=true turns a skip for a missing program into a failure, which is then shown.
-	if (cd test/crashsweep && CI=true "$work/sweep" -test.run "$5" -test.failfast) >"$work/log" 2>&1; then
-		fail "the sweep passes without the $1"
-	fi
-	if ! grep -q "$6" "$work/log"; then
-		cat "$work/log" >&2
-		fail "without the $1 the sweep failed, but did not say: $6"
-	fi
-	echo "mutation: without the $1 the sweep fails, as it must"
+	source=internal/$1/$2
+	[ "$(grep -c "$3" "$source")" = 1 ] || fail "$source no longer has the guard that this script removes; update the script"
+	sed "s/$3/$4/" "$source" >"$work/$1.go"
+	printf 'package %s\nimport "os"\nvar mutated = os.Getenv("WITHOUT") == "%s"\n' "$1" "$1" >"$work/$1-switch.go"
+	replace="${replace:+$replace, }\"$source\": \"$work/$1.go\", \"internal/$1/mutated.go\": \"$work/$1-switch.go\""
 }
 
-mutate "ownership check" internal/guest/guest.go 'case g\.Stamp\.In(config\["description"\]):' 'case true:' \
-	'^TestMachineDeletion' 'foreign object touched'
-mutate "guard against a second attach" internal/volume/attach.go 'stillHeld != nil {' 'false {' \
-	'^TestVolumeOfCutOffWorker' 'a disk in use was harmed'
+replace=
+mutate guest guest.go 'case g\.Stamp\.In(config\["description"\]):' 'case mutated || g.Stamp.In(config["description"]):'
+mutate volume attach.go 'stillHeld != nil {' 'stillHeld != nil \&\& !mutated {'
+echo "{\"Replace\": {$replace}}" >"$work/overlay.json"
+go test -c -vet=off -overlay "$work/overlay.json" -o "$work/" ./test/crashsweep ./test/soak || fail "the tests do not compile without the guards"
+
+# must_fail SUITE TESTS, without $guard of $package, saying $harm
+must_fail() {
+	log=$work/$1-$package.log
+	# CI=true turns a skip for a missing program into a failure, which is then shown.
+	if (cd "test/$1" && CI=true WITHOUT=$package "$work/$1.test" -test.run "$2" -test.failfast) >"$log" 2>&1; then
+		fail "test/$1 passes without the $guard"
+	fi
+	if ! grep -q "$harm" "$log"; then
+		cat "$log" >&2
+		fail "without the $guard test/$1 failed, but did not say: $harm"
+	fi
+	echo "mutation: without the $guard test/$1 fails, as it must"
+}
+
+# check GUARD PACKAGE HARM SWEEPS SEED, where SEED is one of the short soak's that meets the guard's fault
+check() {
+	guard=$1 package=$2 harm=$3
+	export MOORAGE_SOAK_SEEDS="$5"
+	must_fail soak '^TestSoak$' &
+	soak=$!
+	(must_fail crashsweep "$4") || sweep=failed
+	wait "$soak" && [ -z "${sweep:-}" ]
+}
+
+check "ownership check" guest 'foreign object touched' '^TestMachineDeletion' 3
+check "guard against a second attach" volume 'a disk in use was harmed' '^TestVolumeOfCutOffWorker' 1

@@ -10,7 +10,7 @@ import (
 	"moorage.dev/moorage/internal/sim"
 )
 
-// A fault is something that goes wrong on a site. Each run meets every one, in an order of its own.
+// A fault is something that goes wrong on a site.
 type fault struct {
 	name  string
 	begin func(*run) effect
@@ -19,6 +19,8 @@ type fault struct {
 	// meetsNewGuests says that it is felt only if a tenant asks for more. So is one that may come on top.
 	meetsNewGuests bool
 }
+
+func (f fault) String() string { return f.name + ";" }
 
 type effect struct {
 	// felt, if set, returns nil once Moorage has met the fault.
@@ -33,7 +35,8 @@ var faults = []fault{
 	{name: "failed tasks", begin: failedTasks, onTop: true},
 	{name: "lock timeouts", begin: lockTimeouts, onTop: true},
 	{name: "a stale inventory", begin: staleInventory, onTop: true},
-	{name: "a lost host", begin: lostHost, fromRest: true},
+	{name: "a host cut off", begin: func(r *run) effect { return lostHost(r, false) }, fromRest: true},
+	{name: "a host powered off", begin: func(r *run) effect { return lostHost(r, true) }, fromRest: true},
 	{name: "lost quorum", begin: lostQuorum, meetsNewGuests: true},
 	{name: "a full storage", begin: fullStorage},
 	{name: "a backup's lock", begin: backupLock},

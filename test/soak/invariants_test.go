@@ -195,7 +195,7 @@ func (v *view) holds(t *tenancy, d *disk) error {
 	}
 	spec := e.Ledger()
 	if attached, ok := e.(*v1alpha1.ProxmoxVolume); spec.Holder.Working || ok && (attached.Spec.Node != d.node() || !volume.AttachedAsAsked(attached)) {
-		return fmt.Errorf("%s is to be on %v, and has node %q, %+v and %+v", t.key(d.name), d.on, d.node(), volume.AttachmentOf(e), spec.Holder)
+		return fmt.Errorf("%s is to be on %v (%s), and has %+v, %+v and %+v", t.key(d.name), d.on, d.node(), attached, volume.AttachmentOf(e), spec.Holder)
 	}
 	holder, err := v.guest(t, d.name, spec.ID, spec.Holder.Host, spec.Holder.VMID)
 	if err != nil {

@@ -16,9 +16,8 @@ import (
 )
 
 // lostHost takes away the host that writes to the database, whose pod then starts on another.
-func lostHost(r *run) effect {
-	t, off := r.tenants[0], r.chance(30)
-	host := r.vmOf(t, r.database.on).Host
+func lostHost(r *run, off bool) effect {
+	host := r.vmOf(r.tenants[0], r.database.on).Host
 	r.operate(func() {
 		if r.powerCut = off; off {
 			r.Sim.PowerOffHost(host)
@@ -26,7 +25,7 @@ func lostHost(r *run) effect {
 			r.Sim.SetHostOnline(host, false)
 		}
 	})
-	r.note("%s is lost, powered off: %t", host, off)
+	r.note("%s is lost", host)
 	if r.chance(50) {
 		r.poll()
 	}
@@ -51,8 +50,8 @@ func (r *run) databaseStays() error {
 	if err := r.cache.Get(r.T.Context(), r.tenants[0].key(r.database.name), v); err != nil {
 		return err
 	}
-	if !meta.IsStatusConditionFalse(v.Status.Conditions, v1alpha1.AttachmentCondition) {
-		return fmt.Errorf("the database reports no trouble: %+v", v.Status.Conditions)
+	if c := meta.FindStatusCondition(v.Status.Conditions, v1alpha1.AttachmentCondition); c == nil || !strings.Contains(c.Message, "may still be writing") {
+		return fmt.Errorf("the database does not say that it stays: %+v", v.Status.Conditions)
 	}
 	return nil
 }

@@ -28,15 +28,26 @@ func soak(t *testing.T, m moorage, seed uint64) {
 			t.Logf("seed %d failed; repeat it with: %s=%[1]d go test -count=1 -run TestSoak ./test/soak", seed, seedsVariable)
 		}
 	})
+	t.Log("faults:", faultsOf(seed))
 	r := &run{random: rand.New(rand.NewPCG(seed, 0))}
 	r.world = newWorld(t, m, r.layout(seed))
 	r.populate()
 	r.settle()
-	for _, i := range r.random.Perm(len(faults)) {
-		r.endure(faults[i])
+	for _, f := range faultsOf(seed) {
+		r.endure(f)
 	}
 	r.settle()
 	r.tearDown()
+}
+
+// faultsOf shuffles all faults, and deals them to an odd seed and the next.
+func faultsOf(seed uint64) []fault {
+	shuffled := slices.Clone(faults)
+	rand.New(rand.NewPCG((seed+1)/2, 2)).Shuffle(len(shuffled), func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+	if seed%2 == 1 {
+		return shuffled[:len(shuffled)/2]
+	}
+	return shuffled[len(shuffled)/2:]
 }
 
 func (r *run) layout(seed uint64) layout {
@@ -56,9 +67,8 @@ func (r *run) populate() {
 		r.pair[i] = first.addWorker(ceph, hosts[order[i]])
 	}
 	r.database = first.addVolume(pick(r, ceph, files), r.pair[0])
-	for _, t := range r.tenants[1:] {
-		t.addVolume(pick(r, storages...), t.addWorker(pick(r, ceph, local, thick)))
-	}
+	second := r.tenants[1]
+	second.addVolume(pick(r, storages...), second.addWorker(pick(r, ceph, local, thick)))
 }
 
 // endure has the tenants work through one fault, often with another on top of it.

@@ -43,7 +43,7 @@ func rotatedTokens(r *run) effect {
 
 // revokedToken takes a tenant's token away by hand, while one of its volumes is to grow.
 func revokedToken(r *run) effect {
-	t := pick(r, r.tenants...)
+	t := pick(r, r.tenants[:2]...)
 	r.await(func() error {
 		token, err := site.ReadToken(r.T.Context(), r.Env.Client, tenant.TokenSecret(t.grant))
 		require.NoError(r.T, err)
@@ -51,7 +51,9 @@ func revokedToken(r *run) effect {
 		_, err = r.do("DELETE", "/access/users/"+user+"/token/"+name)
 		return err
 	})
-	r.growVolume(t)
+	if len(t.disks) > 0 && isVolume(t.disks[0]) {
+		t.grow(t.disks[0])
+	}
 	return effect{}
 }
 

@@ -12,7 +12,12 @@ func (r *run) askForMore() { pick(r, r.scaleUp, r.addVolume)(pick(r, r.tenants..
 // change has tenants change a thing or two.
 func (r *run) change() {
 	for range 1 + r.random.IntN(2) {
-		pick(r, r.scaleDown, r.moveVolume, r.moveVolume, r.moveVolume, r.growVolume, r.copyDisk, r.deleteDisk)(pick(r, r.tenants...))
+		// The more a tenant has, the likelier it is to change something.
+		owners := slices.Clone(r.tenants[1:2])
+		for _, t := range r.tenants {
+			owners = append(owners, slices.Repeat([]*tenancy{t}, len(r.spareWorkers(t))+len(r.spareDisks(t)))...)
+		}
+		pick(r, r.scaleDown, r.moveVolume, r.moveVolume, r.growVolume, r.copyDisk, r.deleteDisk)(pick(r, owners...))
 	}
 }
 
@@ -32,6 +37,10 @@ func (r *run) spareWorkers(t *tenancy) []*worker {
 	return slices.DeleteFunc(slices.Clone(t.workers), func(w *worker) bool { return slices.Contains(r.pair[:], w) })
 }
 
+func (r *run) spareDisks(t *tenancy) []*disk {
+	return slices.DeleteFunc(slices.Clone(t.disks), func(d *disk) bool { return d == r.database })
+}
+
 // workerOrNone may return one that is yet to be made.
 func (r *run) workerOrNone(t *tenancy) *worker {
 	return pick(r, slices.Concat(t.workers, t.workers, []*worker{nil})...)
@@ -41,7 +50,7 @@ func (r *run) addVolume(t *tenancy) { t.addVolume(pick(r, storages...), r.worker
 
 // withDisk acts on one of the disks that suit, if there is any.
 func (r *run) withDisk(t *tenancy, suits func(*disk) bool, act func(*disk)) {
-	if suited := slices.DeleteFunc(slices.Clone(t.disks), func(d *disk) bool { return d == r.database || !suits(d) }); len(suited) > 0 {
+	if suited := slices.DeleteFunc(r.spareDisks(t), func(d *disk) bool { return !suits(d) }); len(suited) > 0 {
 		act(pick(r, suited...))
 	}
 }
