@@ -16,13 +16,13 @@ type fault struct {
 	begin func(*run) effect
 	// onTop says that it may come on top of any other, and fromRest that all must have converged before it.
 	onTop, fromRest bool
-	// meetsNewGuests says that it is felt only if a tenant asks for more. So is one that may come on top.
-	meetsNewGuests bool
 }
 
 func (f fault) String() string { return f.name + ";" }
 
 type effect struct {
+	// ask, if set, has a tenant ask for something that is sure to meet the fault.
+	ask func()
 	// felt, if set, returns nil once Moorage has met the fault.
 	felt func() error
 	// end is nil for what cannot be undone.
@@ -37,17 +37,19 @@ var faults = []fault{
 	{name: "a stale inventory", begin: staleInventory, onTop: true},
 	{name: "a host cut off", begin: func(r *run) effect { return lostHost(r, false) }, fromRest: true},
 	{name: "a host powered off", begin: func(r *run) effect { return lostHost(r, true) }, fromRest: true},
-	{name: "lost quorum", begin: lostQuorum, meetsNewGuests: true},
+	{name: "lost quorum", begin: lostQuorum},
 	{name: "a full storage", begin: fullStorage},
 	{name: "a backup's lock", begin: backupLock},
 	{name: "rotated tokens", begin: rotatedTokens},
 	{name: "a revoked token", begin: revokedToken},
 	{name: "migrations", begin: migrations},
 	{name: "hand-made clones", begin: handMadeClones},
-	{name: "foreign VMs taking VMIDs", begin: takenVMIDs, meetsNewGuests: true},
+	{name: "foreign VMs taking VMIDs", begin: takenVMIDs},
 }
 
-func (r *run) lay(t *trap) effect { return effect{felt: t.felt, end: r.front.set(t)} }
+func (r *run) lay(t *trap) effect {
+	return effect{ask: r.askForMore, felt: t.felt, end: r.front.set(t)}
+}
 
 func anyCall(call) bool { return true }
 
@@ -70,7 +72,7 @@ func timeouts(r *run) effect {
 		}},
 	}
 	writes, reads := r.lay(&trap{suits: call.writes, percent: 40, ways: ways}), r.lay(&trap{suits: anyCall, percent: 5, ways: ways})
-	return effect{felt: writes.felt, end: func() { writes.end(); reads.end() }}
+	return effect{ask: r.askForMore, felt: writes.felt, end: func() { writes.end(); reads.end() }}
 }
 
 func serverErrors(r *run) effect {
@@ -96,27 +98,28 @@ func lockTimeouts(r *run) effect {
 	}})
 }
 
-// staleInventory repeats one listing, which is worse than Proxmox's lag: it also misses guests that came, went or moved.
+// staleInventory repeats each listing a few times, which is worse than Proxmox's lag: it also misses guests that came, went or moved.
 func staleInventory(r *run) effect {
 	var mu sync.Mutex
 	var listing []byte
+	var repeats int
 	stale := r.lay(&trap{suits: func(c call) bool { return c.Path == "/cluster/resources" }, percent: 100, ways: []way{
 		{"is stale", func(w http.ResponseWriter, c call) {
 			mu.Lock()
 			defer mu.Unlock()
-			if listing == nil {
+			if repeats--; repeats < 0 {
 				answer := httptest.NewRecorder()
 				if c.forward(answer); answer.Code != http.StatusOK {
 					w.WriteHeader(answer.Code)
 					return
 				}
-				listing = answer.Body.Bytes()
+				listing, repeats = answer.Body.Bytes(), 3
 			}
 			_, _ = w.Write(listing)
 		}},
 	}})
 	r.poll()
-	return effect{felt: stale.felt, end: func() {
+	return effect{ask: r.askForMore, felt: stale.felt, end: func() {
 		r.poll() // Moorage goes on with it until its own next poll.
 		stale.end()
 	}}

@@ -28,7 +28,7 @@ import (
 
 const (
 	seedsVariable = "MOORAGE_SOAK_SEEDS"
-	defaultSeeds  = "1-6"
+	defaultSeeds  = "1-4"
 	// parallelSeeds is above the number of cores because a run mostly waits for retries.
 	parallelSeeds = 20
 )

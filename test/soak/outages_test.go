@@ -60,6 +60,7 @@ func lostQuorum(r *run) effect {
 	r.operate(func() { r.Sim.SetQuorate(false) })
 	before := len(r.Sim.Calls())
 	return effect{
+		ask: r.askForMore,
 		felt: func() error {
 			if !slices.ContainsFunc(r.Sim.Calls()[before:], func(c sim.Call) bool { return c.Method != http.MethodGet && c.Status == http.StatusInternalServerError }) {
 				return errors.New("no write has been refused")
@@ -88,12 +89,14 @@ func fullStorage(r *run) effect {
 		r.poll()
 	}
 	made := r.lay(&trap{suits: func(c call) bool { return strings.HasPrefix(c.Params.Get("scsi0"), thick+":") }, ways: []way{faulty("meets a full storage", sim.Fault{})}})
-	t := pick(r, r.tenants...)
-	if r.chance(30) {
-		t.addWorker(thick)
+	ask := func() {
+		t := pick(r, r.tenants...)
+		if r.chance(30) {
+			t.addWorker(thick)
+		}
+		t.addVolume(thick, r.workerOrNone(t))
 	}
-	t.addVolume(thick, r.workerOrNone(t))
-	return effect{felt: made.felt, end: func() {
+	return effect{ask: ask, felt: made.felt, end: func() {
 		made.end()
 		for _, host := range hosts {
 			r.await(func() error {

@@ -109,7 +109,7 @@ func takenVMIDs(r *run) effect {
 		}
 		t.removeWorker(victim)
 	}
-	return effect{end: end, felt: func() error {
+	return effect{ask: r.askForMore, end: end, felt: func() error {
 		if taken.Load() == 0 {
 			return errors.New("no VMID has been taken")
 		}

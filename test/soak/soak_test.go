@@ -83,12 +83,16 @@ func (r *run) endure(f fault) {
 		r.note("FAULT %s, on top", other.name)
 		ends = append(ends, other.begin(r).end)
 	}
-	if f.onTop || f.meetsNewGuests {
-		r.askForMore()
-	}
 	r.change()
+	if effect.ask != nil {
+		effect.ask()
+	}
 	if effect.felt != nil {
 		r.await(effect.felt)
+	}
+	// Only now, or it could withdraw what was to meet the fault.
+	if r.chance(60) {
+		r.change()
 	}
 	time.Sleep(time.Duration(r.random.IntN(500)) * time.Millisecond)
 	for _, end := range slices.Backward(ends) {

@@ -9,16 +9,14 @@ import (
 // askForMore is sure to bring calls that make a guest.
 func (r *run) askForMore() { pick(r, r.scaleUp, r.addVolume)(pick(r, r.tenants...)) }
 
-// change has tenants change a thing or two.
+// change has a tenant change something that it has.
 func (r *run) change() {
-	for range 1 + r.random.IntN(2) {
-		// The more a tenant has, the likelier it is to change something.
-		owners := slices.Clone(r.tenants[1:2])
-		for _, t := range r.tenants {
-			owners = append(owners, slices.Repeat([]*tenancy{t}, len(r.spareWorkers(t))+len(r.spareDisks(t)))...)
-		}
-		pick(r, r.scaleDown, r.moveVolume, r.moveVolume, r.growVolume, r.copyDisk, r.deleteDisk)(pick(r, owners...))
+	// The more a tenant has, the likelier it is to change something.
+	owners := slices.Clone(r.tenants[1:2])
+	for _, t := range r.tenants {
+		owners = append(owners, slices.Repeat([]*tenancy{t}, len(r.spareWorkers(t))+len(r.spareDisks(t)))...)
 	}
+	pick(r, r.scaleDown, r.moveVolume, r.moveVolume, r.growVolume, r.copyDisk, r.deleteDisk)(pick(r, owners...))
 }
 
 func (r *run) scaleUp(t *tenancy) {
