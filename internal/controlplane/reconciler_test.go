@@ -121,7 +121,10 @@ func testKubeconfigs(t *testing.T, c *cluster) {
 	}
 }
 
+// testRenewal renews while an upgrade cannot start, which may go on for days.
 func testRenewal(t *testing.T, c *cluster) {
+	c.change(t, c.plane, func() { c.plane.Spec.Version = "v1.99" })
+	c.await(t, "Ready", "VersionUnavailable")
 	ctx, tokens := t.Context(), c.admin(t).CoreV1().Secrets("kube-system")
 	tokenName := "bootstrap-token-" + string(c.secret(t, "-talos").Data[v1alpha1.TalosBootstrapTokenKey][:6])
 	token, err := tokens.Get(ctx, tokenName, metav1.GetOptions{})
@@ -157,6 +160,8 @@ func testRenewal(t *testing.T, c *cluster) {
 		return nil
 	})
 	assert.Equal(t, untouched.ResourceVersion, c.secret(t, "-kubeconfig").ResourceVersion)
+	c.change(t, c.plane, func() { c.plane.Spec.Version = kubebin.DefaultVersion })
+	c.awaitReady(t)
 }
 
 // dialTrust connects to the certificate service by a name, or by address if that is empty, and expects issuer's CA.

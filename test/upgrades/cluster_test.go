@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/discovery"
@@ -37,7 +38,7 @@ const (
 	everywhere, onlyOnPVE1 = "local-lvm", "nvme"
 )
 
-// shop is a cluster of two workers, which fill its tenant's quota.
+// shop is a cluster of two workers and two volumes, which fill its tenant's quotas.
 type shop struct {
 	*lab.Lab
 	installation
@@ -67,7 +68,10 @@ func (in installation) openShop(t *testing.T) *shop {
 	site, newImage := s.Site(), in.talosImage(s.Lab, everywhere, talos.DefaultVersion)
 	site.Spec.ControlPlaneAddress, site.Spec.MoorageImage = testkit.Loopback(t).String(), "registry.invalid/moorage:v1"
 	s.tenant, s.oldImage = s.Tenant(everywhere, onlyOnPVE1), in.talosImage(s.Lab, everywhere, oldTalos)
-	s.tenant.Spec.DefaultImage, s.tenant.Spec.Hosts, s.tenant.Spec.Quota.Cores = newImage.Name, []string{"pve1", "pve2"}, new(int32(2))
+	s.tenant.Spec.DefaultImage, s.tenant.Spec.Hosts = newImage.Name, []string{"pve1", "pve2"}
+	s.tenant.Spec.Quota.Guests, s.tenant.Spec.Quota.Cores = new(int32(2)), new(int32(2))
+	s.tenant.Spec.Quota.Memory, s.tenant.Spec.Quota.Disk = new(resource.MustParse("8Gi")), new(resource.MustParse("40Gi"))
+	s.tenant.Spec.VolumeQuotas = []v1alpha1.VolumeQuota{{Size: resource.MustParse("2Gi")}}
 	s.oldImage.Spec.KeepUnusedHours = new(int32(0))
 	s.cluster = &appsv1.Kubernetes{
 		ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "shop"},

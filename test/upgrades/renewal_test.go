@@ -50,7 +50,7 @@ func (s *shop) age(t *testing.T) {
 
 	t.Log("The pool still grows, and keeps the machines that it had.")
 	s.connect()
-	edit(t, s.Env.Client, s.tenant, "quota: {cores: 3}")
+	edit(t, s.Env.Client, s.tenant, "quota: null")
 	edit(t, s.Env.Client, s.pool, "minReplicas: 3")
 	s.awaitNodes(3, kubebin.DefaultVersion, talos.DefaultVersion)
 	s.AwaitReady(s.pool, s.cluster)

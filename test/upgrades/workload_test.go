@@ -88,9 +88,7 @@ func runPods(t *testing.T, c client.Client) (stop func()) {
 			}
 		}
 	})
-	stop = func() { cancel(); kubelets.Wait() }
-	t.Cleanup(stop)
-	return stop
+	return func() { cancel(); kubelets.Wait() }
 }
 
 func attached(ctx context.Context, c client.Client, pod *corev1.Pod) bool {
