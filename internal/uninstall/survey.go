@@ -19,6 +19,9 @@ import (
 	"moorage.dev/moorage/internal/tenant"
 )
 
+// managementLabel marks the machines that `moorage bootstrap` makes.
+const managementLabel = "moorage.dev/management-cluster"
+
 // survey is all of Proxmox that bears on a plan, with what the management API knows of the site.
 type survey struct {
 	site         *site.Site
@@ -42,6 +45,8 @@ type survey struct {
 	givenTokens []string
 	// identities are those of the site's images and machines, which their uploads are named after.
 	identities map[string]bool
+	// managers are the machines of a management cluster.
+	managers []string
 	// foreignFiles names, by storage, a file there that is not an upload of this installation.
 	foreignFiles map[string]string
 }
@@ -126,6 +131,9 @@ func (s *survey) readObjects(ctx context.Context, c client.Reader) error {
 	for _, machine := range machines.Items {
 		if s.hasTenant(machine.Namespace) {
 			s.identities[machine.Spec.ID] = true
+			if _, manages := machine.Labels[managementLabel]; manages {
+				s.managers = append(s.managers, machine.Namespace+"/"+machine.Name)
+			}
 		}
 	}
 	for _, t := range s.tenants {

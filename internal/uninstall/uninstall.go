@@ -85,6 +85,10 @@ func (u *Uninstaller) plan(ctx context.Context) (*Plan, *survey, error) {
 	if err != nil {
 		return nil, nil, err
 	}
+	if len(s.managers) > 0 && !u.KeepGuests {
+		return nil, nil, fmt.Errorf("the machines %s are a management cluster, which Moorage may be running on; delete the other clusters, pass --keep-guests, and destroy these by hand",
+			condition.List(s.managers))
+	}
 	plan := &Plan{}
 	s.planLockOut(plan)
 	if err := errors.Join(s.planHA(ctx, plan), s.planGuests(ctx, plan, u.KeepGuests), s.planUploads(ctx, plan)); err != nil {

@@ -15,7 +15,7 @@ import (
 	"moorage.dev/moorage/internal/site"
 )
 
-// Wherever it is cut short, the stored token has all its rights, and it ends as the only one.
+// Cut short around the making or the revoking of a token, the stored one has all its rights, and ends as the only one.
 func TestTokenRotation(t *testing.T) {
 	rights := func(r *Run) (tokenID string, paths []string) {
 		token, err := site.ReadToken(r.T.Context(), r.Env.Client, r.SecretOf(r.TenantToken()))
@@ -50,6 +50,6 @@ func TestTokenRotation(t *testing.T) {
 			assert.NotContains(r.T, r.Sim.Snapshot().Tokens, r.TenantToken())
 			assert.Len(r.T, paths, 5)
 		},
-		Only: "/access/",
+		Only: "/token/",
 	})
 }
