@@ -98,7 +98,7 @@ func playPods(t *testing.T, c client.Client, k *killer) {
 	t.Cleanup(func() { cancel(); playing.Wait() })
 	var abandoned types.UID
 	playing.Go(func() {
-		for ; ctx.Err() == nil && !k.hasKilledAt("a change among proxmoxsites"); time.Sleep(200 * time.Millisecond) {
+		for ; ctx.Err() == nil && !k.hasKilledAt("a change among proxmoxsites"); time.Sleep(time.Second / 2) {
 			var pods corev1.PodList
 			_ = c.List(ctx, &pods, client.MatchingFields{"status.phase": "Pending"}) // Whatever fails is tried again.
 			for _, pod := range pods.Items {
@@ -115,7 +115,7 @@ func playPods(t *testing.T, c client.Client, k *killer) {
 				}
 				_ = c.Status().Update(ctx, &pod)
 			}
-			if k.hasKilledAt("Installing Cluster API") && !k.hasKilledAt("Installing Moorage") {
+			if k.hasKilledAt("Installing Cluster API") && !k.hasKilledAt("moorage-manager has 0") {
 				ready := client.RawPatch(types.MergePatchType, []byte(`{"status":{"conditions":[{"type":"Ready","status":"True"}]}}`))
 				for kind, key := range map[string][2]string{"CoreProvider": {"capi-system", "cluster-api"}, "ControlPlaneProvider": {"kamaji-system", "kamaji"}} {
 					provider := foreignObject("operator.cluster.x-k8s.io/v1alpha2", kind)

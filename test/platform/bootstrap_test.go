@@ -73,6 +73,9 @@ func (k *killer) hasKilledAt(event string) bool {
 // deadlyLine matches the start of a step, and the wait for Moorage's pods.
 var deadlyLine = regexp.MustCompile(`^\[ *\d+s\] (?:([^:]+)$|Installing Moorage: (moorage-manager has 0))`)
 
+// killedWithin are steps that have a kill further in. One at their start too would cost a run of all the charts before them.
+var killedWithin = []string{"Installing Kamaji", "Installing Moorage", "Handing ProxmoxSite proxmox over"}
+
 // run reports whether the command came to its end.
 func (k *killer) run(arguments string) (output string, completed bool) {
 	t := k.sh.T
@@ -87,7 +90,7 @@ func (k *killer) run(arguments string) (output string, completed bool) {
 	require.NoError(t, err)
 	for lines := bufio.NewScanner(stdout); lines.Scan(); {
 		output += lines.Text() + "\n"
-		if match := deadlyLine.FindStringSubmatch(lines.Text()); match != nil {
+		if match := deadlyLine.FindStringSubmatch(lines.Text()); match != nil && !slices.Contains(killedWithin, match[1]) {
 			k.at(match[1] + match[2])
 		}
 	}
