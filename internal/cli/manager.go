@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -18,7 +19,11 @@ import (
 	"moorage.dev/moorage/internal/manager"
 )
 
-const minLeaseDuration = 5 * time.Second
+const (
+	minLeaseDuration = 5 * time.Second
+	// managerGCPercent replaces Go's 100, at which the heap is twice the caches. A manager is mostly idle, and has time to collect.
+	managerGCPercent = 33
+)
 
 func newManagerCommand(a *app) *cobra.Command {
 	var options manager.Options
@@ -41,6 +46,9 @@ func newManagerCommand(a *app) *cobra.Command {
 			config, err := a.managerConfig()
 			if err != nil {
 				return err
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(managerGCPercent)
 			}
 			appsv1.GroupVersion.Group = appsGroup
 			options.Log = a.startManagerLog(logFormat, verbosity)

@@ -64,6 +64,7 @@ func (c *clusters) make(ctx context.Context) error {
 				ObjectMeta: metav1.ObjectMeta{Namespace: cluster.tenant, Name: cluster.name + "-md0"},
 				Spec:       appsv1.KubernetesNodesSpec{Cluster: cluster.name, MinReplicas: cluster.machines, InstanceType: "u1.medium"},
 			}
+			pool.Spec.NodeStartupTimeout = "24h" // On a busy computer, a health check would replace the machines that wait.
 			return errors.Join(
 				c.client.Create(ctx, &appsv1.Kubernetes{ObjectMeta: metav1.ObjectMeta{Namespace: cluster.tenant, Name: cluster.name}}),
 				c.client.Create(ctx, pool))

@@ -8,7 +8,7 @@ import (
 	"moorage.dev/moorage/internal/process"
 )
 
-// manager is `moorage manager`, with an empty environment and so with Go's own settings.
+// manager is `moorage manager`, with an empty environment, so that nothing there tunes it.
 type manager struct {
 	*process.Process
 	spec process.Spec
