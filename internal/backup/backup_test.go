@@ -229,9 +229,13 @@ func TestRetention(t *testing.T) {
 	has("moorage_20260106T000000Z.tar.zst", "moorage_20260107T000000Z.tar.zst")
 	require.NoError(t, add(1), "with the clock set back")
 	has("moorage_20260101T000000Z.tar.zst", "moorage_20260107T000000Z.tar.zst")
+	require.NoError(t, os.RemoveAll(filepath.Join(series.State.Path(), shopDir, "etcd")))
+	require.NoError(t, add(8), "with a cluster whose data only the older ones have")
+	all := []string{"moorage_20260101T000000Z.tar.zst", "moorage_20260107T000000Z.tar.zst", "moorage_20260108T000000Z.tar.zst"}
+	has(all...)
 	require.NoError(t, os.Remove(filepath.Join(series.State.Path(), identityName)))
-	require.ErrorContains(t, add(8), "no management plane")
-	has("moorage_20260101T000000Z.tar.zst", "moorage_20260107T000000Z.tar.zst")
+	require.ErrorContains(t, add(9), "no management plane")
+	has(all...)
 }
 
 type atOnce struct{}

@@ -31,6 +31,9 @@ type Source struct {
 	Release string
 	// Warn is told of each control plane that is left out.
 	Warn func(message string)
+
+	// lost, if set, is told of each that is left out although it has had data.
+	lost func()
 }
 
 // WriteFile replaces a file with an archive that only its owner can read. A backup that fails leaves the file as it was.
@@ -67,8 +70,11 @@ func (s Source) Write(ctx context.Context, out io.Writer) error {
 			continue
 		}
 		switch err := s.addData(ctx, w, d.Path, clustersDir+"/"+filepath.Base(d.Path), controlplane.OwnerFile, kubeproc.ConfinedFile); {
-		case errors.Is(err, errNoData):
+		case errors.Is(err, errNoData), errors.Is(err, errDataGone):
 			s.Warn(fmt.Sprintf("the control plane %s is left out: %v", d.Owner, err))
+			if s.lost != nil && errors.Is(err, errDataGone) {
+				s.lost()
+			}
 		case err != nil:
 			return fmt.Errorf("the control plane %s: %w", d.Owner, err)
 		default:
@@ -92,16 +98,19 @@ func (s Source) addPlane(ctx context.Context, w *writer) error {
 	if err == nil {
 		err = s.addData(ctx, w, plane.APIDir(s.State), planeDir)
 	}
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoData) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, errNoData) || errors.Is(err, errDataGone) {
 		return fmt.Errorf("state directory %s has no management plane to back up; name Moorage's with --state or MOORAGE_STATE", s.State.Path())
 	}
 	return err
 }
 
-var errNoData = errors.New("it has no data, as while it is being made or deleted")
+var (
+	errNoData   = errors.New("it has no data, as while it is being made or deleted")
+	errDataGone = errors.New("its data is gone")
+)
 
-// addData adds a control plane's snapshot and version, and those of its other files that exist. With errNoData it has
-// added nothing.
+// addData adds a control plane's snapshot and version, and those of its other files that exist. With errNoData or
+// errDataGone it has added nothing.
 func (s Source) addData(ctx context.Context, w *writer, dir, prefix string, others ...string) error {
 	files := map[string][]byte{}
 	names := append([]string{kubeproc.VersionFile}, others...)
@@ -118,7 +127,7 @@ func (s Source) addData(ctx context.Context, w *writer, dir, prefix string, othe
 	snapshot, size, err := s.spoolSnapshot(ctx, dir)
 	if err != nil {
 		if found, unknown := kubeproc.HasData(dir); !found && unknown == nil {
-			return errNoData
+			return errDataGone
 		}
 		return err
 	}

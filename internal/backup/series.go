@@ -34,7 +34,8 @@ func (s Series) prefix() string {
 	return "moorage_" + s.Cluster.Namespace + "_" + s.Cluster.Name + "_" // Neither name can hold an underscore.
 }
 
-// Add writes an archive and returns its path. Only then does it remove the oldest ones.
+// Add writes an archive and returns its path. Only then does it remove the oldest ones, unless those have data that
+// a control plane has lost.
 func (s Series) Add(ctx context.Context, now time.Time) (string, error) {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return "", err
@@ -44,8 +45,14 @@ func (s Series) Add(ctx context.Context, now time.Time) (string, error) {
 		name += ".age"
 	}
 	file := filepath.Join(s.Dir, name)
+	var lacking bool
+	s.lost = func() { lacking = true }
 	if err := s.WriteFile(ctx, file); err != nil {
 		return "", err
+	}
+	if lacking && s.Keep > 0 {
+		s.Warn("no older backup is removed until that cluster is restored or deleted")
+		return file, nil
 	}
 	if err := s.prune(name, now); err != nil {
 		return file, fmt.Errorf("%s is complete, but older ones could not be removed: %w", file, err)
