@@ -122,3 +122,22 @@ func (f *found) has(vmid int32, id string) bool {
 	}
 	return g.stamp.ID == id
 }
+
+// proveGone fails for a machine that has run, and whose VMID is taken by a guest that the inventory does not list.
+func (f *found) proveGone(ctx context.Context, m *v1alpha1.ProxmoxMachine) error {
+	if m.Spec.ProviderID == "" || m.Spec.Placement == nil {
+		return nil
+	}
+	vmid := int(m.Spec.Placement.VMID)
+	if _, listed := f.inventory.Guests[vmid]; listed {
+		return nil
+	}
+	free, err := f.site.Auditor.VMIDFree(ctx, vmid)
+	if err == nil && !free {
+		err = fmt.Errorf("it exists, but is not listed to token %s", f.site.Auditor.TokenID())
+	}
+	if err != nil {
+		return fmt.Errorf("VM %d cannot be read: %w", vmid, err)
+	}
+	return nil
+}

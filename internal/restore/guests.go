@@ -37,6 +37,9 @@ func (s *survey) compareGuests(ctx context.Context, f *found) error {
 			m := &machines.Items[i]
 			if placement := m.Spec.Placement; placement != nil && f.has(placement.VMID, m.Spec.ID) {
 				known[identity{m.Spec.ID, int(placement.VMID)}] = true
+				s.compareReplica(m, f.guests[int(placement.VMID)])
+			} else if err := f.proveGone(ctx, m); err != nil {
+				s.noteGap(t.Name, err.Error())
 			} else if m.DeletionTimestamp.IsZero() {
 				s.noteLost(m)
 			}
@@ -66,6 +69,16 @@ func (s *survey) compareGuests(ctx context.Context, f *found) error {
 
 func (f *found) isTenant(name string) bool {
 	return slices.ContainsFunc(f.tenants, func(t v1alpha1.ProxmoxTenant) bool { return t.Name == name })
+}
+
+// compareReplica pauses a replica that has since been taken down to the disks that it keeps, which leaves it no NIC.
+func (s *survey) compareReplica(m *v1alpha1.ProxmoxMachine, g *guestFound) {
+	if m.Spec.Replica() == nil || m.Retired() || m.Spec.ProviderID == "" || g == nil || g.config == nil || g.config["net0"] != "" {
+		return
+	}
+	s.differing[unitOf(m)] = true
+	s.note(Changed, machineKind, client.ObjectKeyFromObject(m), "VM %d is now only the holder of kept disks; set keep on those, and delete or scale down instance %s",
+		m.Spec.Placement.VMID, m.Spec.Replica().Instance)
 }
 
 func (s *survey) noteLost(m *v1alpha1.ProxmoxMachine) {

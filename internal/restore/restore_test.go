@@ -213,6 +213,79 @@ func TestAnObstacleLeavesTheOriginalAlone(t *testing.T) {
 	assert.Empty(t, s.write(s.plane("token")))
 }
 
+// blinded gives a plane an inventory token that audits everything but one path.
+func (s scene) blinded(c client.Client, path string) client.Client {
+	const user = "audit@pve"
+	s.do("POST", "/access/users", "userid", user)
+	opened, err := site.NewRegistry(c).Open(s.Context(), "lab")
+	require.NoError(s, err)
+	token, err := opened.Operator.CreateToken(s.Context(), user, "inventory")
+	require.NoError(s, err)
+	s.do("PUT", "/access/acl", "path", "/", "roles", "PVEAuditor", "users", user, "tokens", token.ID())
+	s.do("PUT", "/access/acl", "path", path, "roles", "NoAccess", "users", user, "tokens", token.ID())
+	require.NoError(s, site.WriteToken(s.Context(), c, "blinded", token))
+	opened.Object.Spec.InventoryTokenSecret = "blinded"
+	require.NoError(s, c.Update(s.Context(), opened.Object))
+	return c
+}
+
+func TestATakeoverThatTheOriginalCannotSeeIsRefused(t *testing.T) {
+	s := newScene(t)
+	c := s.blinded(s.plane("token"), "/pool")
+	assert.Empty(t, s.write(c), "such a token stops no installation")
+	_, err := Takeover{Client: c, ID: "COPY", Force: true, Progress: func(string) {}}.Run(t.Context())
+	assert.ErrorContains(t, err, "does not see the pool "+site.TakeoverPool(installation, 1))
+}
+
+func TestNoSiteIsTakenOverUnlessAllAnswer(t *testing.T) {
+	s := newScene(t)
+	c := s.plane("token", &v1alpha1.ProxmoxSite{ObjectMeta: in("", "second"), Spec: v1alpha1.ProxmoxSiteSpec{
+		Endpoints: []string{s.sim.URL()}, OperatorTokenSecret: "unknown", InstallationID: "0a1b2c3d-0000-4000-8000-000000000002",
+	}})
+	_, err := Takeover{Client: c, ID: "COPY", Force: true, Progress: func(string) {}}.Run(t.Context())
+	require.ErrorContains(t, err, "ProxmoxSite second")
+	assert.Empty(t, s.write(s.plane("token")))
+}
+
+func TestAHiddenGuestIsNotTakenForGone(t *testing.T) {
+	s := newScene(t)
+	s.guest("acme", "hidden", 1000, "")
+	c := s.blinded(s.plane("token", &clusterv1.Cluster{ObjectMeta: in("acme", "shop")},
+		machine("hidden", 1000, map[string]string{clusterv1.ClusterNameLabel: "shop"})), "/vms/1000")
+	shop := Unit{clusterKind, "acme", "shop"}
+	_, err := shop.Resume(t.Context(), c, false)
+	require.ErrorContains(t, err, "VM 1000 cannot be read: it exists")
+	replaced, err := shop.Resume(t.Context(), c, true)
+	require.NoError(t, err)
+	assert.Empty(t, replaced)
+}
+
+func TestAControlPlaneMachineIsReplacedOnlyByForce(t *testing.T) {
+	s := newScene(t)
+	c := s.plane("token", &clusterv1.Cluster{ObjectMeta: in("acme", "shop")},
+		machine("first", 1000, map[string]string{clusterv1.ClusterNameLabel: "shop", clusterv1.MachineControlPlaneLabel: ""}))
+	shop := Unit{clusterKind, "acme", "shop"}
+	_, err := shop.Resume(t.Context(), c, false)
+	require.ErrorContains(t, err, "control-plane machine first is gone")
+	replaced, err := shop.Resume(t.Context(), c, true)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"first"}, replaced)
+}
+
+func TestAReplicaThatHasSinceRetiredIsPaused(t *testing.T) {
+	s := newScene(t)
+	replica := func(name string, vmid int32) *v1alpha1.ProxmoxMachine {
+		m := machine(name, vmid, nil)
+		m.Spec.Standalone = &v1alpha1.Standalone{Replica: &v1alpha1.Replica{Instance: "db"}}
+		return m
+	}
+	s.guest("acme", "db-0", 1000, "", "net0", "virtio,bridge=vmbr1")
+	s.guest("acme", "db-1", 1001, "")
+	report, err := Reserve(t.Context(), s.plane("token", replica("db-0", 1000), replica("db-1", 1001)))
+	require.NoError(t, err)
+	assert.Equal(t, []Unit{{machineKind, "acme", "db-1"}}, report.Paused)
+}
+
 func TestTheLedgerFollowsProxmox(t *testing.T) {
 	s := newScene(t)
 	entry := func(name string, vmid int32, attached *v1alpha1.Attachment) *v1alpha1.ProxmoxVolume {

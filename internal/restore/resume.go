@@ -50,13 +50,17 @@ func (u Unit) Resume(ctx context.Context, c client.Client, force bool) (replaced
 	if why := s.blind[u.Namespace]; why != "" && !force {
 		return nil, fmt.Errorf("%s stays paused, since it is not known who has which disk: %s. With --force, a volume may get attached twice", u, why)
 	}
+	leaving := !object.GetDeletionTimestamp().IsZero()
+	if i := slices.IndexFunc(s.lost[u], heldEtcd); i >= 0 && !leaving && !force {
+		return nil, fmt.Errorf("%s stays paused, since its control-plane machine %s is gone, and newer VMs may have its etcd. With --force, Cluster API replaces it, and starts an empty cluster if none is left",
+			u, s.lost[u][i].Name)
+	}
 	if err := s.correct(ctx, func(d volume.Drift) bool { return slices.Contains(clustersOf(d), u) }); err != nil {
 		return nil, err
 	}
 	if err := s.reserve(ctx); err != nil {
 		return nil, err
 	}
-	leaving := !object.GetDeletionTimestamp().IsZero()
 	if u.Kind == clusterKind {
 		if err := s.matchCluster(ctx, u, leaving); err != nil && !force {
 			return nil, fmt.Errorf("%s stays paused: %w", u, err)
@@ -72,6 +76,12 @@ func (u Unit) Resume(ctx context.Context, c client.Client, force bool) (replaced
 		replaced = append(replaced, m.Name)
 	}
 	return replaced, client.IgnoreNotFound(setPaused(ctx, c, object, false))
+}
+
+// heldEtcd reports whether a machine has run as part of a control plane on VMs, whose data is in no backup of Moorage's.
+func heldEtcd(m *v1alpha1.ProxmoxMachine) bool {
+	_, controls := m.Labels[clusterv1.MachineControlPlaneLabel]
+	return controls && m.Spec.ProviderID != ""
 }
 
 func discard(ctx context.Context, c client.Client, m *v1alpha1.ProxmoxMachine) error {

@@ -97,8 +97,11 @@ func (t Takeover) fence(ctx context.Context) error {
 		return nil
 	}
 	t.Progress("Taking the sites over")
-	if err := each(t.claim); err != nil {
-		return err
+	// One site that is taken stops the original on all, so none is taken unless all answer.
+	for _, step := range []func(context.Context, *v1alpha1.ProxmoxSite) error{t.reach, t.claim, t.confirm} {
+		if err := each(step); err != nil {
+			return err
+		}
 	}
 	t.Progress(fmt.Sprintf("Waiting %s, after which the original no longer writes", site.WriteLease+leaseMargin))
 	if err := sleep(ctx, site.WriteLease+leaseMargin); err != nil {
@@ -125,6 +128,21 @@ func (t Takeover) connect(ctx context.Context, object *v1alpha1.ProxmoxSite, sec
 	}
 	token, err := site.ReadToken(ctx, t.Client, secret)
 	return connection.As(token), err
+}
+
+// reach makes a call with each of the site's tokens.
+func (t Takeover) reach(ctx context.Context, object *v1alpha1.ProxmoxSite) error {
+	spec := object.Spec
+	for _, secret := range []string{cmp.Or(spec.OperatorTokenSecret, spec.InventoryTokenSecret), cmp.Or(spec.InventoryTokenSecret, spec.OperatorTokenSecret)} {
+		api, err := t.connect(ctx, object, secret)
+		if err == nil {
+			_, err = api.Version(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // claim makes the pool with the next number. Proxmox lets only one of two copies do so.
@@ -168,18 +186,36 @@ func (t Takeover) claim(ctx context.Context, object *v1alpha1.ProxmoxSite) error
 	return condition.Record(ctx, t.Client, object, func() { annotate(object, site.TakeoverAnnotation, strconv.Itoa(number(mine)), true) })
 }
 
-// awaitTasks waits for the tasks of Moorage's tokens: a clone has no stamp until it ends.
-func (t Takeover) awaitTasks(ctx context.Context, object *v1alpha1.ProxmoxSite) error {
+// poll lists a site as the original does, and fails if a later copy has taken it over.
+func (t Takeover) poll(ctx context.Context, object *v1alpha1.ProxmoxSite) (*proxmox.Client, *site.Inventory, error) {
 	api, err := t.connect(ctx, object, cmp.Or(object.Spec.InventoryTokenSecret, object.Spec.OperatorTokenSecret))
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	resources, err := api.Resources(ctx)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	inventory := site.NewInventory(time.Now(), resources)
-	if err := site.CheckTakeover(object, inventory); err != nil {
+	return api, inventory, site.CheckTakeover(object, inventory)
+}
+
+// confirm makes sure that the original can see the pool. Proxmox leaves out of a listing what a token may not audit.
+func (t Takeover) confirm(ctx context.Context, object *v1alpha1.ProxmoxSite) error {
+	api, inventory, err := t.poll(ctx, object)
+	if err != nil {
+		return err
+	}
+	if pool := site.TakeoverPool(object.Spec.InstallationID, site.OwnTakeover(object)); !inventory.Pools[pool] {
+		return fmt.Errorf("token %s does not see the pool %s, so the original would go on writing; give it Pool.Audit on all of /pool, and resume again", api.TokenID(), pool)
+	}
+	return nil
+}
+
+// awaitTasks waits for the tasks of Moorage's tokens: a clone has no stamp until it ends.
+func (t Takeover) awaitTasks(ctx context.Context, object *v1alpha1.ProxmoxSite) error {
+	api, inventory, err := t.poll(ctx, object)
+	if err != nil {
 		return err
 	}
 	users, err := t.users(ctx, object)

@@ -20,11 +20,8 @@ import (
 
 func (s *survey) compareVLANs(ctx context.Context, f *found) error {
 	var zones v1alpha1.ProxmoxNetworkZoneList
-	var networks v1alpha1.ProxmoxNetworkList
-	for _, list := range []client.ObjectList{&zones, &networks} {
-		if err := s.client.List(ctx, list); err != nil {
-			return err
-		}
+	if err := s.client.List(ctx, &zones); err != nil {
+		return err
 	}
 	for i := range zones.Items {
 		zone := &zones.Items[i]
@@ -35,6 +32,11 @@ func (s *survey) compareVLANs(ctx context.Context, f *found) error {
 		if err != nil {
 			s.noteGap("", fmt.Sprintf("the rights to the VLANs of zone %s cannot be read: %v", zone.Name, site.Explain(err)))
 			continue
+		}
+		// Proxmox comes first, or a running plane would reserve a VLAN that it has just given out.
+		var networks v1alpha1.ProxmoxNetworkList
+		if err := s.client.List(ctx, &networks); err != nil {
+			return err
 		}
 		s.compareZone(f, zone, networks.Items, users)
 	}
