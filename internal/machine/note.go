@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -38,7 +39,7 @@ func (p *pass) withNote(config *v1alpha1.MachineConfig, nics []nic) *v1alpha1.Ma
 // address that cannot be looked up is left out, which matters only if the guest outlives every record of it.
 func (p *pass) withFloating(ctx context.Context, nics []nic) []nic {
 	var floating []netip.Addr
-	if p.cluster != nil {
+	if p.cluster != nil && metav1.HasLabel(p.machine.ObjectMeta, clusterv1.MachineControlPlaneLabel) {
 		endpoint, _ := netip.ParseAddr(p.cluster.Spec.ControlPlaneEndpoint.Host) // A name lies in no subnet.
 		floating = append(floating, endpoint)
 	}
