@@ -24,12 +24,13 @@ import (
 
 // everydayKinds are the words that status uses.
 var everydayKinds = map[string]schema.GroupVersionKind{
-	"cluster": kubernetesKind,
-	"pool":    kubernetesKind.GroupVersion().WithKind("KubernetesNodes"),
-	"nodes":   kubernetesKind.GroupVersion().WithKind("KubernetesNodes"),
-	"tenant":  tenantKind,
-	"image":   v1alpha1.GroupVersion.WithKind("ProxmoxImage"),
-	"site":    siteKind,
+	"cluster":  kubernetesKind,
+	"pool":     kubernetesKind.GroupVersion().WithKind("KubernetesNodes"),
+	"nodes":    kubernetesKind.GroupVersion().WithKind("KubernetesNodes"),
+	"instance": v1alpha1.GroupVersion.WithKind(status.InstanceKind),
+	"tenant":   tenantKind,
+	"image":    v1alpha1.GroupVersion.WithKind("ProxmoxImage"),
+	"site":     siteKind,
 }
 
 type deleteOptions struct {
@@ -45,7 +46,7 @@ func newDeleteCommand(a *app) *cobra.Command {
 		Use:   "delete (-f FILE | KIND NAME...)",
 		Short: "Delete objects, and what they stand for on Proxmox",
 		Long: "Delete objects, and what they stand for on Proxmox.\n\n" +
-			"KIND is cluster (or kubernetes), pool (or nodes), tenant, image, site, or the name of any other of Moorage's kinds.",
+			"KIND is cluster (or kubernetes), pool (or nodes), instance, tenant, image, site, or the name of any other of Moorage's kinds.",
 		Example: "  moorage delete -f cluster.yaml\n  moorage delete pool shop-md0 -n acme",
 		Args: func(cmd *cobra.Command, args []string) error {
 			if (len(files) > 0) == (len(args) > 0) {
@@ -125,7 +126,7 @@ func kindNamed(word string) (schema.GroupVersionKind, error) {
 			return schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: names.Kind}, nil
 		}
 	}
-	return schema.GroupVersionKind{}, fmt.Errorf("unknown kind %q; use cluster, pool, tenant, image or site, or -f FILE for any other kind", word)
+	return schema.GroupVersionKind{}, fmt.Errorf("unknown kind %q; use cluster, pool, instance, tenant, image or site, or -f FILE for any other kind", word)
 }
 
 // delete goes through apply's stages backwards. When it waits, it finishes one stage before it starts the next, so

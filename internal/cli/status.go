@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,7 +26,7 @@ func newStatusCommand(a *app) *cobra.Command {
 	var options statusOptions
 	cmd := &cobra.Command{
 		Use:               "status [NAME]",
-		Short:             "Show sites and clusters down to their machines, and what is blocking",
+		Short:             "Show sites, clusters and instances down to their machines, and what is blocking",
 		Example:           "  moorage status\n  moorage status shop -n acme -o json",
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: a.completeCluster,
@@ -52,11 +53,12 @@ func (a *app) printStatus(ctx context.Context, options statusOptions) error {
 	}
 	report := status.Build(snapshot)
 	if options.cluster != "" {
+		instances := slices.DeleteFunc(slices.Clone(report.Others), func(n *status.Node) bool { return n.Kind != status.InstanceKind || n.Name != options.cluster })
 		clusters, err := clustersNamed(report, options.cluster, snapshot.Namespace)
-		if err != nil {
+		if err != nil && len(instances) == 0 {
 			return err
 		}
-		report = report.Only(clusters...)
+		report = report.Only(append(clusters, instances...)...)
 	}
 	if snapshot.Partial {
 		printLine(a.errOut, "warning: showing only the kinds that these credentials may list")

@@ -57,7 +57,7 @@ func (v *visit) guests(ctx context.Context) {
 			case ours && mark.Namespace == t.Name:
 				v.add(checkPools, Failure, fmt.Sprint("guest ", vmid), fmt.Sprintf("it is tenant %s's, and outside the pool %s, where alone the tenant's token reaches it", t.Name, t.Spec.Pool),
 					movePool(t.Spec.Pool, vmid))
-			case !ours && (g.Container || configs[i] != nil):
+			case !ours && configs[i] != nil:
 				foreign = append(foreign, strconv.Itoa(vmid))
 			}
 		}
@@ -72,27 +72,29 @@ func movePool(pool string, vmid int) Step {
 	return onProxmox("pveum", "pool", "modify", pool, "--vms", strconv.Itoa(vmid), "--allow-move", "1")
 }
 
-// configs has nil for a container, and for a guest that has gone since it was listed.
+// configs has nil for a guest that has gone since it was listed.
 func (v *visit) configs(ctx context.Context, vmids []int) ([]proxmox.Config, error) {
 	configs := make([]proxmox.Config, len(vmids))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelReads)
 	for i, vmid := range vmids {
-		if g := v.inventory.Guests[vmid]; !g.Container {
-			group.Go(func() (err error) {
-				if configs[i], err = v.auditor.Config(ctx, proxmox.VM{Host: g.Host, ID: vmid}); proxmox.Is(err, proxmox.NotFound) {
-					return nil
-				}
-				return err
-			})
-		}
+		g := v.inventory.Guests[vmid]
+		group.Go(func() (err error) {
+			if configs[i], err = v.auditor.Config(ctx, proxmox.VM{Host: g.Host, ID: vmid, Container: g.Container}); proxmox.Is(err, proxmox.NotFound) {
+				return nil
+			}
+			return err
+		})
 	}
 	return configs, group.Wait()
 }
 
 // nics finds those that see every VLAN, as they do once their bridge has been made VLAN-aware.
 func (v *visit) nics(t *v1alpha1.ProxmoxTenant, vmid int, config proxmox.Config) {
-	host := v.inventory.Guests[vmid].Host
+	host, kind := v.inventory.Guests[vmid].Host, "qemu"
+	if v.inventory.Guests[vmid].Container {
+		kind = "lxc"
+	}
 	for _, key := range slices.Sorted(maps.Keys(config)) {
 		nic := proxmox.ParseProperties(config[key])
 		if bridge, _ := v.bridge(host, nic["bridge"]); !nicKey.MatchString(key) || !bridge.CarriesVLANs() || nic["tag"] != "" || nic["trunks"] != "" {
@@ -100,7 +102,7 @@ func (v *visit) nics(t *v1alpha1.ProxmoxTenant, vmid int, config proxmox.Config)
 		}
 		v.add(checkNetwork, Failure, fmt.Sprint("guest ", vmid), fmt.Sprintf("its %s is untagged on the VLAN-aware bridge %s, so tenant %s sees every VLAN there", key, nic["bridge"], t.Name),
 			note("Set VLAN to the tag of the tenant's network."),
-			onProxmox("pvesh", "set", fmt.Sprintf("/nodes/%s/qemu/%d/config", host, vmid), "--"+key, config[key]+",tag="+textVariable("VLAN")))
+			onProxmox("pvesh", "set", fmt.Sprintf("/nodes/%s/%s/%d/config", host, kind, vmid), "--"+key, config[key]+",tag="+textVariable("VLAN")))
 	}
 }
 

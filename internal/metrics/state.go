@@ -76,7 +76,7 @@ func (s *state) reportObjects(ctx context.Context, add report) error {
 		&appsv1.KubernetesList{}, &appsv1.KubernetesNodesList{}, &appsv1.VirtualPrivateCloudList{},
 		&v1alpha1.ProxmoxTenantList{}, &v1alpha1.ProxmoxImageList{}, &v1alpha1.ProxmoxNetworkZoneList{}, &v1alpha1.ProxmoxNetworkList{},
 		&v1alpha1.AddressPoolList{}, &v1alpha1.ProxmoxClusterList{}, &v1alpha1.ProxmoxMachineList{}, &v1alpha1.ClusterAddonList{},
-		&v1alpha1.ProxmoxVolumeList{}, &v1alpha1.ProxmoxSnapshotList{},
+		&v1alpha1.ProxmoxVolumeList{}, &v1alpha1.ProxmoxSnapshotList{}, &v1alpha1.ProxmoxInstanceList{},
 	} {
 		errs = append(errs, s.reader.List(ctx, list, client.UnsafeDisableDeepCopy), meta.EachListItem(list, func(item runtime.Object) error {
 			counts[labelsOf(item.(condition.Object))]++

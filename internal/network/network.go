@@ -45,16 +45,27 @@ func InUse(network *v1alpha1.ProxmoxNetwork, guests []string) error {
 		network.Describe(), condition.List(guests))
 }
 
-// Vacated is a controller's handler for machines. When one goes, it asks for what affected says of each of its networks.
+// Vacated is a controller's handler for machines. When one goes, or retires and loses its NICs, it asks for what affected
+// says of each of its networks.
 func Vacated(reader client.Reader, affected func(*v1alpha1.ProxmoxNetwork) client.ObjectKey) handler.EventHandler {
-	return handler.Funcs{DeleteFunc: func(ctx context.Context, e event.DeleteEvent, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) {
-		for _, nic := range e.Object.(*v1alpha1.ProxmoxMachine).Spec.NICs {
+	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+	nics := func(machine client.Object) []v1alpha1.NIC { return machine.(*v1alpha1.ProxmoxMachine).Spec.NICs }
+	left := func(ctx context.Context, machine client.Object, q queue) {
+		for _, nic := range nics(machine) {
 			network := &v1alpha1.ProxmoxNetwork{}
-			if reader.Get(ctx, client.ObjectKey{Namespace: e.Object.GetNamespace(), Name: nic.Network}, network) == nil && affected(network).Name != "" {
-				queue.Add(ctrl.Request{NamespacedName: affected(network)})
+			if reader.Get(ctx, client.ObjectKey{Namespace: machine.GetNamespace(), Name: nic.Network}, network) == nil && affected(network).Name != "" {
+				q.Add(ctrl.Request{NamespacedName: affected(network)})
 			}
 		}
-	}}
+	}
+	return handler.Funcs{
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { left(ctx, e.Object, q) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) {
+			if len(nics(e.ObjectNew)) < len(nics(e.ObjectOld)) {
+				left(ctx, e.ObjectOld, q)
+			}
+		},
+	}
 }
 
 // Admits refuses a tenant whose VPCs may not take VLANs of a zone.

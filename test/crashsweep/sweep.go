@@ -35,6 +35,8 @@ type Operation struct {
 	Through string
 	// Only, if set, keeps the sweep to the calls whose method and path, joined by a space, hold this text.
 	Only string
+	// WritesOnly leaves out the reads, whose failure the sweeps of machines cover for the same code.
+	WritesOnly bool
 }
 
 // Sweep stops Moorage after each of the operation's Proxmox calls and before each write, and loses each successful
@@ -53,7 +55,9 @@ func Sweep(t *testing.T, op Operation) {
 	if op.Through != "" {
 		calls = calls[:1+slices.IndexFunc(calls, func(c call) bool { return strings.HasSuffix(c.path, op.Through) })]
 	}
-	calls = slices.DeleteFunc(calls, func(c call) bool { return !strings.Contains(c.method+" "+c.path, op.Only) })
+	calls = slices.DeleteFunc(calls, func(c call) bool {
+		return !strings.Contains(c.method+" "+c.path, op.Only) || op.WritesOnly && c.method == http.MethodGet
+	})
 	each(t, disturbances(calls, true), func(t *testing.T, d disturbance) {
 		r := start(t, op)
 		r.disturb(op, d)

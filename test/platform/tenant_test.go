@@ -84,7 +84,7 @@ func TestATenantsKubeconfig(t *testing.T) {
 		name string
 		run  func(tenancy)
 	}{
-		{"may do nothing but write the apps kinds in its namespace", checkRights},
+		{"may do nothing but write the apps kinds and instances in its namespace", checkRights},
 		{"reads its own clusters' kubeconfigs, by name only", checkSecrets},
 		{"cannot touch the metadata that controllers act on", checkMetadata},
 		{"gets past its grant through no field", checkFields},
@@ -124,6 +124,7 @@ func checkRights(s tenancy) {
 	}
 	assert.ElementsMatch(s.T, []string{
 		"acme[kuberneteses kubernetesnodeses virtualprivateclouds] [] [get list watch create update patch delete deletecollection]",
+		"acme[proxmoxinstances] [] [get list watch create update patch delete deletecollection]",
 		"acme[secrets] [kubernetes-shop-admin-kubeconfig -] [get]",
 	}, rights)
 	for _, object := range []client.Object{&v1alpha1.ProxmoxMachine{}, &v1alpha1.AddressPool{}, &corev1.Secret{}} {

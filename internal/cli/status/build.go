@@ -29,6 +29,9 @@ const (
 	proxmoxMachineKind = "ProxmoxMachine"
 	addressPoolKind    = "AddressPool"
 	addonKind          = "ClusterAddon"
+	replicaKind        = "Replica"
+	// InstanceKind is that of the nodes among Others that stand for an instance.
+	InstanceKind = "ProxmoxInstance"
 )
 
 // builder hangs each node under the first of its possible parents that exists.
@@ -48,6 +51,7 @@ func Build(s *Snapshot) Report {
 	b.addPools()
 	b.addDeployments()
 	b.addMachines()
+	b.addInstances()
 	for _, pool := range s.AddressPools.Items {
 		if n := NodeOf(addressPoolKind, &pool, pool.Status.Conditions); n.State != Ready {
 			b.attach(n)

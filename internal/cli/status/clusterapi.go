@@ -117,7 +117,7 @@ func (b *builder) addMachines() {
 		}
 	}
 	for _, vm := range b.ProxmoxMachines.Items {
-		if n := vms.take(Ref{proxmoxMachineKind, vm.Namespace, vm.Name}); n != nil {
+		if n := vms.take(Ref{proxmoxMachineKind, vm.Namespace, vm.Name}); n != nil && vm.Spec.Replica() == nil {
 			b.attach(n, parentsOf(&vm, vm.Labels[clusterv1.ClusterNameLabel])...)
 		}
 	}

@@ -15,6 +15,7 @@ var (
 		siteKind: "site", imageKind: "image", tenantKind: "tenant", addressPoolKind: "address pool",
 		kubernetesKind: "cluster", clusterKind: "cluster", controlPlaneKind: "control plane",
 		poolKind: "pool", deploymentKind: "pool", machineKind: "machine", addonKind: "add-on",
+		InstanceKind: "instance", replicaKind: "replica",
 	}
 	progressStates = map[State]progress.State{Ready: progress.Done, Progressing: progress.Working, Blocked: progress.Blocked}
 )
@@ -136,7 +137,10 @@ func (r row) write(text *strings.Builder, width int, palette progress.Palette) {
 }
 
 func (n *Node) facts() string {
-	facts := []string{n.Version}
+	facts := []string{n.Version, n.Runtime}
+	if n.Service != "" {
+		facts = append(facts, "Service "+n.Service)
+	}
 	if n.Kind == siteKind && n.Version != "" {
 		facts[0] = "Proxmox VE " + n.Version
 	}

@@ -57,12 +57,15 @@ type Node struct {
 	Confinement string `json:"confinement,omitempty"`
 	Tunnel      string `json:"tunnel,omitempty"`
 	// Addons says why an add-on is broken, which does not affect State.
-	Addons   string   `json:"addons,omitempty"`
-	Version  string   `json:"version,omitempty"`
-	Hosts    []Host   `json:"hosts,omitempty"`
-	Nodes    *Count   `json:"nodes,omitempty"`
-	Machine  *Machine `json:"machine,omitempty"`
-	Children []*Node  `json:"children,omitempty"`
+	Addons  string   `json:"addons,omitempty"`
+	Version string   `json:"version,omitempty"`
+	Hosts   []Host   `json:"hosts,omitempty"`
+	Nodes   *Count   `json:"nodes,omitempty"`
+	Machine *Machine `json:"machine,omitempty"`
+	// Runtime and Service are an instance's.
+	Runtime  string  `json:"runtime,omitempty"`
+	Service  string  `json:"service,omitempty"`
+	Children []*Node `json:"children,omitempty"`
 }
 
 // Host is one Proxmox node of a site.

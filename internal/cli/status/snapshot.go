@@ -31,6 +31,7 @@ type Snapshot struct {
 
 	Kuberneteses appsv1.KubernetesList
 	Pools        appsv1.KubernetesNodesList
+	Instances    v1alpha1.ProxmoxInstanceList
 
 	Clusters    clusterv1.ClusterList
 	Deployments clusterv1.MachineDeploymentList
@@ -48,7 +49,7 @@ func Load(ctx context.Context, c client.Reader, namespace string) (*Snapshot, er
 	s := &Snapshot{Namespace: namespace}
 	lists := []client.ObjectList{
 		&s.Kuberneteses, &s.Pools, &s.Sites, &s.Images, &s.Tenants, &s.Clusters, &s.Deployments, &s.Machines,
-		&s.ControlPlanes, &s.ProxmoxClusters, &s.ProxmoxMachines, &s.AddressPools, &s.Addons,
+		&s.ControlPlanes, &s.ProxmoxClusters, &s.ProxmoxMachines, &s.AddressPools, &s.Addons, &s.Instances,
 	}
 	skipped := make([]error, len(lists))
 	group, ctx := errgroup.WithContext(ctx)
