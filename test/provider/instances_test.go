@@ -30,6 +30,7 @@ import (
 	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/network"
 	"moorage.dev/moorage/internal/plane/planetest"
+	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
@@ -185,7 +186,9 @@ func instanceLife(s *scene, runtime v1alpha1.Runtime) {
 		s.contains(guest.Config["net0"], "ip=198.51.100.10/24", "gw=198.51.100.1")
 		assert.Equal(s.T, lab.SSHKey, s.calls("POST /nodes/" + guest.Host + "/lxc")[0].Params.Get("ssh-public-keys"))
 	} else {
-		s.contains(s.seed(s.machineNamed("db-0")), lab.SSHKey, "198.51.100.10/24", "attach /dev/disk/by-id/virtio-data /srv/Data\n")
+		seed, err := s.Sim.ReadVolume(guest.Host, proxmox.DiskOf(guest.Config["scsi30"]), 0, 256<<10)
+		require.NoError(s.T, err)
+		s.contains(string(seed), lab.SSHKey, "198.51.100.10/24", "attach /dev/disk/by-id/virtio-data /srv/Data\n")
 	}
 	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: db.Status.Service}}
 	require.NoError(s.T, s.Read(service))
