@@ -103,7 +103,8 @@ func (p *pass) create(ctx context.Context, index int32) error {
 			return err
 		}
 		for i, disk := range m.Spec.Disks {
-			if j := slices.IndexFunc(earlier.Spec.Disks, func(d v1alpha1.Disk) bool { return d.Name == disk.Name }); slices.Contains(earlier.Spec.Replica().Kept(), disk.Name) && j >= 0 {
+			j := slices.IndexFunc(earlier.Spec.Disks, func(d v1alpha1.Disk) bool { return d.Name == disk.Name })
+			if j >= 0 && slices.Contains(earlier.Spec.Replica().Kept(), disk.Name) {
 				m.Spec.Disks[i].Storage = earlier.Spec.Disks[j].Storage
 			}
 		}
@@ -118,11 +119,11 @@ func (p *pass) create(ctx context.Context, index int32) error {
 	return problemOf(m)
 }
 
-// machineName is the replica's, with a letter after it while a holder of kept disks still has that name.
+// machineName is the replica's, with a number after it while a holder of kept disks still has that name.
 func (p *pass) machineName(index int32) string {
 	name := p.replicaName(index)
-	for letter := 'b'; slices.ContainsFunc(p.machines, func(m *v1alpha1.ProxmoxMachine) bool { return m.Name == name }); letter++ {
-		name = p.replicaName(index) + string(letter)
+	for n := 2; slices.ContainsFunc(p.machines, func(m *v1alpha1.ProxmoxMachine) bool { return m.Name == name }); n++ {
+		name = fmt.Sprintf("%s-r%d", p.replicaName(index), n)
 	}
 	return name
 }

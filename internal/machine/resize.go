@@ -48,9 +48,9 @@ func (p *pass) resize(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	imageMiB := reservedBy(&spec.MachineConfig, spec.Placement).ImageMiB
+	had := reservedBy(&spec.MachineConfig, spec.Placement)
 	has, needs := reservedFor(size), reservedFor(grownTo(size, &spec.MachineConfig))
-	needs.ImageMiB = imageMiB
+	needs.ImageMiB, needs.Devices, needs.HighAvailability = had.ImageMiB, had.Devices, had.HighAvailability
 	if more := growth(has, needs); more != nil {
 		if err := p.checkRequest(order{infra: &v1alpha1.ProxmoxCluster{}}); err != nil {
 			return err

@@ -24,6 +24,8 @@ func TestTerraform(t *testing.T) {
 	sh.Run("moorage setup --yes --tenant first --addresses 192.0.2.100-192.0.2.199 --control-plane-address " + testkit.Loopback(t).String())
 
 	t.Run("lifecycle", func(t *testing.T) { t.Parallel(); terraformLifecycle(t, sh, site) })
+	// Not in parallel, since the lifecycle compares the whole site.
+	t.Run("an instance", func(t *testing.T) { instanceAsATenant(t, sh, site) })
 	for name, scenario := range map[string]func(*testing.T, *rig.Shell){
 		"an empty proxmox differs from none": emptyProxmox,
 		"no default is sent":                 noDefaults,
