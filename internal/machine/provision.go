@@ -206,7 +206,7 @@ func (p *pass) clone(ctx context.Context, o order, inventory *site.Inventory) er
 	if err := condition.Report(ctx, p.Client, p.before, p.machine, progress); err != nil {
 		return err
 	}
-	g, config := p.guest(), p.withNote(p.hardware(o, inventory).MachineConfig, o.nics)
+	g, config := p.guest(), p.withNote(p.hardware(o, inventory).MachineConfig, p.withFloating(ctx, o.nics))
 	if archive := archiveOf(p.machine); archive != "" {
 		return explainClone(g.Unpack(ctx, archive, config, config.DiskSize.Value(), sshKeysOf(p.machine.Spec.Replica())), placement)
 	}
