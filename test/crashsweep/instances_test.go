@@ -24,7 +24,7 @@ func instanceLife(runtime v1alpha1.Runtime) (ops instanceOperations) {
 	db := func(r *Run) *v1alpha1.ProxmoxInstance { return r.Instance("db", runtime) }
 	runs, ended := func(r *Run) error { return r.Runs(db(r)) }, func(r *Run) error { return r.Ended(db(r)) }
 	op := func(prepare, begin func(*Run), done func(*Run) error, check func(*Run)) Operation {
-		return Operation{Prepare: prepare, Begin: begin, Done: done, Check: check, Kinds: []Kind{AddressPools, Instances, Machines}, WritesOnly: true}
+		return Operation{Prepare: prepare, Begin: begin, Done: done, Check: check, Kinds: []Kind{AddressPools, Instances, Machines}, Costly: true}
 	}
 	edit := func(r *Run, change func(*v1alpha1.ProxmoxInstanceSpec)) {
 		instance := db(r)

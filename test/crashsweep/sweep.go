@@ -6,6 +6,7 @@ package crashsweep
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -35,8 +36,9 @@ type Operation struct {
 	Through string
 	// Only, if set, keeps the sweep to the calls whose method and path, joined by a space, hold this text.
 	Only string
-	// WritesOnly leaves out the reads, whose failure the sweeps of machines cover for the same code.
-	WritesOnly bool
+	// Costly marks an operation whose runs take long to prepare. Its reads are left out, and it is only stopped after each
+	// write, with the task still running, unless MOORAGE_SWEEP=full asks for every mishap at its writes.
+	Costly bool
 }
 
 // Sweep stops Moorage after each of the operation's Proxmox calls and before each write, and loses each successful
@@ -56,9 +58,9 @@ func Sweep(t *testing.T, op Operation) {
 		calls = calls[:1+slices.IndexFunc(calls, func(c call) bool { return strings.HasSuffix(c.path, op.Through) })]
 	}
 	calls = slices.DeleteFunc(calls, func(c call) bool {
-		return !strings.Contains(c.method+" "+c.path, op.Only) || op.WritesOnly && c.method == http.MethodGet
+		return !strings.Contains(c.method+" "+c.path, op.Only) || op.Costly && c.method == http.MethodGet
 	})
-	each(t, disturbances(calls, true), func(t *testing.T, d disturbance) {
+	each(t, op.affordable(disturbances(calls, true)), func(t *testing.T, d disturbance) {
 		r := start(t, op)
 		r.disturb(op, d)
 		r.converge(op)
@@ -82,7 +84,7 @@ func SweepUndo(t *testing.T, op, undo Operation) {
 	require.True(t, undisturbed)
 	// A read leaves nothing more to undo.
 	writes := slices.DeleteFunc(calls, func(c call) bool { return c.method == http.MethodGet })
-	each(t, disturbances(writes, false), func(t *testing.T, d disturbance) {
+	each(t, op.affordable(disturbances(writes, false)), func(t *testing.T, d disturbance) {
 		r := start(t, op)
 		r.disturb(op, d)
 		if undo.WhileDown != nil {
@@ -91,6 +93,15 @@ func SweepUndo(t *testing.T, op, undo Operation) {
 		undo.Begin(r)
 		r.converge(undo)
 		require.Empty(t, cmp.Diff(want, r.finish(nil)), "the end differs from the undisturbed run's (-want +got)")
+	})
+}
+
+func (op Operation) affordable(all []disturbance) []disturbance {
+	if !op.Costly || os.Getenv("MOORAGE_SWEEP") == "full" {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(d disturbance) bool {
+		return d.how != stopAfter || !d.holdTask && slices.Contains(all, disturbance{at: d.at, how: stopAfter, holdTask: true})
 	})
 }
 
