@@ -8,8 +8,8 @@ import (
 	"moorage.dev/moorage/internal/site"
 )
 
-// archiveRole only reads. It is one of Proxmox's own, so that a site needs no new role for it.
-var archiveRole = site.Role{Name: "PVEAuditor", Privileges: []string{"Datastore.Audit"}}
+// archiveRole only reads. It is the inventory's, so that a site needs no new role for it.
+var archiveRole = site.InventoryRights()[0].Role
 
 // rights are all that a tenant's token may do.
 func rights(s *site.Site, t *v1alpha1.ProxmoxTenant, zoned []v1alpha1.TenantNetwork) []site.Right {
