@@ -17,14 +17,18 @@ func used(ctx context.Context, reader client.Reader, image *v1alpha1.ProxmoxImag
 		return true, err
 	}
 	var (
+		images    v1alpha1.ProxmoxImageList
 		tenants   v1alpha1.ProxmoxTenantList
 		templates v1alpha1.ProxmoxMachineTemplateList
 		machines  v1alpha1.ProxmoxMachineList
 	)
-	for _, list := range []client.ObjectList{&tenants, &templates, &machines} {
+	for _, list := range []client.ObjectList{&images, &tenants, &templates, &machines} {
 		if err := reader.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 			return true, err
 		}
+	}
+	if slices.ContainsFunc(images.Items, func(other v1alpha1.ProxmoxImage) bool { return borrows(&other, image) }) {
+		return true, nil
 	}
 	onSite := map[string]*v1alpha1.ProxmoxTenant{}
 	for i := range tenants.Items {
@@ -48,6 +52,13 @@ func used(ctx context.Context, reader client.Reader, image *v1alpha1.ProxmoxImag
 	return false, nil
 }
 
+// borrows reports whether an image offers one of owner's templates, which the operator has given its templateTags.
+func borrows(image, owner *v1alpha1.ProxmoxImage) bool {
+	return image.Spec.URL == "" && image.Spec.Site == owner.Spec.Site && slices.ContainsFunc(image.Status.Templates, func(t v1alpha1.Template) bool {
+		return slices.ContainsFunc(owner.Spec.Templates, func(own v1alpha1.Template) bool { return own.VMID == t.VMID })
+	})
+}
+
 // maySelect is true wherever Select could return the image, and also where it would find the choice ambiguous.
 func maySelect(t *v1alpha1.ProxmoxTenant, selector v1alpha1.ImageSelector, image *v1alpha1.ProxmoxImage) bool {
 	if len(t.Spec.Images) > 0 && !slices.Contains(t.Spec.Images, image.Name) {
@@ -66,8 +77,13 @@ func TalosVersion(ctx context.Context, reader client.Reader, t *v1alpha1.Proxmox
 	if err := reader.List(ctx, &images); err != nil {
 		return "", err
 	}
+	ofGateways, err := gatewayImages(ctx, reader)
+	if err != nil {
+		return "", err
+	}
 	matches := slices.DeleteFunc(images.Items, func(image v1alpha1.ProxmoxImage) bool {
-		return image.Spec.Site != t.Spec.Site || !image.DeletionTimestamp.IsZero() || !maySelect(t, selector, &image)
+		return image.Spec.Site != t.Spec.Site || !image.DeletionTimestamp.IsZero() || !maySelect(t, selector, &image) ||
+			ofGateways[image.Name] && choosesNothing(orDefault(t, selector))
 	})
 	if len(matches) != 1 {
 		return "", nil
