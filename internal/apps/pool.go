@@ -218,7 +218,8 @@ func (r *PoolReconciler) deploy(ctx context.Context, s *poolState, plane control
 
 // revise returns the revision that the pool is to run, having made its template and bootstrap data. While the control
 // plane's version is changing, or a change to it is refused, that is the one already deployed: an edit of both Kubernetes
-// and Talos then replaces each machine once, or not at all.
+// and Talos then replaces each machine once, or not at all. Only a new revision's Talos is checked, so that a stricter
+// Moorage stops no pool that runs.
 func (r *PoolReconciler) revise(ctx context.Context, s *poolState, plane controlPlane, deployed *clusterv1.MachineDeployment, template client.Object, bootstrap *corev1.Secret) (revision, error) {
 	var last revision
 	if deployed != nil {

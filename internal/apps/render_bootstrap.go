@@ -72,9 +72,6 @@ func renderBootstrap(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, j
 	if err != nil {
 		return nil, err
 	}
-	if err := checkTalosWindow(chooseImage(cluster, pool).Version, version); err != nil {
-		return nil, err
-	}
 	machine, _, err := sizeOf(spec)
 	if err != nil {
 		return nil, err

@@ -251,7 +251,6 @@ func TestWhatCannotBeRenderedIsBlocked(t *testing.T) {
 		{``, `resources: {cpu: 2, memory: 999999999999999Ti}`, "at most 16Ti"},
 		{``, `diskSize: 65Ti`, "at most 64Ti"},
 		{``, `version: v1.35`, "ahead of the cluster's v1.34"},
-		{`talos: {version: v1.10.0}`, ``, "Talos v1.10.0 runs Kubernetes up to v1.33"},
 	} {
 		cluster := clusterOf(t, `version: v1.34, `+c.cluster)
 		_, err := render(granted, cluster, poolOf(t, c.pool), newJoining(t, cluster, "v1.34.3"))

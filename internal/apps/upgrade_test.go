@@ -89,6 +89,8 @@ func testRefusedUpgrades(f *fixture) {
 	f.Log("A pool does not go back to a Talos that cannot run it.")
 	f.edit(shop, `talos: null`)
 	f.await(pool, blocked, "Talos v1.11.5 runs Kubernetes up to v1.34")
+	f.edit(pool, `talos: {version: v1.10.0}`)
+	f.await(pool, blocked, "Talos v1.10.0 runs Kubernetes up to v1.33")
 	require.NoError(f, f.refresh(deployment))
 	assert.Equal(f, second, revisionOf(&deployment.Spec.Template.Spec))
 }
