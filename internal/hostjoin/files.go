@@ -36,10 +36,18 @@ TasksMax=infinity
 WantedBy=multi-user.target
 `
 
+// A kubelet limits its pods' memory, but gives them only a share of the CPUs, which can outweigh that of all guests.
+const podsSliceFormat = `[Unit]
+Description=Pods of this Proxmox host
+
+[Slice]
+CPUQuota=%d%%
+`
+
 const kubeletUnitFormat = `[Unit]
 Description=kubelet of this Proxmox host
-Wants=network-online.target ` + runtimeUnit + `
-After=network-online.target ` + runtimeUnit + `
+Wants=network-online.target ` + runtimeUnit + ` ` + podsSlice + `
+After=network-online.target ` + runtimeUnit + ` ` + podsSlice + `
 StartLimitIntervalSec=0
 
 [Service]
@@ -63,6 +71,7 @@ func render(c *cluster, node string, address netip.Addr, reserved reservation) (
 		{runtimeConfigFile, runtimeConfig},
 		{kubeletConfigFile, string(config)},
 		{unitDir + "/" + runtimeUnit, runtimeUnitText},
+		{unitDir + "/" + podsSlice, fmt.Sprintf(podsSliceFormat, reserved.podMillicores/10)},
 		{unitDir + "/" + kubeletUnit, fmt.Sprintf(kubeletUnitFormat, node, address)},
 	}, err
 }

@@ -22,6 +22,7 @@ const (
 	unitDir     = "/etc/systemd/system"
 	kubeletUnit = "moorage-kubelet.service"
 	runtimeUnit = "moorage-containerd.service"
+	podsSlice   = "kubepods.slice" // A kubelet keeps all pods' cgroups in it.
 
 	recordFile          = configDir + "/joined.json"
 	kubeletConfigFile   = configDir + "/kubelet.yaml"

@@ -31,9 +31,9 @@ type record struct {
 }
 
 func newRecord(node, cluster string) (*record, error) {
-	for _, path := range []string{kubeletDir, "/etc/kubernetes/kubelet.conf"} {
+	for _, path := range []string{kubeletDir, "/etc/kubernetes/kubelet.conf", "/sys/fs/cgroup/kubepods", "/sys/fs/cgroup/" + podsSlice} {
 		if exists(path) {
-			return nil, fmt.Errorf("%s exists, so this host has or had another kubelet; remove that first", path)
+			return nil, fmt.Errorf("%s exists, so this host has or had another kubelet; remove that kubelet first", path)
 		}
 	}
 	r := &record{Format: recordFormat, Node: node, Cluster: cluster, NewDirs: slices.DeleteFunc(slices.Clone(sharedDirs), exists), Sysctls: map[string]string{}}

@@ -71,7 +71,10 @@ func (s supply) quantity(amount int64) *resource.Quantity {
 }
 
 // reservation is what pods leave to the guests and to Proxmox itself.
-type reservation struct{ memory, cpu *resource.Quantity }
+type reservation struct {
+	memory, cpu   *resource.Quantity
+	podMillicores int64
+}
 
 func reserve(memory, cpu string) (r reservation, err error) {
 	meminfo, err := os.ReadFile("/proc/meminfo")
@@ -85,6 +88,10 @@ func reserve(memory, cpu string) (r reservation, err error) {
 	if r.memory, err = memorySupply(kib << 10).reserve(memory); err != nil {
 		return r, err
 	}
-	r.cpu, err = cpuSupply(runtime.NumCPU()).reserve(cpu)
-	return r, err
+	cores := cpuSupply(runtime.NumCPU())
+	if r.cpu, err = cores.reserve(cpu); err != nil {
+		return r, err
+	}
+	r.podMillicores = cores.total - r.cpu.MilliValue()
+	return r, nil
 }

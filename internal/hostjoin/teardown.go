@@ -16,9 +16,6 @@ import (
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
 )
 
-// podsSlice is where a kubelet keeps its pods' cgroups.
-const podsSlice = "kubepods.slice"
-
 func stopWorker(ctx context.Context) error {
 	if err := removeUnit(ctx, kubeletUnit); err != nil {
 		return err
@@ -32,12 +29,8 @@ func stopWorker(ctx context.Context) error {
 			return err
 		}
 	}
-	if systemctl(ctx, "is-active", podsSlice) == nil {
-		if err := systemctl(ctx, "stop", podsSlice); err != nil {
-			return err
-		}
-	}
-	return removeUnit(ctx, runtimeUnit)
+	// The kubelet's own limits on the slice are kept here.
+	return errors.Join(os.RemoveAll("/run/systemd/system.control/"+podsSlice+".d"), removeUnit(ctx, podsSlice), removeUnit(ctx, runtimeUnit))
 }
 
 func removeUnit(ctx context.Context, unit string) error {

@@ -9,6 +9,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -101,6 +102,8 @@ func TestHostJoinsAndLeaves(t *testing.T) {
 	sh.Run("kubectl apply -f workloads.yaml")
 	const pods = "kubectl get pods -o jsonpath='{range .items[*]}{.status.phase} {.status.containerStatuses[0].restartCount} {end}'"
 	sh.Await(pods, "Running 0 Running 0")
+	assert.Regexp(t, fmt.Sprintf(`^%d\s`, runtime.NumCPU()*100000-50000),
+		host.run("cd /sys/fs/cgroup; cat kubepods.slice/cpu.max 2>/dev/null || cat cpu/kubepods.slice/cpu.cfs_quota_us 2>/dev/null || cat cpu,*/kubepods.slice/cpu.cfs_quota_us"))
 	assert.Equal(t, "10\n", host.run("cat /proc/sys/kernel/panic"))
 
 	t.Log("Joining again changes the reservation, and no pod.")

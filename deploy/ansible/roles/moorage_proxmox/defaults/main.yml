@@ -11,10 +11,11 @@ moorage_proxmox_component: pve-no-subscription
 moorage_proxmox_key_url: "https://enterprise.proxmox.com/debian/{{ moorage_proxmox_keys[ansible_facts.distribution_release].file }}"
 
 moorage_proxmox_cluster: moorage
-moorage_proxmox_primary: "{{ ansible_play_hosts_all | first }}"
+moorage_proxmox_primary: "{{ groups['proxmox'] | default(ansible_play_hosts_all) | first }}"
 moorage_proxmox_storages: []
 
 moorage_proxmox_tenant: ""
 moorage_proxmox_setup_flags: {}
 moorage_proxmox_setup_host: localhost
+moorage_proxmox_setup_user: ""
 moorage_proxmox_command: [moorage]

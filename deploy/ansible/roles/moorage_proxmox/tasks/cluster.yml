@@ -18,6 +18,12 @@
     fail_msg: The host is in the cluster {{ moorage_proxmox_member_of }}. If that is the one you mean, set moorage_proxmox_cluster to it.
     quiet: true
 
+- name: Refuse to make a second cluster
+  ansible.builtin.assert:
+    that: moorage_proxmox_member_of == '' or hostvars[moorage_proxmox_primary].moorage_proxmox_member_of != ''
+    fail_msg: The cluster exists without {{ moorage_proxmox_primary }}. Set moorage_proxmox_primary to one of its members.
+    quiet: true
+
 - name: Create the cluster
   ansible.builtin.command:
     argv: [pvecm, create, "{{ moorage_proxmox_cluster }}", "--link0={{ moorage_proxmox_address }}"]

@@ -41,9 +41,9 @@
         - holds: "{{ moorage_proxmox_guests.stdout | from_json | selectattr('node', '==', ansible_facts.hostname) | list | length == 0 }}"
           fix: The host has guests. Make {{ moorage_proxmox_bridge }} a VLAN-aware bridge yourself, when they can do without it.
         - holds: >-
-            {{ moorage_proxmox_found.method | default('') in ['static', 'manual'] if moorage_proxmox_found
+            {{ moorage_proxmox_found.type == 'bridge' and moorage_proxmox_found.method | default('') in ['static', 'manual'] if moorage_proxmox_found
                else moorage_proxmox_uplink.type | default('') == 'eth' and 'cidr6' not in moorage_proxmox_uplink }}
-          fix: The host uses a bond, a VLAN, IPv6, or DHCP on its bridge. Make {{ moorage_proxmox_bridge }} a VLAN-aware bridge yourself.
+          fix: The host uses Open vSwitch, a bond, a VLAN, IPv6, or DHCP on its bridge. Make {{ moorage_proxmox_bridge }} a VLAN-aware bridge yourself.
       loop_control:
         label: "{{ item.fix }}"
 
@@ -79,3 +79,12 @@
       ansible.builtin.command:
         argv: [pvesh, set, "{{ moorage_proxmox_network_api }}"]
       changed_when: true
+  rescue:
+    - name: Discard what was not applied, which the next boot would apply
+      ansible.builtin.file:
+        path: /etc/network/interfaces.new
+        state: absent
+
+    - name: Stop
+      ansible.builtin.fail:
+        msg: The bridge was not changed. The task that failed above says why.

@@ -59,3 +59,8 @@
         path: /etc/apt/sources.list.d/pve-enterprise.{{ item }}
         state: absent
       loop: [list, sources]
+
+    - name: Discard the copy of the network's settings that ifupdown2 leaves pending
+      ansible.builtin.file:
+        path: /etc/network/interfaces.new
+        state: absent

@@ -43,7 +43,8 @@
           {{ moorage_proxmox_ca.content | b64decode }}
         expand_argument_vars: false
       delegate_to: "{{ moorage_proxmox_setup_host }}"
-      become: false
+      become: "{{ moorage_proxmox_setup_user != '' }}"
+      become_user: "{{ moorage_proxmox_setup_user | default('root', true) }}"
       register: moorage_proxmox_setup
       no_log: true
       failed_when: false
