@@ -75,7 +75,7 @@ func TestHostJoinsAndLeaves(t *testing.T) {
 	startManagementCluster(sh)
 	host := bootHost(sh, network)
 	host.run(fmt.Sprintf(`mkdir -p /etc/containerd/certs.d/registry.k8s.io /opt/cni/other /data /etc/systemd/system/multi-user.target.wants
-		echo 'server = "%s"' >/etc/containerd/certs.d/registry.k8s.io/hosts.toml
+		echo '[host."%s"]' >/etc/containerd/certs.d/registry.k8s.io/hosts.toml
 		echo precious >/data/file; echo 0 >/proc/sys/kernel/panic`, serveImages(t)))
 	before := host.run(hostState + " || true")
 	const admitted = "kubectl get secrets,clusterrolebindings -A -o name | grep -E 'bootstrap-token|moorage' || true"
