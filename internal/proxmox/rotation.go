@@ -57,6 +57,8 @@ type Keyring struct {
 type kept struct {
 	token   Token
 	version uint64
+	// changed is set once the place has been seen with a second token.
+	changed bool
 }
 
 // Note says that a place held this token at a version. The highest version stands, so a stale read undoes nothing.
@@ -67,9 +69,19 @@ func (k *Keyring) Note(place string, version uint64, token Token) {
 		k.latest, k.places = map[string]kept{}, map[Token]string{}
 	}
 	k.places[token] = place
-	if version >= k.latest[place].version {
-		k.latest[place] = kept{token, version}
+	latest, known := k.latest[place]
+	latest.changed = latest.changed || known && latest.token != token
+	if version >= latest.version {
+		latest.token, latest.version = token, version
 	}
+	k.latest[place] = latest
+}
+
+// replaced reports whether a token has a predecessor or a successor, by its name or by what was noted.
+func (k *Keyring) replaced(token Token) bool {
+	k.mu.RLock()
+	defer k.mu.RUnlock()
+	return rotatedSuffix.MatchString(token.id) || k.latest[k.places[token]].changed
 }
 
 // successor is never another user's token, since that would be other rights.
@@ -83,7 +95,7 @@ func (k *Keyring) successor(token Token) Token {
 }
 
 // Outliving returns a client that outlives its token: each call is made with the successor that keyring knows. Proxmox
-// shows a task only to the token that began it, so the others' tasks are followed by watcher, which has Sys.Audit or is nil.
+// shows a task only to the token that began it, so the others' tasks are followed by watcher, which needs Sys.Audit or is nil.
 func (c *Client) Outliving(keyring *Keyring, watcher *Client) *Client {
 	lasting := *c
 	lasting.keyring, lasting.watcher = keyring, watcher

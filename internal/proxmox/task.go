@@ -93,13 +93,26 @@ func (c *Client) Wait(ctx context.Context, task Task) (string, error) {
 	}
 }
 
-// ActiveTasks lists this token's running tasks on a host. A client from Outliving also lists those of its user's other
-// tokens, since an earlier process may have had one of them.
+// ActiveTasks lists this token's running tasks on a host. If a client from Outliving has a token that replaced another,
+// it lists those of all its user's tokens.
 func (c *Client) ActiveTasks(ctx context.Context, host string) ([]Task, error) {
-	if c.watcher == nil {
+	if c.watcher == nil || !c.keyring.replaced(c.token) {
 		return c.activeTasks(ctx, host, func(t Task) bool { return t.TokenID == c.token.id })
 	}
-	return c.watcher.activeTasks(ctx, host, func(t Task) bool { return strings.HasPrefix(t.TokenID, UserOf(c.token.id)+"!") })
+	return c.watcher.TasksOf(ctx, host, func(tokenID string) bool { return strings.HasPrefix(tokenID, UserOf(c.token.id)+"!") })
+}
+
+// TasksOf lists other tokens' running tasks on a host. It fails where Proxmox would leave them out in silence.
+func (c *Client) TasksOf(ctx context.Context, host string, wanted func(tokenID string) bool) ([]Task, error) {
+	own, path := c.current(), "/nodes/"+host
+	held, err := own.PrivilegesOn(ctx, own.token.id, path)
+	if err != nil {
+		return nil, err
+	}
+	if _, sees := held["Sys.Audit"]; !sees {
+		return nil, fmt.Errorf("token %s cannot see the tasks of a replaced token; give it Sys.Audit on %s", own.token.id, path)
+	}
+	return own.activeTasks(ctx, host, func(t Task) bool { return wanted(t.TokenID) })
 }
 
 // AllActiveTasks lists everyone's running tasks on a host. Without Sys.Audit there, Proxmox shows only the token's own.

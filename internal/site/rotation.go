@@ -254,14 +254,12 @@ func (s *Site) awaitTasksOf(ctx context.Context, tokenIDs []string) error {
 		if !inventory.Hosts[host].Online {
 			continue
 		}
-		tasks, err := s.Auditor.AllActiveTasks(ctx, host)
+		tasks, err := s.Auditor.TasksOf(ctx, host, func(id string) bool { return slices.Contains(tokenIDs, id) })
 		if err != nil && !proxmox.Is(err, proxmox.HostDown) {
 			return err
 		}
-		for _, task := range tasks {
-			if slices.Contains(tokenIDs, task.TokenID) {
-				return condition.Waiting("Overlap", "token %s is revoked once its task %s on %s has ended", task.TokenID, task.Type, host)
-			}
+		if len(tasks) > 0 {
+			return condition.Waiting("Overlap", "token %s is revoked once its task %s on %s has ended", tasks[0].TokenID, tasks[0].Type, host)
 		}
 	}
 	return nil
