@@ -17,7 +17,10 @@ func removal(what, id string, remove func(context.Context, string) error) site.S
 // planTenants removes what bears this installation's stamp, whether or not the management API still has its tenant.
 func (s *survey) planTenants(plan *Plan) {
 	for _, pool := range s.pools {
-		if s.stamped(pool.Comment) || site.TakeoverNumber(s.installation, pool.ID) > 0 {
+		switch takeover := site.TakeoverNumber(s.installation, pool.ID) > 0; {
+		case takeover && len(s.siteFamilies) == 0:
+			plan.leave("pool "+pool.ID, "it stops the Moorage that was backed up, whose tokens stay valid; remove it once that is gone")
+		case takeover, s.stamped(pool.Comment):
 			s.planPool(plan, pool.ID)
 		}
 	}

@@ -1,6 +1,7 @@
 package uninstall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,9 @@ import (
 	"strconv"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/guest"
 	"moorage.dev/moorage/internal/image"
 	"moorage.dev/moorage/internal/proxmox"
@@ -55,12 +59,18 @@ func (g *surveyed) needs() (vmids []int) {
 	return vmids
 }
 
-// doom chooses the guests to destroy, and spares those with a disk that a guest which stays needs.
+// doom chooses the guests to destroy. It spares those that somebody has taken into a pool of their own, and those with
+// a disk that a guest which stays needs.
 func (s *survey) doom(plan *Plan, keep bool) {
 	byVMID := map[int]*surveyed{}
 	var staying []*surveyed
 	for _, g := range s.guests {
-		if byVMID[g.vm.ID], g.doomed = g, g.ours && (!keep || g.isTemplate()); !g.doomed {
+		byVMID[g.vm.ID], g.doomed = g, g.ours && (!keep || g.isTemplate())
+		if g.doomed && g.pool != "" && !s.isOwnPool(g.pool) {
+			g.doomed = false
+			plan.leave(g.String(), "it was moved to the pool %s", g.pool)
+		}
+		if !g.doomed {
 			staying = append(staying, g)
 		}
 	}
@@ -103,6 +113,7 @@ func (s *survey) planGuests(ctx context.Context, plan *Plan, keep bool) error {
 		case found.isTemplate():
 			templates = append(templates, step)
 		default:
+			obstacles = append(obstacles, s.audit(ctx, found, &g))
 			machines = append(machines, step)
 		}
 	}
@@ -112,6 +123,13 @@ func (s *survey) planGuests(ctx context.Context, plan *Plan, keep bool) error {
 	plan.Machines, plan.Volumes = len(machines), len(holders)
 	plan.stages = append(plan.stages, machines, holders, templates)
 	return errors.Join(obstacles...)
+}
+
+// audit keeps a machine from taking along a disk that Moorage did not add, now and when it is destroyed.
+func (s *survey) audit(ctx context.Context, found *surveyed, g *guest.Guest) error {
+	forgotten := &v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Namespace: found.stamp.Namespace}}
+	g.Audit = volume.Audit{APIReader: s.management, Machine: cmp.Or(s.machines[found.stamp.ID], forgotten), Guest: g}
+	return g.AuditDestruction(ctx, found.config)
 }
 
 // planFilter frees a guest that stays from addresses that nothing keeps up to date any more.

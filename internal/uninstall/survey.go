@@ -13,19 +13,18 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/handover"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/stamp"
 	"moorage.dev/moorage/internal/tenant"
 )
 
-// managementLabel marks the machines that `moorage bootstrap` makes.
-const managementLabel = "moorage.dev/management-cluster"
-
 // survey is all of Proxmox that bears on a plan, with what the management API knows of the site.
 type survey struct {
 	site         *site.Site
 	api          *proxmox.Client
+	management   client.Reader
 	installation string
 
 	inventory *site.Inventory
@@ -39,6 +38,8 @@ type survey struct {
 
 	tenants       []v1alpha1.ProxmoxTenant
 	zones, images []string
+	// machines are by their identity.
+	machines map[string]*v1alpha1.ProxmoxMachine
 	// secrets hold the tokens that Moorage issued, and siteFamilies are the site's own among those.
 	secrets, siteFamilies []string
 	// givenTokens are the ids of those that the operator made, and that can change something.
@@ -62,7 +63,10 @@ type surveyed struct {
 }
 
 func (u *Uninstaller) survey(ctx context.Context) (*survey, error) {
-	s := &survey{site: u.Site, api: u.Site.Operator, installation: u.Site.Object.Spec.InstallationID, identities: map[string]bool{}, foreignFiles: map[string]string{}}
+	s := &survey{
+		site: u.Site, api: u.Site.Operator, management: u.Client, installation: u.Site.Object.Spec.InstallationID,
+		machines: map[string]*v1alpha1.ProxmoxMachine{}, identities: map[string]bool{}, foreignFiles: map[string]string{},
+	}
 	if err := s.readObjects(ctx, u.Client); err != nil {
 		return nil, err
 	}
@@ -130,8 +134,8 @@ func (s *survey) readObjects(ctx context.Context, c client.Reader) error {
 	}
 	for _, machine := range machines.Items {
 		if s.hasTenant(machine.Namespace) {
-			s.identities[machine.Spec.ID] = true
-			if _, manages := machine.Labels[managementLabel]; manages {
+			s.machines[machine.Spec.ID], s.identities[machine.Spec.ID] = &machine, true
+			if _, manages := machine.Labels[handover.ManagementLabel]; manages {
 				s.managers = append(s.managers, machine.Namespace+"/"+machine.Name)
 			}
 		}
@@ -166,6 +170,13 @@ func (s *survey) hasTenant(name string) bool {
 }
 
 func (s *survey) stamped(comment string) bool { return stamp.Installation(comment) == s.installation }
+
+// isOwnPool reports whether Moorage made a pool, or was given it.
+func (s *survey) isOwnPool(id string) bool {
+	return id == s.site.Object.Spec.Templates.Pool ||
+		slices.ContainsFunc(s.tenants, func(t v1alpha1.ProxmoxTenant) bool { return t.Spec.Pool == id }) ||
+		slices.ContainsFunc(s.pools, func(p proxmox.Pool) bool { return p.ID == id && s.stamped(p.Comment) })
+}
 
 // tokens lists everyone's.
 func (s *survey) tokens() (ids []string) {

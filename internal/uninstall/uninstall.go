@@ -36,7 +36,7 @@ type Uninstaller struct {
 
 // Plan is what is left to do.
 type Plan struct {
-	// Machines and Volumes count the guests that are destroyed. A snapshot counts as a volume.
+	// Machines and Volumes count the guests that are destroyed. A snapshot counts as a volume, and kept disks as a machine.
 	Machines, Volumes int
 	// Stays says what is Moorage's and is not removed, each with the reason.
 	Stays []string
@@ -81,6 +81,9 @@ func (u *Uninstaller) plan(ctx context.Context) (*Plan, *survey, error) {
 	if err := u.Site.Operator.CheckAdministrator(ctx); err != nil {
 		return nil, nil, err
 	}
+	if err := u.Site.MayWrite(ctx); err != nil {
+		return nil, nil, err
+	}
 	s, err := u.survey(ctx)
 	if err != nil {
 		return nil, nil, err
@@ -106,9 +109,6 @@ func (u *Uninstaller) plan(ctx context.Context) (*Plan, *survey, error) {
 func (u *Uninstaller) Run(ctx context.Context, announce func(summary string)) (*Plan, error) {
 	plan, s, err := u.plan(ctx)
 	if err != nil {
-		return nil, err
-	}
-	if err := u.Site.MayWrite(ctx); err != nil {
 		return nil, err
 	}
 	if err := u.stopControllers(ctx, s); err != nil {

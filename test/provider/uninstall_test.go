@@ -12,10 +12,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/handover"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/site"
@@ -27,7 +29,7 @@ import (
 var uninstalls = []scenario{
 	{name: "an uninstall that is cut short after every write", run: uninstallInPieces},
 	{name: "an uninstall beside a second installation", run: uninstallBesideAnother},
-	{name: "an uninstall that keeps the guests", run: uninstallKeepingGuests},
+	{name: "an uninstall that keeps the guests, on Proxmox VE 8", sim: version8(), run: uninstallKeepingGuests},
 	{name: "an uninstall leaves what others need", run: uninstallAmongStrangers},
 	{name: "given tokens are replaced by hand, and outlast an uninstall", run: func(s *scene) { replaceGivenToken(&scene{lab.Bare(s.T)}) }},
 }
@@ -161,7 +163,9 @@ func uninstallKeepingGuests(s *scene) {
 func uninstallAmongStrangers(s *scene) {
 	s.asSetupLeavesIt()
 	s.up(shared)
-	machine := s.running("worker")
+	machine, taken := s.running("worker"), s.running("taken")
+	s.Admin("POST", "/pools", "poolid", "mine")
+	s.Admin("PUT", "/pools", "poolid", "mine", "vms", "1001", "allow-move", "1")
 	s.Admin("POST", lab.VMPath("pve1", 9900)+"/clone", "newid", "201")
 	s.Foreign(func() {
 		s.Admin("POST", vmPath(machine)+"/clone", "newid", "200", "pool", s.Pool(), "full", "1")
@@ -178,25 +182,39 @@ func uninstallAmongStrangers(s *scene) {
 	s.Admin("PUT", vmPath(machine)+"/config", "protection", "1")
 	refused("guest 1000 (ProxmoxMachine " + s.Name + "/worker) is protected")
 	s.Admin("PUT", vmPath(machine)+"/config", "protection", "0")
-	s.edit(machine, func() { machine.Labels["moorage.dev/management-cluster"] = "hq" })
+	s.edit(machine, func() { machine.Labels[handover.ManagementLabel] = "hq" })
 	refused("are a management cluster")
-	s.edit(machine, func() { delete(machine.Labels, "moorage.dev/management-cluster") })
+	s.edit(machine, func() { delete(machine.Labels, handover.ManagementLabel) })
+	s.Admin("PUT", vmPath(machine)+"/config", "scsi5", shared+":1")
+	refused("VM 1000 has disks that Moorage did not add")
+	s.Admin("PUT", vmPath(machine)+"/config", "delete", "scsi5")
+	refused("unused0")
+	s.Admin("PUT", vmPath(machine)+"/config", "delete", "unused0")
+	place := s.Site()
+	require.NoError(s.T, s.Read(place))
+	takeover := site.TakeoverPool(place.Spec.InstallationID, 1)
+	s.Admin("POST", "/pools", "poolid", takeover)
+	refused("restored from a backup")
+	s.edit(place, func() { metav1.SetMetaDataAnnotation(&place.ObjectMeta, site.TakeoverAnnotation, "1") })
 	s.Sim.SetHostOnline("pve3", false)
 	refused("guests on pve3")
 	s.Sim.SetHostOnline("pve3", true)
 
 	stays := s.uninstall(false)
-	for _, line := range []string{"guest 201 needs its disk", "pool " + s.Pool() + ": guest 200", "role MoorageGuests: colleague@pve", "import/appliance.raw"} {
+	for _, line := range []string{"/taken): it was moved to the pool mine", "guest 201 needs its disk", "pool " + s.Pool() + ": guest 200", "role MoorageGuests: colleague@pve", "import/appliance.raw"} {
 		assert.Contains(s.T, stays, line)
 	}
 	after := s.Sim.Snapshot()
-	assert.Len(s.T, after.Guests, 3)
+	assert.Len(s.T, after.Guests, 4)
+	assert.True(s.T, s.vm(taken).Running)
+	assert.NotContains(s.T, after.Pools, takeover)
 	assert.Len(s.T, after.Roles, 1)
 
 	// The rest is the operator's to remove.
 	s.Evict(s.Pool())
 	s.Admin("DELETE", "/pools", "poolid", s.Pool())
 	s.DestroyVM("pve1", 201)
+	s.DestroyVM(taken.Spec.Placement.Host, 1001)
 	s.Admin("DELETE", lab.VMPath("pve1", 9900))
 }
 
