@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -47,6 +48,7 @@ func newConformanceCommand(a *app) *cobra.Command {
 	flags.StringVar(&options.name, "name", "conformance", "the scratch tenant's `name`")
 	flags.StringVar(&options.grant.spec.DefaultImage, "image", "", "the workers' `ProxmoxImage` (default: the site's first of Talos)")
 	flags.StringVar(&options.suite.PodImage, "pod-image", "busybox:1.37", "the pods' `image`, which must have busybox")
+	flags.StringSliceVar(&options.suite.Skip, "skip", nil, "leave out these `checks`, and those that need them")
 	flags.StringVar(&options.junit, "junit", "", "write a JUnit report to this `file`")
 	flags.DurationVar(&options.suite.Timeout, "timeout", defaultTimeout, "how long each check may take")
 	flags.DurationVar(&options.suite.Patience, "patience", 2*time.Minute, "how long a fault that Moorage reports may last before its check fails")
@@ -58,6 +60,11 @@ func newConformanceCommand(a *app) *cobra.Command {
 func (o *conformanceOptions) check() error {
 	if err := o.grant.parse(); err != nil {
 		return err
+	}
+	for _, name := range o.suite.Skip {
+		if !slices.Contains(conformance.Skippable(), name) {
+			return fmt.Errorf("--skip: %q is none of %s", name, strings.Join(conformance.Skippable(), ", "))
+		}
 	}
 	switch vmids := o.grant.spec.VMIDs; {
 	case vmids.Last-vmids.First+1 < conformance.VMIDsNeeded:

@@ -27,8 +27,10 @@ type Suite struct {
 	Client client.Client
 	// Tenant is the scratch grant, not yet created. It has one network.
 	Tenant *v1alpha1.ProxmoxTenant
-	// PodImage has busybox's sh, httpd, wget and grep.
+	// PodImage has a busybox with httpd and wget on its PATH.
 	PodImage string
+	// Skip names checks to leave out, with those that need them. See Skippable.
+	Skip []string
 	// Timeout bounds each check. Patience bounds how long a fault that Moorage reports may last.
 	Timeout, Patience time.Duration
 	// Waiting is told what a check waits for, and Ended how it came out.
@@ -80,6 +82,7 @@ var checks = []check{
 	{name: "pod-writes-volume", needs: []string{"volume-attach"}, needsPods: true, run: (*run).checkWriter},
 	{name: "pod-logs", needs: []string{"pod-writes-volume"}, needsPods: true, run: (*run).checkLogs},
 	{name: "pod-network", needs: []string{"pod-writes-volume"}, needsPods: true, run: (*run).checkPodNetwork},
+	{name: "pod-dns", needs: []string{"pod-network"}, needsPods: true, run: (*run).checkPodDNS},
 	{name: "load-balancer-address", needs: []string{"nodes"}, run: (*run).checkBalancerAddress},
 	{name: "load-balancer-traffic", needs: []string{"load-balancer-address", "pod-writes-volume"}, needsPods: true, run: (*run).checkBalancerTraffic},
 	{name: "volume-grow", needs: []string{"volume-attach"}, run: (*run).checkGrow},
@@ -90,6 +93,15 @@ var checks = []check{
 }
 
 var cleanup = check{name: "cleanup", run: (*run).checkCleanup}
+
+// Skippable names the checks that a run can do without.
+func Skippable() (names []string) {
+	// Without one of those up to nodes, a run would pass and show nothing.
+	for _, c := range checks[slices.IndexFunc(checks, func(c check) bool { return c.name == "nodes" })+1:] {
+		names = append(names, c.name)
+	}
+	return names
+}
 
 // run is what the checks pass on to each other.
 type run struct {
@@ -153,6 +165,9 @@ func (r *run) make(ctx context.Context, c check) {
 
 // obstacle says why a check is not begun.
 func (r *run) obstacle(ctx context.Context, c check) error {
+	if slices.Contains(r.Skip, c.name) {
+		return skip("--skip names " + c.name)
+	}
 	simulated := slices.ContainsFunc(r.workers, func(w worker) bool { return w.node.Status.NodeInfo.ContainerRuntimeVersion == simulatedRuntime })
 	if c.needsPods && simulated {
 		return skip("the nodes are simulated, and run no pods")

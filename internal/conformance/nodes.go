@@ -110,7 +110,7 @@ func (w worker) check() error {
 		return c.Type == corev1.NodeReady && c.Status == corev1.ConditionTrue
 	}):
 		return errors.New("is not Ready")
-	case !strings.HasPrefix(info.OSImage, "Talos"):
+	case !strings.Contains(info.OSImage, "Talos"):
 		return fmt.Errorf("runs %q, not Talos", info.OSImage)
 	case !strings.EqualFold(info.SystemUUID, w.machine.Spec.ID):
 		return fmt.Errorf("has the UUID %s, and its VM was given %s", info.SystemUUID, w.machine.Spec.ID)

@@ -1,9 +1,9 @@
 package conformance
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 
@@ -17,7 +17,14 @@ const (
 	writerName = "writer"
 	page       = "/data/index.html"
 	webPort    = 8080
+	webService = "web"
+
+	idle      = "exec busybox sleep 86400"
+	findProof = `busybox grep -q "$PROOF" `
 )
+
+// shell asks of an image no program but busybox, under that name.
+func shell(script string) []string { return []string{"busybox", "sh", "-ec", script} }
 
 // pod runs a script on a worker, and is Ready while probe succeeds. Both find the run's proof in $PROOF.
 func (r *run) pod(name string, on worker, script, probe string) *corev1.Pod {
@@ -25,9 +32,9 @@ func (r *run) pod(name string, on worker, script, probe string) *corev1.Pod {
 		NodeSelector:                  map[string]string{corev1.LabelHostname: on.node.Labels[corev1.LabelHostname]},
 		TerminationGracePeriodSeconds: new(int64(1)),
 		Containers: []corev1.Container{{
-			Name: name, Image: r.PodImage, Command: []string{"sh", "-ec", script}, Env: []corev1.EnvVar{{Name: "PROOF", Value: r.proof}},
+			Name: name, Image: r.PodImage, Command: shell(script), Env: []corev1.EnvVar{{Name: "PROOF", Value: r.proof}},
 			ReadinessProbe: &corev1.Probe{
-				ProbeHandler:  corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: []string{"sh", "-ec", probe}}},
+				ProbeHandler:  corev1.ProbeHandler{Exec: &corev1.ExecAction{Command: shell(probe)}},
 				PeriodSeconds: 2, TimeoutSeconds: 10,
 			},
 		}},
@@ -45,12 +52,12 @@ func withVolume(pod *corev1.Pod) *corev1.Pod {
 
 // writer puts the proof in the volume and in its log, and serves the volume.
 func (r *run) writer() *corev1.Pod {
-	script := fmt.Sprintf(`echo "$PROOF" > %s; sync; echo "$PROOF"; exec httpd -f -p %d -h /data`, page, webPort)
-	return withVolume(r.pod(writerName, r.workers[0], script, `grep -q "$PROOF" `+page))
+	script := fmt.Sprintf(`echo "$PROOF" | busybox dd conv=fsync of=%s; echo "$PROOF"; exec busybox httpd -f -p %d -h /data`, page, webPort)
+	return withVolume(r.pod(writerName, r.workers[0], script, findProof+page))
 }
 
 func (r *run) reader() *corev1.Pod {
-	return withVolume(r.pod("reader", r.workers[1], "exec sleep 86400", `grep -q "$PROOF" `+page))
+	return withVolume(r.pod("reader", r.workers[1], idle, findProof+page))
 }
 
 func writerService(name string, kind corev1.ServiceType) *corev1.Service {
@@ -77,10 +84,23 @@ func (r *run) checkLogs(ctx context.Context) error {
 	})
 }
 
-// checkPodNetwork has a pod on the other worker reach the writer by a Service's name.
+// checkPodNetwork reaches the writer by a Service's address, and checkPodDNS by its name.
 func (r *run) checkPodNetwork(ctx context.Context) error {
-	visitor := r.pod("visitor", r.workers[1], "exec sleep 86400", `wget -q -O - http://web | grep -q "$PROOF"`)
-	if err := cmp.Or(r.cluster.Create(ctx, writerService("web", corev1.ServiceTypeClusterIP)), r.cluster.Create(ctx, visitor)); err != nil {
+	service := writerService(webService, corev1.ServiceTypeClusterIP)
+	if err := r.cluster.Create(ctx, service); err != nil {
+		return err
+	}
+	return r.visitFromPod(ctx, "by-address", service.Spec.ClusterIP)
+}
+
+func (r *run) checkPodDNS(ctx context.Context) error {
+	return r.visitFromPod(ctx, "by-name", webService)
+}
+
+// visitFromPod reads the proof from the other worker.
+func (r *run) visitFromPod(ctx context.Context, name, host string) error {
+	visitor := r.pod(name, r.workers[1], idle, "busybox wget -q -O - http://"+net.JoinHostPort(host, "80")+"/ | "+findProof)
+	if err := r.cluster.Create(ctx, visitor); err != nil {
 		return err
 	}
 	return r.awaitPod(ctx, visitor)

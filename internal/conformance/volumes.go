@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -22,6 +24,7 @@ import (
 const (
 	claimName             = "data"
 	firstSize, secondSize = "1Gi", "2Gi"
+	nudgeInterval         = 3 * time.Second
 )
 
 func inCluster(name string) metav1.ObjectMeta {
@@ -152,7 +155,9 @@ func (r *run) checkFileSystemGrow(ctx context.Context) error {
 		claim := claimOf(firstSize)
 		err := r.cluster.Get(ctx, client.ObjectKeyFromObject(claim), claim)
 		if size := claim.Status.Capacity.Storage(); err == nil && size.Cmp(resource.MustParse(secondSize)) < 0 {
-			err = fmt.Errorf("the claim has %s, not %s", size, secondSize)
+			// A kubelet looks at a pod's claims when the pod changes, and otherwise only every minute or so.
+			nudge := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, scratchLabel, time.Now().Truncate(nudgeInterval).Format(time.RFC3339))
+			err = cmp.Or(r.cluster.Patch(ctx, r.writer(), client.RawPatch(types.MergePatchType, nudge)), fmt.Errorf("the claim has %s, not %s", size, secondSize))
 		}
 		return err
 	})

@@ -36,6 +36,7 @@ func TestClusterRunsPods(t *testing.T) {
 		{"APIService", callAggregatedAPI},
 		{"a node restarts", restartNode},
 		{"volumes grow, are copied and move", moveVolumes},
+		{"moorage conformance passes", runConformance},
 	} {
 		if !t.Run(step.name, func(t *testing.T) { step.run(shop.in(t)) }) {
 			return
