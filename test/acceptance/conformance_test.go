@@ -2,9 +2,9 @@ package acceptance
 
 import (
 	"encoding/xml"
-	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -22,6 +22,31 @@ import (
 
 const conformance = "moorage conformance --vmids 19000-19009 --storage shared --bridge vmbr1 --vlan 190 --prefix 24 --gateway 198.51.100.1 " +
 	"--addresses 198.51.100.10-198.51.100.19 --load-balancer-addresses 198.51.100.20 --junit report.xml --timeout 3m"
+
+const besideACluster = `apiVersion: moorage.dev/v1alpha1
+kind: ProxmoxNetworkZone
+metadata: {name: default}
+spec:
+  site: proxmox
+  bridge: vmbr1
+  vlanRanges: [200-299]
+  networks: [{namespace: acme, name: named, vlan: 120, addresses: [10.120.0.10-10.120.0.99], prefix: 24, gateway: 10.120.0.1}]
+---
+apiVersion: apps.cozystack.io/v1alpha1
+kind: VirtualPrivateCloud
+metadata: {name: prod, namespace: acme}
+spec: {subnets: [{name: private, cidr: 10.0.0.0/24, proxmox: {}}]}
+---
+apiVersion: moorage.dev/v1alpha1
+kind: ProxmoxInstance
+metadata: {name: db, namespace: acme}
+spec: {runtime: lxc, image: {archive: "local:vztmpl/debian.tar.zst"}, disks: [{name: data, sizeGiB: 1, mountPath: /srv, keep: true}]}
+---
+apiVersion: moorage.dev/v1alpha1
+kind: ProxmoxInstance
+metadata: {name: gone, namespace: acme}
+spec: {runtime: lxc, image: {archive: "local:vztmpl/debian.tar.zst"}, disks: [{name: data, sizeGiB: 1, mountPath: /srv, keep: true}]}
+`
 
 // outcomes reads the JUnit report into "passed", "failed: REASON" or "skipped: REASON" by check.
 func outcomes(sh *rig.Shell) map[string]string {
@@ -54,6 +79,7 @@ func TestConformanceRotationAndUninstall(t *testing.T) {
 	site := sh.StartSite(sim.Options{})
 	_, err := site.Do("POST", "/nodes/pve1/qemu", url.Values{"vmid": {"19010"}, "name": {"mail"}, "scsi0": {"shared:1"}})
 	require.NoError(t, err)
+	require.NoError(t, site.AddArchive("pve1", "local", "debian.tar.zst"))
 	beforeSetup := site.Snapshot()
 	sh.Start("moorage up")
 	sh.Run("moorage setup --yes --tenant acme --storage shared --addresses 192.0.2.100-192.0.2.199 --control-plane-address " + testkit.Loopback(t).String())
@@ -80,27 +106,40 @@ func TestConformanceRotationAndUninstall(t *testing.T) {
 	require.ErrorContains(t, err, "have the VMIDs 19010")
 	assert.Empty(t, site.Writes())
 
-	t.Log("a run that is killed, and the next one")
-	hold := make(chan struct{})
-	site.Inject(sim.Fault{Path: "/clone$", Count: 1, HoldTask: hold})
-	killed := sh.Start(conformance)
-	testkit.Eventually(t, func() error {
-		if len(site.Running("kubernetes-conformance")) == 0 {
-			return errors.New("no worker runs: " + killed.Output())
-		}
-		return nil
-	})
+	// Each run that gets as far as its cluster starts a control plane, so those that need not are held before it.
+	t.Log("a run that is interrupted, one that is killed, and one beside that")
+	mend := site.Inject(sim.Fault{Method: "POST", Path: "/token/", Status: http.StatusInternalServerError, Message: "held back"})
+	require.ErrorContains(t, sh.Start(conformance).Says("held back").Signal(syscall.SIGINT), "130")
+	assert.Subset(t, outcomes(sh), map[string]string{"tenant": "failed: interrupted", "cleanup": "passed"})
+	assert.Equal(t, beforeRuns, site.Snapshot())
+	killed := sh.Start(conformance).Says("held back")
+	_, err = sh.Try(conformance)
+	require.ErrorContains(t, err, "another run is using the tenant")
 	require.Error(t, killed.Signal(syscall.SIGKILL))
-	close(hold)
+	assert.Contains(t, site.Snapshot().Pools, "moorage-conformance")
+	mend()
+
+	t.Log("the next one, on a site whose VMs do not start")
+	mend = site.Inject(sim.Fault{Path: "/status/start$", TaskError: "KVM virtualisation configured, but not available"})
+	_, err = sh.Try(conformance + " --patience 5s")
+	require.ErrorContains(t, err, "1 of 18 checks failed")
+	broken := outcomes(sh)
+	assert.Regexp(t, "^failed: .*KVM virtualisation", broken["nodes"])
+	assert.Equal(t, "skipped: the check nodes failed", broken["volume-move"])
+	assert.Equal(t, beforeRuns, site.Snapshot())
+	mend()
+
+	t.Log("a whole run")
 	sh.Run(conformance)
-	for check, outcome := range outcomes(sh) {
+	whole := outcomes(sh)
+	for check, outcome := range whole {
 		want := "passed"
 		if strings.HasPrefix(check, "pod-") || check == "load-balancer-traffic" || check == "file-system-grow" {
 			want = "skipped: the nodes are simulated, and run no pods"
 		}
 		assert.Equal(t, want, outcome, check)
 	}
-	assert.Len(t, outcomes(sh), 17)
+	assert.Len(t, whole, 18)
 	assert.Equal(t, beforeRuns, site.Snapshot())
 	for _, call := range site.Calls() {
 		if vmid := lab.Target(call); vmid != 0 && call.Method != "GET" {
@@ -108,26 +147,12 @@ func TestConformanceRotationAndUninstall(t *testing.T) {
 		}
 	}
 
-	t.Log("a site whose VMs do not start")
-	mend := site.Inject(sim.Fault{Path: "/status/start$", TaskError: "KVM virtualisation configured, but not available"})
-	_, err = sh.Try(conformance + " --patience 5s")
-	require.ErrorContains(t, err, "1 of 17 checks failed")
-	broken := outcomes(sh)
-	assert.Regexp(t, "^failed: .*KVM virtualisation", broken["nodes"])
-	assert.Equal(t, "skipped: the check nodes failed", broken["volume-move"])
-	assert.Equal(t, beforeRuns, site.Snapshot())
-	mend()
-
-	t.Log("an interrupted run")
-	interrupted := sh.Start(conformance).Says("tenant: passed")
-	require.ErrorContains(t, interrupted.Signal(syscall.SIGINT), "130")
-	assert.Equal(t, "passed", outcomes(sh)["cleanup"])
-	assert.Equal(t, beforeRuns, site.Snapshot())
-
-	t.Log("uninstall, with a cluster and its volume")
+	t.Log("uninstall, with a cluster and its volume, a container, kept disks and VLANs")
+	sh.Run(management + `patch proxmoxtenant acme --type merge -p '{"spec": {"storages": ["shared", "local-lvm"], "archiveStorages": ["local"]}}'`)
+	sh.Write("others.yaml", besideACluster)
 	sh.Write("cluster.yaml", strings.ReplaceAll(blog("minReplicas: 1"), "tenant-acme", "acme"))
 	sh.Write("volume.yaml", read(t, "examples/demo-volume.yaml"))
-	sh.Run("moorage apply -f cluster.yaml --wait; moorage kubeconfig blog > blog.kubeconfig; kubectl --kubeconfig blog.kubeconfig create -f volume.yaml")
+	sh.Run("moorage apply -f cluster.yaml -f others.yaml --wait; moorage delete instance gone -n acme; moorage kubeconfig blog > blog.kubeconfig; kubectl --kubeconfig blog.kubeconfig create -f volume.yaml")
 	testkit.Eventually(t, func() error {
 		if worker := site.Running("kubernetes-blog")[0]; !strings.Contains(fmt.Sprint(worker.Config), "wwn=") {
 			return fmt.Errorf("no volume in %v", worker.Config)
@@ -135,7 +160,9 @@ func TestConformanceRotationAndUninstall(t *testing.T) {
 		return nil
 	})
 	site.ResetCalls()
-	assert.Contains(t, sh.Run("moorage uninstall --dry-run"), "would delete Kubernetes acme/blog")
+	steps := sh.Run("moorage uninstall --dry-run")
+	assert.Regexp(t, "would delete .*Kubernetes acme/blog", steps)
+	assert.Equal(t, 5, strings.Count(steps, "would destroy guest"), "a worker, a holder, two containers and a template:\n%s", steps)
 	_, err = sh.Try("moorage uninstall")
 	require.ErrorContains(t, err, "nothing was changed")
 	assert.Empty(t, site.Writes())
