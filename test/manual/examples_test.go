@@ -17,8 +17,9 @@ import (
 var (
 	wholeManifest = regexp.MustCompile(`(?m)^apiVersion: `)
 	// invocation ends at a comment, a pipe, a redirection or the next command.
-	invocation = regexp.MustCompile("(?m)(?:^|^\\$ |`|[;|&(] ?|sudo |time |-u moorage )(?:bin/)?moorage ([a-z-][^\n#|<>;&`)]*)")
-	subcommand = regexp.MustCompile(`(?m)^  ([a-z-]+) {1,}[A-Z]`)
+	invocation  = regexp.MustCompile("(?m)(?:^|^\\$ |`|[;|&(] ?|sudo |time |-u moorage )(?:bin/)?moorage ([a-z-][^\n#|<>;&`)]*)")
+	commandName = regexp.MustCompile(`^[a-z][a-z-]*$`)
+	subcommand  = regexp.MustCompile(`(?m)^  ([a-z-]+) {1,}[A-Z]`)
 )
 
 func TestManifestsAreValid(t *testing.T) {
@@ -63,11 +64,9 @@ func unknownIn(t *testing.T, line string) (unknown []string) {
 	text := help(t)
 	words := strings.Fields(line)
 	for i, word := range words {
-		if names := subcommands(text); len(names) > 0 && word[0] != '-' && (i == 0 || words[i-1][0] != '-') {
-			if slices.Contains(names, word) {
-				path = append(path, word)
-				text = help(t, path...)
-			} else if word == strings.ToLower(word) {
+		if len(subcommands(text)) > 0 && commandName.MatchString(word) && (i == 0 || words[i-1][0] != '-') {
+			path = append(path, word)
+			if text = help(t, path...); !strings.Contains(text, "\n  moorage "+strings.Join(path, " ")) {
 				return []string{word}
 			}
 		}

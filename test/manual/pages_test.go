@@ -90,5 +90,5 @@ func keepGenerated(t *testing.T, name, text string) {
 
 // cell makes text safe in a table.
 func cell(text string) string {
-	return strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`).Replace(strings.Join(strings.Fields(text), " "))
+	return strings.NewReplacer("|", `\|`, "<", "&lt;", "*", `\*`, "](", `]\(`).Replace(strings.Join(strings.Fields(text), " "))
 }
