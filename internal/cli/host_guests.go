@@ -193,6 +193,9 @@ func (m *maintenance) whyDiskStays(e volume.Entry, worker *v1alpha1.ProxmoxMachi
 		if stuck {
 			return condition.Blocked("InUse", "machine %s keeps it until its cluster asks for it elsewhere", worker.Name)
 		}
+		if ready := condition.Of(e); ready != nil && (ready.Reason == volume.CannotRenameReason || ready.Reason == volume.NoStorageReason) {
+			return ready
+		}
 		return condition.Waiting("Detaching", "being taken from its machine%s", detailOf(e, v1alpha1.AttachmentCondition))
 	}
 	switch evacuation := evacuationOf(e); {

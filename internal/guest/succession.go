@@ -8,8 +8,9 @@ import (
 
 // Succeed makes the holder, and renames another holder's disk for it. No running VM may have the disk. Proxmox renames
 // only between two VMs on one host, so the carrier is made to list it there.
-// It returns nil without the disk if a stranger has taken either VMID. It may be repeated.
-func (h *Holder) Succeed(ctx context.Context, carrier *Holder, disk string) error {
+// unused is asked about that last of all, after the wait for a slot. Succeed returns nil without the disk if it says no,
+// or if a stranger has taken either VMID. It may be repeated.
+func (h *Holder) Succeed(ctx context.Context, carrier *Holder, disk string, unused func() (bool, error)) error {
 	target, err := h.ensure(ctx, "")
 	if err != nil || target == nil || target.Disk != "" {
 		return err
@@ -19,6 +20,9 @@ func (h *Holder) Succeed(ctx context.Context, carrier *Holder, disk string) erro
 		return err
 	}
 	return carrier.run(ctx, h.Storage, func() error {
+		if ok, err := unused(); err != nil || !ok {
+			return err
+		}
 		return h.API.Reassign(ctx, carrier.vm(), holderSlot, h.Stamp.VMID, source.config["digest"], target.config["digest"])
 	})
 }

@@ -12,6 +12,12 @@ import (
 	"moorage.dev/moorage/internal/guest"
 )
 
+// CannotRenameReason says that a volume stays with a worker on a fenced host, because of its storage.
+const CannotRenameReason = "CannotRename"
+
+// renamingPlugins are those whose old name for a renamed disk leads nowhere. LINSTOR's still leads to the data.
+var renamingPlugins = []string{"dir", "nfs", "cifs", "glusterfs", "btrfs", "lvm", "lvmthin", "zfspool", "rbd"}
+
 // A VM on a dead host cannot be changed, and starts with its old drives when the host boots. So a volume is taken
 // from it by renaming the disk for a new holder: the VM then names a disk that does not exist, and fails to start.
 
@@ -32,9 +38,10 @@ func (p *pass) takeFromFenced(ctx context.Context, v *v1alpha1.ProxmoxVolume) er
 	if err := cmp.Or(unreachable, err); err != nil {
 		return err
 	}
-	fenced, err := p.workerFenced(ctx, v)
+	stillFenced := func() (bool, error) { return p.workerFenced(ctx, v) }
+	fenced, err := stillFenced()
 	if err == nil && fenced {
-		err = successor.Succeed(ctx, carrier, v.Spec.Holder.Disk)
+		err = successor.Succeed(ctx, carrier, v.Spec.Holder.Disk, stillFenced)
 	}
 	if err != nil {
 		return err
@@ -62,7 +69,21 @@ func (p *pass) workerFenced(ctx context.Context, v *v1alpha1.ProxmoxVolume) (boo
 	if v.Spec.Attachment == nil {
 		return false, nil
 	}
-	return p.grant.Site.Fenced(ctx, p.inventory.Guests[int(v.Spec.Attachment.VMID)].Host)
+	host, err := p.hostNow(ctx, v.Spec.Attachment.VMID)
+	if err != nil {
+		return false, err
+	}
+	return p.grant.Site.Fenced(ctx, host)
+}
+
+// hostNow lists the guests anew, since HA or the operator may have started a dead host's VM on another.
+func (p *pass) hostNow(ctx context.Context, vmid int32) (string, error) {
+	inventory, err := p.grant.Site.InventoryWithin(ctx, 0)
+	if err != nil {
+		return "", err
+	}
+	p.inventory = inventory
+	return inventory.Guests[int(vmid)].Host, nil
 }
 
 func (p *pass) dueFromFenced(ctx context.Context, v *v1alpha1.ProxmoxVolume) (bool, error) {
@@ -70,12 +91,17 @@ func (p *pass) dueFromFenced(ctx context.Context, v *v1alpha1.ProxmoxVolume) (bo
 	if a == nil || !p.grant.Site.Object.Fences(p.inventory.Guests[int(a.VMID)].Host) || !p.shared() {
 		return false, nil
 	}
-	if a.Node == v.Spec.Node && a.State != v1alpha1.Detaching {
-		machine := &v1alpha1.ProxmoxMachine{}
-		err := p.APIReader.Get(ctx, client.ObjectKey{Namespace: v.Namespace, Name: a.Machine}, machine)
-		if client.IgnoreNotFound(err) != nil || machine.Spec.ID == a.Node {
-			return false, err
-		}
+	machine := &v1alpha1.ProxmoxMachine{}
+	if err := p.APIReader.Get(ctx, client.ObjectKey{Namespace: v.Namespace, Name: a.Machine}, machine); client.IgnoreNotFound(err) != nil {
+		return false, err
+	}
+	// HA is about to start its VM elsewhere, and needs the disk for that.
+	if wanted := a.Node == v.Spec.Node && a.State != v1alpha1.Detaching; machine.Spec.ID == a.Node && (wanted || machine.Spec.HighAvailability) {
+		return false, nil
+	}
+	if !slices.ContainsFunc(p.inventory.HostNames(), func(host string) bool { return slices.Contains(renamingPlugins, p.storageOn(host).Plugin) }) {
+		return false, condition.Blocked(CannotRenameReason, "VM %d would open the disk when host %s boots, and storage %s cannot hide it under another name; remove /etc/pve/nodes/%[2]s/qemu-server/%[1]d.conf, or bring the host back",
+			a.VMID, p.inventory.Guests[int(a.VMID)].Host, p.storage()).Polled()
 	}
 	// A holder that cannot be read vouches for its disk by being where its stamp was last seen, in the tenant's pool.
 	listed := p.inventory.Guests[int(v.Spec.Holder.VMID)]
@@ -115,13 +141,16 @@ func (p *pass) forgetSuccessor() {
 	p.Sites.VMIDs.Forget(p.spec().ID + "/carrier")
 }
 
-// succeed records the new holder. If the host is back by now, its VM may have opened the disk just before the
+// succeed records the new holder. If the worker is on a live host by now, it may have opened the disk just before the
 // rename, and the attachment stays until that VM is proven gone.
 func (p *pass) succeed(ctx context.Context, v *v1alpha1.ProxmoxVolume, holder *v1alpha1.Holder) error {
 	former, off := v1alpha1.FormerHolder{Host: v.Spec.Holder.Host, VMID: v.Spec.Holder.VMID, WorkerVMID: v.Spec.Holder.VMID}, false
 	if a := v.Spec.Attachment; a != nil {
-		var err error
-		if off, err = p.grant.Site.Off(ctx, cmp.Or(p.inventory.Guests[int(a.VMID)].Host, a.Host)); err != nil {
+		host, err := p.hostNow(ctx, a.VMID)
+		if err == nil {
+			off, err = p.grant.Site.Off(ctx, cmp.Or(host, a.Host))
+		}
+		if err != nil {
 			return err
 		}
 		former.WorkerVMID = a.VMID
