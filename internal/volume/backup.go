@@ -4,6 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
@@ -22,12 +25,15 @@ func (p *pass) exposed() bool {
 // keepBackup costs no call while status has the VM that is wanted.
 func (p *pass) keepBackup(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
 	a, on := v.Spec.Attachment, p.grant.Tenant.Spec.BackUpVolumes
+	// A pass that died, or made a copy, may have pinned the holder or attached the disk anew without saying so.
+	last := meta.FindStatusCondition(v.Status.Conditions, v1alpha1.BackupCondition)
+	current := on && last != nil && last.Status == metav1.ConditionTrue && last.ObservedGeneration == v.Generation
 	switch {
 	case !on && v.Status.BackupVMID == 0:
 		return nil
 	case !AttachedAsAsked(v):
 		return condition.Waiting("Changing", "the volume is being attached or detached")
-	case a == nil && on && v.Status.BackupVMID == v.Spec.Holder.VMID, a != nil && on && v.Status.BackupVMID == a.VMID:
+	case a == nil && current && v.Status.BackupVMID == v.Spec.Holder.VMID, a != nil && current && v.Status.BackupVMID == a.VMID:
 		return nil
 	case a == nil:
 		p.holding = nil

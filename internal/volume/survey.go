@@ -80,11 +80,24 @@ func TakeSurvey(ctx context.Context, reader client.Reader, sites *site.Registry,
 		s.entries[nameOf(e)], s.unchanged[e] = e, generations[string(e.GetUID())] == e.GetGeneration()
 	}
 	// A holder whose entry went meanwhile went with it.
-	s.holders = slices.DeleteFunc(s.holders, func(h holderFound) bool {
-		return s.entryOf(h) == nil && slices.ContainsFunc(before, func(e Entry) bool { return e.Ledger().ID == h.stamp.ID })
+	s.holders = slices.DeleteFunc(slices.Clone(s.holders), func(h holderFound) bool {
+		return s.superseded(h) || s.entryOf(h) == nil && slices.ContainsFunc(before, func(e Entry) bool { return e.Ledger().ID == h.stamp.ID })
 	})
 	slices.Sort(s.Gaps)
 	return s, ctx.Err()
+}
+
+// superseded reports whether a fence has given a holder's disk to another. Such a holder still lists the old name.
+func (s *Survey) superseded(h holderFound) bool {
+	if e := s.entryOf(h); e != nil && slices.ContainsFunc(e.Ledger().FormerHolders, func(f v1alpha1.FormerHolder) bool { return int(f.VMID) == h.stamp.VMID }) {
+		return true
+	}
+	return !s.isStored(h) && slices.ContainsFunc(s.holders, func(other holderFound) bool { return other.stamp.ID == h.stamp.ID && s.isStored(other) })
+}
+
+func (s *Survey) isStored(h holderFound) bool {
+	_, stored := s.stored[h.Disk]
+	return stored
 }
 
 // entryOf returns the entry that has a holder, or nil.
