@@ -44,20 +44,21 @@ func (g *Guest) Ties(ctx context.Context) (ties Ties, err error) {
 	return ties, err
 }
 
-// Migrate takes a guest to another host, and then looks where it is: HA migrates in its own time.
+// Migrate takes a guest to another host, and then looks where it is: HA migrates in its own time, and a task that
+// fails while it tidies up has moved the guest all the same.
 // storage is the host-local one that its disks are copied from, if any.
 func (g *Guest) Migrate(ctx context.Context, host, storage string) error {
-	err := g.change(ctx, storage, func(proxmox.Config) error {
+	from := g.Host
+	failure := g.change(ctx, storage, func(proxmox.Config) error {
 		if g.Host == host {
 			return nil
 		}
 		return g.API.MigrateLive(ctx, g.vm(), host)
 	})
-	if err != nil {
+	if _, err := g.own(ctx); err != nil || g.Host != from {
 		return err
 	}
-	_, err = g.own(ctx)
-	return err
+	return failure
 }
 
 // MoveShared takes the holder of a disk on shared storage to another host. No data moves and the disk stays pinned, so

@@ -51,6 +51,10 @@ func (p *pass) evacuate(ctx context.Context) error {
 	if p.owner != nil && !p.owner.DeletionTimestamp.IsZero() {
 		return condition.Waiting(v1alpha1.ReplacingReason, "waiting for Cluster API to drain its Node; a PodDisruptionBudget can hold that up")
 	}
+	// Its successor may take the last room elsewhere. On any other reason the VPC would give that successor up.
+	if p.owner == nil && p.replacementBegun() {
+		return errReplacedByVPC
+	}
 	inventory, err := p.grant.Site.Inventory(ctx)
 	if err != nil {
 		return err
@@ -102,7 +106,7 @@ func (p *pass) evacuate(ctx context.Context) error {
 		return fmt.Errorf("%w%s", obstacle, p.byHand())
 	}
 	if p.owner == nil {
-		return condition.Waiting(v1alpha1.ReplacingReason, "being replaced by its VPC")
+		return errReplacedByVPC
 	}
 	p.moves.replacing.Lock()
 	defer p.moves.replacing.Unlock()
@@ -112,7 +116,15 @@ func (p *pass) evacuate(ctx context.Context) error {
 	return p.replace(ctx)
 }
 
-var errQueued = condition.Waiting("Queued", "waiting for other migrations from its host")
+var (
+	errQueued        = condition.Waiting("Queued", "waiting for other migrations from its host")
+	errReplacedByVPC = condition.Waiting(v1alpha1.ReplacingReason, "being replaced by its VPC")
+)
+
+func (p *pass) replacementBegun() bool {
+	last := meta.FindStatusCondition(p.machine.Status.Conditions, v1alpha1.EvacuatedCondition)
+	return last != nil && last.Reason == v1alpha1.ReplacingReason
+}
 
 // obstacle says why a VM cannot migrate, or returns nil.
 func (p *pass) obstacle(inventory *site.Inventory, ties guest.Ties) error {
@@ -123,13 +135,12 @@ func (p *pass) obstacle(inventory *site.Inventory, ties guest.Ties) error {
 	isLocal := func(disk string) bool {
 		return !inventory.Hosts[placement.Host].Storages[proxmox.DiskStorage(disk)].Shared
 	}
-	last := meta.FindStatusCondition(p.machine.Status.Conditions, v1alpha1.EvacuatedCondition)
 	switch {
 	case slices.ContainsFunc(ties.Borrowed, isLocal):
 		return cannot("it has a volume on host-local storage")
 	case ties.Hardware != "":
 		return cannot("it runs with " + ties.Hardware)
-	case last != nil && last.Reason == v1alpha1.ReplacingReason:
+	case p.replacementBegun():
 		return cannot("its replacement has begun")
 	}
 	return nil

@@ -56,6 +56,9 @@ func (p *pass) giveUp(ctx context.Context) error {
 		return condition.Blocked("HostUnreachable", "host %s of VM %d is fenced; waiting for Proxmox HA to restart the VM", placement.Host, placement.VMID)
 	}
 	site.SetEvacuated(p.machine, p.replaceFenced(ctx))
+	if p.machine.Spec.Standalone != nil && !p.replaceable() {
+		return condition.Blocked(v1alpha1.HostFencedReason, "host %s of VM %d is fenced; bring the host back and undrain it", placement.Host, placement.VMID)
+	}
 	// On this reason the cloud controller deletes the Node, and a VPC its gateway.
 	return condition.Blocked(v1alpha1.HostFencedReason, "host %s of VM %d is fenced; have the machine replaced, or bring the host back and undrain it", placement.Host, placement.VMID)
 }

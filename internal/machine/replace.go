@@ -61,18 +61,33 @@ func (p *pass) turnToBeReplaced(ctx context.Context) error {
 	if err := p.APIReader.Get(ctx, p.key(p.machineSet()), set); err != nil {
 		return err
 	}
+	// In a rollout a pool has several MachineSets.
+	inPool := client.MatchingLabels(set.Spec.Selector.MatchLabels)
+	if pool := p.owner.Labels[clusterv1.MachineDeploymentNameLabel]; pool != "" {
+		inPool = client.MatchingLabels{clusterv1.MachineDeploymentNameLabel: pool}
+	}
 	var all clusterv1.MachineList
-	if err := p.APIReader.List(ctx, &all, client.InNamespace(set.Namespace), client.MatchingLabels(set.Spec.Selector.MatchLabels)); err != nil {
+	if err := p.APIReader.List(ctx, &all, client.InNamespace(set.Namespace), inPool); err != nil {
 		return err
 	}
+	return poolCanSpare(p.owner, set, all.Items)
+}
+
+func poolCanSpare(leaving *clusterv1.Machine, set *clusterv1.MachineSet, pool []clusterv1.Machine) error {
 	var members int32
-	for i := range all.Items {
-		m := &all.Items[i]
-		if !metav1.IsControlledBy(m, set) {
-			continue
+	for i := range pool {
+		m := &pool[i]
+		if metav1.IsControlledBy(m, set) {
+			members++
 		}
-		if members++; m.UID != p.owner.UID && (!m.DeletionTimestamp.IsZero() || !m.Status.NodeRef.IsDefined()) {
-			return condition.Waiting(v1alpha1.ReplacingReason, "to be replaced once Machine %s has gone or joined", m.Name)
+		switch {
+		case m.UID == leaving.UID:
+		case !m.DeletionTimestamp.IsZero():
+			return condition.Waiting(v1alpha1.ReplacingReason, "to be replaced once Machine %s has gone", m.Name)
+		// Nothing starts or remediates a machine on a drained host, so two that are down would wait for each other.
+		case m.Annotations[clusterv1.MachineSkipRemediationAnnotation] == skipForMaintenance:
+		case !meta.IsStatusConditionTrue(m.Status.Conditions, clusterv1.MachineNodeReadyCondition):
+			return condition.Waiting(v1alpha1.ReplacingReason, "to be replaced once the Node of Machine %s is Ready", m.Name)
 		}
 	}
 	if members < ptr.Deref(set.Spec.Replicas, 0) {
