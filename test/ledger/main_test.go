@@ -49,7 +49,7 @@ func TestLedger(t *testing.T) {
 	service := startManager(t)
 	var group errgroup.Group
 	group.SetLimit(parallelScenarios)
-	for _, scenarios := range [][]scenario{failureCases, safety, tenancy, commands, maintenance, backups, storages()} {
+	for _, scenarios := range [][]scenario{failureCases, safety, tenancy, commands, maintenance, otherGuests, backups, storages()} {
 		for _, sc := range scenarios {
 			group.Go(func() error {
 				t.Run(sc.name, func(t *testing.T) {

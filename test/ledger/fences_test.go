@@ -1,0 +1,136 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/sim"
+	"moorage.dev/moorage/internal/volume"
+)
+
+var otherGuests = []scenario{
+	{name: "a fence renames no disk that an old VM could still open", run: fenceHoldsBack},
+	{name: "a machine under HA is drained, and left to HA by a fence", run: maintenanceUnderHA},
+	{name: "maintenance gives up a gateway, and no management VM", run: maintenanceOfStandalones},
+}
+
+func fenceHoldsBack(s *scene) {
+	s.up("drbd")
+	revived, removed, next := s.worker("revived", "pve3"), s.worker("removed", "pve3"), s.worker("next", "pve1")
+	onShared, onLINSTOR := s.filled("on-shared", shared, "pve1"), s.filled("on-linstor", "drbd", "pve1")
+	s.must(s.publish(onShared, revived))
+	s.must(s.publish(onLINSTOR, removed))
+	s.Sim.PowerOffHost("pve3")
+	s.maintain(0, "fence", "pve3")
+	s.Sim.ResetCalls()
+
+	// The operator starts the worker elsewhere while its volume's next holder is being made.
+	held := make(chan struct{})
+	s.Sim.Inject(sim.Fault{Method: "POST", Path: "/qemu$", Count: 1, HoldTask: held})
+	asked := make(chan error, 1)
+	go func() { asked <- s.unpublish(onShared, revived) }()
+	s.until(func() error {
+		for _, call := range s.calls("POST /nodes/") {
+			if strings.HasSuffix(call.Path, "/qemu") {
+				return nil
+			}
+		}
+		return errors.New("no holder is being made")
+	})
+	s.Sim.MoveGuestConfig(vmid(revived), "pve2")
+	s.Admin("POST", s.path(vmid(revived))+"/status/start")
+	close(held)
+	<-asked
+	s.until(func() error { return s.unpublish(onShared, revived) })
+	assert.Empty(s.T, s.slotOf(onShared, revived))
+
+	assert.Error(s.T, s.unpublish(onLINSTOR, removed))
+	s.Shows(s.entry(onLINSTOR), volume.CannotRenameReason, fmt.Sprintf("remove /etc/pve/nodes/pve3/qemu-server/%d.conf", vmid(removed)))
+	s.Sim.RemoveGuestConfig(vmid(removed))
+	for _, handle := range []string{onShared, onLINSTOR} {
+		s.until(func() error { return s.publish(handle, next) })
+		s.DiskHolds(s.holder(handle), data)
+	}
+	assert.Empty(s.T, s.calls("/move_disk"))
+}
+
+func maintenanceUnderHA(s *scene) {
+	s.AllowHA()
+	t := s.Tenant(shared)
+	t.Spec.HighAvailability = true
+	s.upWith(t)
+	machine := s.Machine("guarded")
+	machine.Spec.HighAvailability, machine.Spec.AutoStart = true, nil
+	s.awaitWorker(s.CreateMachine(machine))
+	first := machine.Spec.Placement.Host
+	handle := s.filled("data", shared, first)
+	s.must(s.publish(handle, machine))
+
+	assert.Empty(s.T, s.maintain(0, "drain", first))
+	s.undrain(first)
+	dead, disk := s.vm(vmid(machine)).Host, s.holder(handle).Disk
+	assert.NotEqual(s.T, first, dead)
+
+	s.Sim.PowerOffHost(dead)
+	assert.Equal(s.T, "HighAvailability", s.maintain(0, "fence", dead)["guarded"])
+	assert.ErrorContains(s.T, s.unpublish(handle, machine), "may still be writing")
+	s.Sim.FenceHost(dead)
+	s.AwaitReady(machine)
+	s.until(func() error { return s.unpublish(handle, machine) })
+	assert.Equal(s.T, disk, s.holder(handle).Disk)
+	assert.True(s.T, s.vm(vmid(machine)).Running)
+}
+
+// standalone starts a VM on pve3 that cannot migrate.
+func (s *scene) standalone(name, label string) *v1alpha1.ProxmoxMachine {
+	machine := s.Machine(name)
+	machine.Labels, machine.Spec.Standalone = map[string]string{label: "main"}, &v1alpha1.Standalone{UserDataSecret: s.cluster}
+	machine.Spec.Hosts, machine.Spec.CPUType = []string{"pve3"}, "host"
+	s.Create(machine)
+	s.awaitWorker(machine)
+	s.edit(machine, func() { machine.Spec.Hosts = nil })
+	return machine
+}
+
+func (s *scene) awaitEvacuation(machine *v1alpha1.ProxmoxMachine, reason string) {
+	s.T.Helper()
+	s.until(func() error {
+		s.must(s.Read(machine))
+		state := meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.EvacuatedCondition)
+		if state == nil || state.Reason != reason || state.ObservedGeneration != machine.Generation {
+			return fmt.Errorf("machine %s has %+v, and not the reason %s", machine.Name, state, reason)
+		}
+		return nil
+	})
+}
+
+func maintenanceOfStandalones(s *scene) {
+	s.up()
+	manager, gateway := s.standalone("manager", "moorage.dev/management-cluster"), s.standalone("gateway", v1alpha1.GatewayLabel)
+	s.run(0, "host", "drain", "pve3", "--site", s.Name, "--wait=false")
+	s.awaitEvacuation(manager, "CannotMigrate")
+	s.awaitEvacuation(gateway, v1alpha1.ReplacingReason)
+	// As when its successor has taken the last room.
+	s.edit(gateway, func() { gateway.Spec.Hosts = []string{"pve3"} })
+	s.awaitEvacuation(gateway, v1alpha1.ReplacingReason)
+
+	s.Sim.PowerOffHost("pve3")
+	s.run(0, "host", "fence", "pve3", "--site", s.Name, "--wait=false")
+	s.awaitEvacuation(manager, "NotReplaceable")
+	s.Shows(gateway, v1alpha1.HostFencedReason)
+	s.Delete(gateway) // Its VPC does so on that reason.
+	s.AwaitGone(gateway)
+
+	s.Sim.SetHostOnline("pve3", true)
+	s.AwaitGone(&v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "remains-" + gateway.Spec.ID}})
+	s.awaitNoGuest(vmid(gateway))
+	s.must(s.Read(manager))
+	assert.Nil(s.T, manager.DeletionTimestamp)
+	assert.Equal(s.T, "pve3", s.vm(vmid(manager)).Host)
+}
