@@ -54,6 +54,8 @@ type Plan struct {
 	// hosts may run the VMs, and are online.
 	hosts    []string
 	talosctl talosctl
+	// inside is set if Plane is the cluster itself.
+	inside bool
 
 	// The steps fill in the rest. identity and machines may be there from an earlier run.
 	identity *corev1.Secret
@@ -71,6 +73,10 @@ type step struct {
 
 func (p *Plan) steps() []step {
 	credentials := step{"Writing the credentials", p.writeCredentials}
+	if p.inside {
+		// Installing again would undo the operator's upgrades.
+		return []step{credentials}
+	}
 	handOver := []step{{"Handing ProxmoxSite " + p.site.Name + " over", p.handOver}}
 	if !p.Spec.ExternalManager {
 		handOver = append(handOver, step{"Waiting for the new manager", p.awaitManager})
@@ -109,6 +115,9 @@ func (p *Plan) Steps() []string {
 
 // Site names the site.
 func (p *Plan) Site() string { return p.site.Name }
+
+// ManagesItself reports whether the plane is the cluster itself, so that only the credentials are left to write.
+func (p *Plan) ManagesItself() bool { return p.inside }
 
 // Run takes the steps.
 func (p *Plan) Run(ctx context.Context) error {

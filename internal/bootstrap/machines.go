@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -40,6 +41,17 @@ func (p *Plan) listMachines(ctx context.Context, from client.Reader) ([]v1alpha1
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
 	return machines.Items, err
+}
+
+// areThePlanesNodes reports whether the plane runs on the cluster's own machines.
+func (p *Plan) areThePlanesNodes(ctx context.Context) (bool, error) {
+	var nodes corev1.NodeList
+	err := p.Plane.List(ctx, &nodes, client.HasLabels{controlPlaneLabel})
+	return slices.ContainsFunc(nodes.Items, func(node corev1.Node) bool {
+		return slices.ContainsFunc(p.machines, func(machine v1alpha1.ProxmoxMachine) bool {
+			return machine.Spec.ID != "" && strings.EqualFold(node.Status.NodeInfo.SystemUUID, machine.Spec.ID)
+		})
+	}), err
 }
 
 func (p *Plan) ensureMachines(ctx context.Context) error {

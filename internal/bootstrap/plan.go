@@ -46,6 +46,9 @@ func (p *Plan) survey(ctx context.Context) (err error) {
 	if err := p.checkDir(); err != nil {
 		return err
 	}
+	if p.inside, err = p.areThePlanesNodes(ctx); err != nil || p.inside {
+		return err
+	}
 	if p.site.HandedOver() {
 		if p.site.Annotations[v1alpha1.HandedOverAnnotation] != p.String() || len(p.machines) == 0 {
 			return fmt.Errorf("ProxmoxSite %s has been handed over, and this plane no longer manages it; use the one that does", p.site.Name)

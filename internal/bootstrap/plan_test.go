@@ -163,6 +163,24 @@ func TestSecretsAreMadeOnceAndFixWhatIsInThem(t *testing.T) {
 	}
 }
 
+func TestAgainstTheClusterItselfNothingIsInstalledAgain(t *testing.T) {
+	t.Parallel()
+	options := newScene().options(t)
+	p := plan(t, options, "")
+	require.NoError(t, p.ensureIdentity(t.Context()))
+	machine := p.machine(1)
+	machine.Spec.ID = "0a1b2c3d-0000-4000-8000-000000000001"
+	require.NoError(t, options.Plane.Create(t.Context(), machine))
+	stepsWithNode := func(uuid string) []string {
+		node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{GenerateName: "node-", Labels: map[string]string{controlPlaneLabel: ""}}}
+		node.Status.NodeInfo.SystemUUID = uuid
+		require.NoError(t, options.Plane.Create(t.Context(), node))
+		return plan(t, options, "").Steps()
+	}
+	assert.Contains(t, stepsWithNode("0a1b2c3d-0000-4000-8000-000000000002"), "Installing Moorage", "the plane is another cluster")
+	assert.Equal(t, []string{"Writing the credentials"}, stepsWithNode(strings.ToUpper(machine.Spec.ID)))
+}
+
 func TestAnAddressThatIsTakenLeavesNothing(t *testing.T) {
 	options := newScene().options(t)
 	assert.ErrorContains(t, plan(t, options, "address: 192.0.2.105").ensureIdentity(t.Context()), "192.0.2.105 is in use")

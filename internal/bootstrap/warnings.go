@@ -6,7 +6,7 @@ const outage = "the management API and every tenant's Kubernetes API stop. Tenan
 
 // Warnings says what the cluster will lack, and what the failure of a host will cost.
 func (p *Plan) Warnings() []string {
-	if p.site.HandedOver() {
+	if p.inside || p.site.HandedOver() {
 		return nil
 	}
 	var warnings []string

@@ -71,6 +71,7 @@ func (a *app) bootstrap(ctx context.Context, cluster *bootstrap.Cluster, options
 	}
 	printLine(a.out, "Wrote %s, %s and %s. Keep a copy of the last away from these hosts.", plan.Kubeconfig(), plan.Talosconfig(), plan.SecretsFile())
 	switch {
+	case plan.ManagesItself():
 	case !options.HandOver:
 		printLine(a.out, "The cluster is ready for ProxmoxSite %s. Run this again without --hand-over=false, or use `moorage hand-over`.", plan.Site())
 	case cluster.Spec.ExternalManager:
