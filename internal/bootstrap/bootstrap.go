@@ -51,7 +51,7 @@ type Plan struct {
 	tenant  *v1alpha1.ProxmoxTenant
 	network v1alpha1.TenantNetwork
 	image   string
-	// hosts may run the VMs, and are online.
+	// hosts may run the VMs, and are online and open.
 	hosts    []string
 	talosctl talosctl
 	// inside is set if Plane is the cluster itself.

@@ -17,6 +17,7 @@ import (
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/handover"
 	"moorage.dev/moorage/internal/ipam"
+	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/talos"
 	"moorage.dev/moorage/internal/tenant"
 )
@@ -58,7 +59,7 @@ func (p *Plan) survey(ctx context.Context) (err error) {
 	if p.moorageImage() == "" && !p.Spec.ExternalManager {
 		return errors.New("the cluster needs Moorage's image; put it in a registry with `moorage image push`, and name it in spec.moorageImage")
 	}
-	if err := errors.Join(condition.Needs(tenant.Kind, p.tenant), p.checkNetwork(), p.checkHosts(), p.chooseImage(ctx)); err != nil {
+	if err := errors.Join(condition.Needs(tenant.Kind, p.tenant), p.checkNetwork(), p.checkEndpoints(), p.checkHosts(), p.chooseImage(ctx)); err != nil {
 		return err
 	}
 	if err := p.Plane.Create(ctx, p.machine(1), client.DryRunAll); client.IgnoreAlreadyExists(err) != nil {
@@ -114,12 +115,34 @@ func (p *Plan) checkNetwork() error {
 	return nil
 }
 
+// endpoints returns those of the site that lead to Proxmox from the VMs too. Only simulated VMs share this machine's loopback.
+func (p *Plan) endpoints() []string {
+	if _, subnet, _ := ipam.Usable(p.network.Addressing); subnet.Addr().IsLoopback() {
+		return p.site.Spec.Endpoints
+	}
+	return slices.DeleteFunc(slices.Clone(p.site.Spec.Endpoints), func(endpoint string) bool {
+		u, err := proxmox.ParseEndpoint(endpoint)
+		if err != nil {
+			return true
+		}
+		address, _ := netip.ParseAddr(u.Hostname())
+		return address.IsLoopback() || strings.EqualFold(u.Hostname(), "localhost")
+	})
+}
+
+func (p *Plan) checkEndpoints() error {
+	if len(p.endpoints()) == 0 && !p.Spec.ExternalManager {
+		return fmt.Errorf("ProxmoxSite %s reaches Proxmox only over loopback, which a manager in the VMs cannot; put the hosts' own addresses in its spec.endpoints", p.site.Name)
+	}
+	return nil
+}
+
 func (p *Plan) checkHosts() error {
 	allows := func(list []string, host string) bool { return len(list) == 0 || slices.Contains(list, host) }
 	var granted []string
 	for _, host := range p.site.Status.Hosts {
 		if allows(p.tenant.Spec.Hosts, host.Name) {
-			if granted = append(granted, host.Name); host.Online && allows(p.Spec.Machines.Hosts, host.Name) {
+			if granted = append(granted, host.Name); host.Online && !host.Closed && allows(p.Spec.Machines.Hosts, host.Name) {
 				p.hosts = append(p.hosts, host.Name)
 			}
 		}
@@ -133,7 +156,7 @@ func (p *Plan) checkHosts() error {
 		return fmt.Errorf("spec.machines.storage: tenant %s has no storage %s; choose among %s", p.tenant.Name, storage, condition.List(p.tenant.Spec.Storages))
 	}
 	if len(p.hosts) == 0 {
-		return fmt.Errorf("no host of ProxmoxSite %s that may run the VMs is online; see `moorage status`", p.site.Name)
+		return fmt.Errorf("no host of ProxmoxSite %s that may run the VMs is online and undrained; see `moorage status`", p.site.Name)
 	}
 	return nil
 }

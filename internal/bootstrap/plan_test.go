@@ -41,6 +41,7 @@ type scene struct {
 func newScene() *scene {
 	s := &scene{}
 	s.site.Name, s.site.Spec.MoorageImage = "lab", "registry.example.net/moorage:v1"
+	s.site.Spec.Endpoints = []string{"192.0.2.11", "pve2.example.net"}
 	s.site.Status.Hosts = []v1alpha1.SiteHost{{Name: "pve1", Online: true}, {Name: "pve2", Online: true}, {Name: "pve3", Online: true}}
 	s.tenant.Name, s.tenant.Spec = "platform", v1alpha1.ProxmoxTenantSpec{Site: "lab", Storages: []string{"shared"}, Networks: []v1alpha1.TenantNetwork{{
 		Name: "default", Addressing: v1alpha1.Addressing{Addresses: []string{"192.0.2.100-192.0.2.110"}, Prefix: 24}, LoadBalancerAddresses: []string{"192.0.2.200-192.0.2.220"},
@@ -84,6 +85,7 @@ func TestWhatCouldNotBeFinishedIsRefusedAtOnce(t *testing.T) {
 		"moorage image push":          {change: func(s *scene) { s.site.Spec.MoorageImage = "" }},
 		"drop the floating address":   {change: func(s *scene) { s.tenant.Spec.Networks[0].AddressFilter = true }},
 		"no IPv4 addresses":           {change: func(s *scene) { s.tenant.Spec.Networks[0].Addresses = nil }},
+		"only over loopback":          {change: func(s *scene) { s.site.Spec.Endpoints = []string{"https://127.0.0.1:8006", "localhost", "::1"} }},
 		"which has: default":          {fields: "machines: {network: other}"},
 		"choose one in 192.0.2.100":   {fields: "address: 192.0.2.7"},
 		"overlaps the VMs' subnet":    {fields: "podSubnet: 192.0.0.0/16"},
@@ -134,6 +136,10 @@ func TestWarningsSayWhatAHostsFailureCosts(t *testing.T) {
 	assert.Regexp(t, `^with two hosts[^Q]*$`, warnings(3, "machines: {hosts: [pve1, pve3]}"))
 	assert.Contains(t, warnings(1, ""), "all three VMs will be on pve1")
 	assert.Contains(t, warnings(3, "replicas: 1"), "one VM")
+
+	s := newScene()
+	s.site.Status.Hosts[2].Closed, s.site.Spec.Endpoints[1] = true, "localhost"
+	assert.Regexp(t, `(?s)^with two hosts.*at one endpoint`, strings.Join(plan(t, s.options(t), "").Warnings(), "\n"))
 
 	p := &Plan{}
 	for _, host := range []string{"pve1", "pve2", "pve2"} {

@@ -20,6 +20,8 @@ func (p *Plan) Warnings() []string {
 	add(!single && len(p.hosts) == 1, "all three VMs will be on %s. While that is down, %s.", p.hosts[0], outage)
 	add(!single && len(p.hosts) == 2, "with two hosts, one runs two of the three VMs. While that one is down, etcd has no majority: %s. "+
 		"Only a third host makes the cluster survive the failure of any one.", outage)
+	add(!single && len(p.hosts) > 1 && len(p.endpoints()) == 1,
+		"the VMs reach Proxmox at one endpoint, so while that host is down Moorage can make and repair nothing; add the others to spec.endpoints of ProxmoxSite %s.", p.site.Name)
 	add(len(p.site.Status.Hosts) == 2, "Proxmox with two hosts loses its quorum when either fails, and then starts and changes no VM; give it a QDevice unless it has one.")
 	add(p.Spec.Volumes.class() == "local" && (single || len(p.hosts) < 3) && !p.site.Spec.Addons.Skip,
 		"volumes are on the VMs' own disks, so losing the disks of that host loses the state of tenants' clusters; back them up, or choose ceph or linstor.")
