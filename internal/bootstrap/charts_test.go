@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -48,6 +50,23 @@ func TestCephsKeyIsInNoRelease(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, string(release.Values.Raw), "192.0.2.11:6789")
 	assert.NotContains(t, string(release.Values.Raw), testKey)
+}
+
+// Cilium's operator, Ceph's provisioner and etcd each keep their pods on different Nodes, so a second would never run.
+func TestOneVMIsAskedForNoSecondPod(t *testing.T) {
+	replicas := regexp.MustCompile(`"replica(?:s|Count)":(\d+)`)
+	for fields, want := range map[string]string{"replicas: 1, ": "1 1 1 1 1 1", "replicas: 3, ": "2 2 2 3 2 2"} {
+		p := plan(t, newScene().options(t), fields+ceph)
+		var counts []string
+		for _, c := range p.components() {
+			text, err := json.Marshal(c.values)
+			require.NoError(t, err)
+			for _, match := range replicas.FindAllStringSubmatch(string(text), -1) {
+				counts = append(counts, match[1])
+			}
+		}
+		assert.Equal(t, want, strings.Join(counts, " "), fields)
+	}
 }
 
 func TestTheFileAndThenTheSiteSayWhereAChartComesFrom(t *testing.T) {

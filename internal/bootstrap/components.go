@@ -78,6 +78,8 @@ func (p *Plan) cilium() component {
 	all := apps.CiliumValues(p.address(), apiServerPort)
 	all["operator"] = values{"rollOutPods": true, "replicas": p.spares()}
 	all["l2announcements"] = values{"enabled": true}
+	// It renews a Lease for each control plane's address every few seconds, and by default makes ten calls a second.
+	all["k8sClientRateLimit"] = values{"qps": 100, "burst": 200}
 	// On such a host, Cilium must pass the guests' tagged frames, and keep out of its containers' sockets.
 	all["bpf"], all["socketLB"] = values{"vlanBypass": []int{0}}, values{"hostNamespaceOnly": true}
 	c := component{title: "Cilium", chart: ciliumChart, namespace: metav1.NamespaceSystem, values: all}
@@ -120,10 +122,14 @@ func (p *Plan) kamaji() component {
 // clusterAPI makes the providers itself. The chart would make them in a hook, before their webhook runs.
 func (p *Plan) clusterAPI() component {
 	const operator, core = "operator.cluster.x-k8s.io/v1alpha2", "capi-system"
+	// It caches every Secret, and its release allows it 128 MiB.
+	roomy := values{"containers": []values{{"name": "controller", "resources": values{
+		"requests": values{"cpu": "10m", "memory": "64Mi"}, "limits": values{"memory": "1Gi"},
+	}}}}
 	return component{title: "Cluster API", chart: operatorChart, namespace: "capi-operator-system", objects: []object{
 		{content: namespace(core, false)},
 		{content: newObject(operator, "CoreProvider", core, "cluster-api", values{"version": clusterAPIVersion}), awaited: "Ready"},
-		{content: newObject(operator, "ControlPlaneProvider", kamajiNamespace, "kamaji", values{"version": kamajiProviderVersion}), awaited: "Ready"},
+		{content: newObject(operator, "ControlPlaneProvider", kamajiNamespace, "kamaji", values{"version": kamajiProviderVersion, "deployment": roomy}), awaited: "Ready"},
 	}}
 }
 
