@@ -52,7 +52,7 @@ func TestCephsKeyIsInNoRelease(t *testing.T) {
 	assert.NotContains(t, string(release.Values.Raw), testKey)
 }
 
-// Cilium's operator, Ceph's provisioner and etcd each keep their pods on different Nodes, so a second would never run.
+// Cilium's operator and Ceph's provisioner keep their pods on different Nodes, so a second would never run.
 func TestOneVMIsAskedForNoSecondPod(t *testing.T) {
 	replicas := regexp.MustCompile(`"replica(?:s|Count)":(\d+)`)
 	for fields, want := range map[string]string{"replicas: 1, ": "1 1 1 1 1 1", "replicas: 3, ": "2 2 2 3 2 2"} {
