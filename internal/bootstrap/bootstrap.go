@@ -24,7 +24,7 @@ import (
 
 const (
 	// clusterLabel has the cluster's name, on all that is made for it in the old plane.
-	clusterLabel = "moorage.dev/management-cluster"
+	clusterLabel = handover.ManagementLabel
 	fieldOwner   = "moorage-bootstrap"
 
 	minPause, maxPause = 250 * time.Millisecond, 5 * time.Second
