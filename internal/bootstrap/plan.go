@@ -158,6 +158,9 @@ func (p *Plan) checkHosts() error {
 	if len(p.hosts) == 0 {
 		return fmt.Errorf("no host of ProxmoxSite %s that may run the VMs is online and undrained; see `moorage status`", p.site.Name)
 	}
+	if scores := p.site.Spec.Scheduling.Scores; len(scores) > 0 && scores[0] != "Spread" && *p.Spec.Replicas > max(1, len(p.machines)) && len(p.hosts) > 1 {
+		return fmt.Errorf("ProxmoxSite %s could put all the VMs on one host; put Spread first in its spec.scheduling.scores until they are made", p.site.Name)
+	}
 	return nil
 }
 

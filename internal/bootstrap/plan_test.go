@@ -86,6 +86,7 @@ func TestWhatCouldNotBeFinishedIsRefusedAtOnce(t *testing.T) {
 		"drop the floating address":   {change: func(s *scene) { s.tenant.Spec.Networks[0].AddressFilter = true }},
 		"no IPv4 addresses":           {change: func(s *scene) { s.tenant.Spec.Networks[0].Addresses = nil }},
 		"only over loopback":          {change: func(s *scene) { s.site.Spec.Endpoints = []string{"https://127.0.0.1:8006", "localhost", "::1"} }},
+		"put Spread first":            {change: func(s *scene) { s.site.Spec.Scheduling.Scores = []string{"Pack", "Spread"} }},
 		"which has: default":          {fields: "machines: {network: other}"},
 		"choose one in 192.0.2.100":   {fields: "address: 192.0.2.7"},
 		"overlaps the VMs' subnet":    {fields: "podSubnet: 192.0.0.0/16"},
