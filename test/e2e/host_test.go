@@ -76,7 +76,7 @@ func TestHostJoinsAndLeaves(t *testing.T) {
 	host := bootHost(sh, network)
 	host.run(fmt.Sprintf(`mkdir -p /etc/containerd/certs.d/registry.k8s.io /opt/cni/other /data /etc/systemd/system/multi-user.target.wants
 		echo '[host."%s"]' >/etc/containerd/certs.d/registry.k8s.io/hosts.toml
-		echo precious >/data/file; echo 0 >/proc/sys/kernel/panic`, serveImages(t)))
+		touch /etc/systemd/system/multi-user.target.wants/.keep; echo precious >/data/file; echo 0 >/proc/sys/kernel/panic`, serveImages(t)))
 	before := host.run(hostState + " || true")
 	const admitted = "kubectl get secrets,clusterrolebindings -A -o name | grep -E 'bootstrap-token|moorage' || true"
 
@@ -104,7 +104,7 @@ func TestHostJoinsAndLeaves(t *testing.T) {
 	sh.Await(pods, "Running 0 Running 0")
 	assert.Regexp(t, fmt.Sprintf(`^%d\s`, runtime.NumCPU()*100000-50000),
 		host.run("cd /sys/fs/cgroup; cat kubepods.slice/cpu.max 2>/dev/null || cat cpu/kubepods.slice/cpu.cfs_quota_us 2>/dev/null || cat cpu,*/kubepods.slice/cpu.cfs_quota_us"))
-	assert.Equal(t, "10\n", host.run("cat /proc/sys/kernel/panic"))
+	assert.Equal(t, "10", host.run("cat /proc/sys/kernel/panic"))
 
 	t.Log("Joining again changes the reservation, and no pod.")
 	host.run(join + " --reserve-memory 4Gi")
