@@ -11,14 +11,13 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
-	rbacv1ac "k8s.io/client-go/applyconfigurations/rbac/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -69,14 +68,17 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err := r.Client.List(ctx, &clusters, client.InNamespace(tenant.Name)); err != nil {
 		return ctrl.Result{}, err
 	}
-	role := rbacv1ac.Role(kubeconfigsRole, tenant.Name).WithOwnerReferences(ownedBy(tenant))
+	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Name, Name: kubeconfigsRole}}
 	// A rule without names would open every Secret, and so there is always one: a name that no Secret can have.
-	role.WithRules(rbacv1ac.PolicyRule().WithAPIGroups("").WithResources("secrets").WithVerbs("get").
-		WithResourceNames(append(kubeconfigs(clusters.Items), "-")...))
-	for _, object := range []runtime.ApplyConfiguration{
-		role, binding(tenant, kubeconfigsRole, "Role", kubeconfigsRole), binding(tenant, Account, "ClusterRole", tenantRole),
+	rule := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"get"}, ResourceNames: append(kubeconfigs(clusters.Items), "-")}
+	for _, wanted := range []wish{
+		{role, func() { role.Rules = []rbacv1.PolicyRule{rule} }},
+		binding(tenant, kubeconfigsRole, "Role", kubeconfigsRole), binding(tenant, Account, "ClusterRole", tenantRole),
 	} {
-		switch err := r.Client.Apply(ctx, object, fieldOwner, client.ForceOwnership); {
+		switch _, err := controllerutil.CreateOrPatch(ctx, r.Client, wanted.object, func() error {
+			wanted.set()
+			return controllerutil.SetOwnerReference(tenant, wanted.object, r.Client.Scheme())
+		}); {
 		case apierrors.IsNotFound(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 			return ctrl.Result{RequeueAfter: namespaceDelay}, nil
 		case err != nil:
@@ -108,10 +110,18 @@ func isTenants(cluster client.Object) bool {
 	})
 }
 
-func binding(tenant *v1alpha1.ProxmoxTenant, name, roleKind, role string) *rbacv1ac.RoleBindingApplyConfiguration {
-	return rbacv1ac.RoleBinding(name, tenant.Name).WithOwnerReferences(ownedBy(tenant)).
-		WithRoleRef(rbacv1ac.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind(roleKind).WithName(role)).
-		WithSubjects(rbacv1ac.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(tenant.Name).WithName(Account))
+// A wish is an object, and what makes it as it should be. One that is so already is not written.
+type wish struct {
+	object client.Object
+	set    func()
+}
+
+func binding(tenant *v1alpha1.ProxmoxTenant, name, roleKind, role string) wish {
+	b := &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Name, Name: name}}
+	return wish{b, func() {
+		b.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: roleKind, Name: role}
+		b.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: tenant.Name, Name: Account}}
+	}}
 }
 
 func ownedBy(tenant *v1alpha1.ProxmoxTenant) *metav1ac.OwnerReferenceApplyConfiguration {

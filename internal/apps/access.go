@@ -186,7 +186,10 @@ func bindUsers(ctx context.Context, tenant client.Client, cluster *appsv1.Kubern
 		binding := &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "moorage:oidc-" + role.name}}
 		var err error
 		if len(subjects) == 0 {
-			err = client.IgnoreNotFound(tenant.Delete(ctx, binding))
+			if err = tenant.Get(ctx, client.ObjectKeyFromObject(binding), binding); err == nil {
+				err = tenant.Delete(ctx, binding)
+			}
+			err = client.IgnoreNotFound(err)
 		} else {
 			_, err = controllerutil.CreateOrUpdate(ctx, tenant, binding, func() error {
 				binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role.clusterRole}

@@ -22,7 +22,7 @@ import (
 const (
 	minLeaseDuration = 5 * time.Second
 	// managerGCPercent replaces Go's 100, at which the heap is twice the caches. A manager is mostly idle, and has time to collect.
-	managerGCPercent = 33
+	managerGCPercent = 25
 )
 
 func newManagerCommand(a *app) *cobra.Command {
