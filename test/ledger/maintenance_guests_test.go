@@ -7,17 +7,20 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/volume"
+	"moorage.dev/moorage/test/lab"
 )
 
 var otherGuests = []scenario{
 	{name: "a fence renames no disk that an old VM could still open", run: fenceHoldsBack},
 	{name: "a machine under HA is drained, and left to HA by a fence", run: maintenanceUnderHA},
 	{name: "maintenance gives up a gateway, and no management VM", run: maintenanceOfStandalones},
+	{name: "instances are drained with their disks, and wait out a fence", run: maintenanceOfInstances},
 }
 
 func fenceHoldsBack(s *scene) {
@@ -133,4 +136,44 @@ func maintenanceOfStandalones(s *scene) {
 	s.must(s.Read(manager))
 	assert.Nil(s.T, manager.DeletionTimestamp)
 	assert.Equal(s.T, "pve3", s.vm(vmid(manager)).Host)
+}
+
+func maintenanceOfInstances(s *scene) {
+	s.AddArchive("pve3")
+	t := s.Tenant(shared, local)
+	t.Spec.ArchiveStorages = []string{"local"}
+	s.upWith(t)
+	var replicas []*v1alpha1.ProxmoxMachine
+	for name, replica := range map[string]v1alpha1.Replica{"vm": {Runtime: v1alpha1.RuntimeVM}, "container": {Runtime: v1alpha1.RuntimeLXC, Archive: lab.Archive}} {
+		machine := s.Machine(name)
+		replica.Instance, replica.Disks = name, []v1alpha1.ReplicaDisk{{Name: "data", MountPath: "/data"}}
+		machine.Labels, machine.Spec.Standalone = map[string]string{v1alpha1.InstanceLabel: name}, &v1alpha1.Standalone{Replica: &replica}
+		machine.Spec.AutoStart, machine.Spec.MemoryMiB = nil, 512
+		machine.Spec.Hosts, machine.Spec.Disks = []string{"pve3"}, []v1alpha1.Disk{{Name: "data", Storage: local, Size: resource.MustParse("1Gi")}}
+		s.Create(machine)
+		replicas = append(replicas, machine)
+	}
+	for _, machine := range replicas {
+		s.awaitWorker(machine)
+		s.edit(machine, func() { machine.Spec.Hosts = []string{"pve2", "pve3"} })
+	}
+
+	assert.Empty(s.T, s.maintain(0, "drain", "pve3"))
+	for _, machine := range replicas {
+		vm := s.vm(vmid(machine))
+		assert.Equal(s.T, "pve2", vm.Host)
+		assert.True(s.T, vm.Running)
+	}
+	for _, disk := range s.Sim.Snapshot().Volumes {
+		if disk.Owner == vmid(replicas[0]) || disk.Owner == vmid(replicas[1]) {
+			assert.NotEqual(s.T, "pve3", disk.Host, disk.ID)
+		}
+	}
+	s.Sim.PowerOffHost("pve2")
+	assert.Equal(s.T, map[string]string{"vm": "NotReplaceable", "container": "NotReplaceable"}, s.maintain(0, "fence", "pve2"))
+	s.undrain("pve2")
+	s.Sim.SetHostOnline("pve2", true)
+	for _, machine := range replicas {
+		s.AwaitReady(machine)
+	}
 }
