@@ -22,11 +22,11 @@ import (
 )
 
 // workers is high because a reconcile waits for its turn at the storage, and attaches must not queue behind those.
-var workers = map[string]int{Kind: 1024, SnapshotKind: 256}
+var workers = map[string]int{Kind: 512, SnapshotKind: 128}
 
 const (
-	// lanes is the share of the workers that one lane may have: a sixteenth.
-	lanes = 16
+	// lanes is the share of the workers that one lane may have: an eighth.
+	lanes = 8
 	// teardownWorkers may each wait some seconds for a cluster's API.
 	teardownWorkers = 16
 )
