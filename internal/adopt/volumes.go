@@ -1,7 +1,6 @@
 package adopt
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -11,14 +10,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	storagev1 "k8s.io/api/storage/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/uuid"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/convert"
 	"moorage.dev/moorage/internal/csi"
 	"moorage.dev/moorage/internal/proxmox"
@@ -136,43 +130,6 @@ func (p *volumePlanner) choose(ctx context.Context, names []string) ([]*transfer
 	return transfers, nil
 }
 
-// users is whatever in the workload cluster could have a disk attached or deleted.
-type users struct {
-	pods        []corev1.Pod
-	attachments []storagev1.VolumeAttachment
-}
-
-func (p *volumePlanner) readUsers(ctx context.Context) (users, error) {
-	pods, err := p.livePods(ctx)
-	if err != nil {
-		return users{}, err
-	}
-	var attachments storagev1.VolumeAttachmentList
-	err = p.workload.List(ctx, &attachments)
-	return users{pods, attachments.Items}, err
-}
-
-// none says who could still act on an old volume.
-func (u users) none(pv *corev1.PersistentVolume) error {
-	for i := range u.pods {
-		pod, claim := &u.pods[i], pv.Spec.ClaimRef
-		if claim != nil && pod.Namespace == claim.Namespace && slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-			return v.PersistentVolumeClaim != nil && v.PersistentVolumeClaim.ClaimName == claim.Name || v.Ephemeral != nil && pod.Name+"-"+v.Name == claim.Name
-		}) {
-			return fmt.Errorf("pod %s/%s uses it; scale that workload to zero, while proxmox-csi still runs to detach it", pod.Namespace, pod.Name)
-		}
-	}
-	for i := range u.attachments {
-		if spec := u.attachments[i].Spec; spec.Source.PersistentVolumeName != nil && *spec.Source.PersistentVolumeName == pv.Name {
-			return fmt.Errorf("it is still attached to Node %s; let proxmox-csi run until VolumeAttachment %s is gone", spec.NodeName, u.attachments[i].Name)
-		}
-	}
-	if pod := podOf(u.pods, oldDriverImage); pod != "" {
-		return fmt.Errorf("proxmox-csi's controller runs in pod %s, and could attach or delete the disk meanwhile; scale it to zero", pod)
-	}
-	return nil
-}
-
 // readHandle reads region/host/storage/disk, whose host is empty on shared storage.
 func (p *volumePlanner) readHandle(t *transfer) error {
 	parts := strings.SplitN(t.old.Spec.CSI.VolumeHandle, "/", 4)
@@ -212,16 +169,6 @@ func (p *volumePlanner) claimed(ctx context.Context, pv *corev1.PersistentVolume
 	return found && claim.UID == ref.UID && claim.Spec.VolumeName == pv.Name && claim.DeletionTimestamp.IsZero(), err
 }
 
-// wouldBeReclaimed reports whether a volume made like the old one would be deleted at once, with its disk. A claim that
-// was deleted while it was Lost, or while adoption retained its volume, does not ask for that.
-func (p *volumePlanner) wouldBeReclaimed(ctx context.Context, t *transfer) (bool, error) {
-	if spec := t.old.Spec; spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete || spec.ClaimRef == nil || spec.ClaimRef.UID == "" {
-		return false, nil
-	}
-	claimed, err := p.claimed(ctx, t.old)
-	return !claimed, err
-}
-
 // checkVolume refuses what Moorage's driver could not mount as it is, and what may not be this cluster's.
 func (p *volumePlanner) checkVolume(ctx context.Context, t *transfer, vouched bool) error {
 	pv, source := t.old, t.old.Spec.CSI
@@ -258,53 +205,6 @@ func (p *volumePlanner) checkVolume(ctx context.Context, t *transfer, vouched bo
 	return nil
 }
 
-// newEntry is paused and retained until the adoption is complete.
-func (p *volumePlanner) newEntry(ctx context.Context, t *transfer, bytes int64) (*v1alpha1.ProxmoxVolume, error) {
-	storage, name := proxmox.DiskStorage(t.disk), csi.VolumeHandle(client.ObjectKeyFromObject(p.cluster), t.old.Name)
-	if slices.ContainsFunc(p.entries, func(e volume.Entry) bool { return e.GetName() == name }) {
-		return nil, fmt.Errorf("the ledger has an entry %s for a volume of this name already", name)
-	}
-	left, quota, err := volume.QuotaLeft(ctx, p.management, p.grant.Tenant, storage)
-	if err != nil {
-		return nil, err
-	}
-	if bytes > left-p.promised[quota.Storage] {
-		return nil, fmt.Errorf("it does not fit the tenant's volume quota of %s; raise that", &quota.Size)
-	}
-	p.promised[""] += bytes
-	p.promised[storage] += bytes
-	vmid, err := p.freeVMID()
-	if err != nil {
-		return nil, err
-	}
-	saved, err := json.Marshal(&corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: t.old.Name, UID: t.old.UID, Labels: t.old.Labels, Annotations: t.old.Annotations}, Spec: t.old.Spec,
-	})
-	entry := &v1alpha1.ProxmoxVolume{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: p.cluster.Namespace, Name: name, Finalizers: []string{v1alpha1.Finalizer},
-			Annotations: map[string]string{clusterv1.PausedAnnotation: "true", adoptingAnnotation: string(saved)},
-		},
-		Spec: v1alpha1.ProxmoxVolumeSpec{Options: driveOptions(t.old.Spec.CSI.VolumeAttributes), LedgerSpec: v1alpha1.LedgerSpec{
-			Cluster: p.cluster.Name, Retain: true, Storage: storage, SizeBytes: bytes, ReservedBytes: bytes, ID: string(uuid.NewUUID()),
-			Holder: &v1alpha1.Holder{Host: t.host, VMID: int32(vmid), MadeAt: metav1.Now()},
-		}},
-	}
-	if claim := t.old.Spec.ClaimRef; claim != nil {
-		entry.Spec.Claim = claim.Namespace + "/" + claim.Name
-	}
-	return entry, err
-}
-
-func driveOptions(attributes map[string]string) v1alpha1.DriveOptions {
-	iops, speed, ssd := numberOr(attributes["diskIOPS"], 0), numberOr(attributes["diskMBps"], 0), attributes["ssd"] == "1" || attributes["ssd"] == "true"
-	options := v1alpha1.DriveOptions{SSD: ssd, Discard: ssd, ReadIOPS: iops, WriteIOPS: iops, ReadMBps: speed, WriteMBps: speed}
-	if cache := attributes["cache"]; slices.Contains([]string{"none", "directsync", "writethrough", "writeback"}, cache) {
-		options.Cache = cache
-	}
-	return options
-}
-
 func (p *volumePlanner) planTransfer(ctx context.Context, t *transfer, vouched bool) error {
 	if err := p.readHandle(t); err != nil {
 		return err
@@ -329,41 +229,4 @@ func (p *volumePlanner) planTransfer(ctx context.Context, t *transfer, vouched b
 	}
 	p.planSwap(t, current)
 	return err
-}
-
-// planSwap replaces the PersistentVolume, whose driver cannot change. Its claim is Lost for a moment, and binds again.
-func (p *volumePlanner) planSwap(t *transfer, current *corev1.PersistentVolume) {
-	if current != nil && current.UID == t.old.UID {
-		p.step(func(ctx context.Context) error {
-			// Kubernetes puts its finalizer back on a volume that is not being deleted.
-			if err := p.workload.Delete(ctx, current, client.Preconditions{UID: &current.UID}); err != nil {
-				return client.IgnoreNotFound(err)
-			}
-			return client.IgnoreNotFound(edit(ctx, p.workload, current, func() error { current.Finalizers = nil; return nil }))
-		}, "delete the old PersistentVolume %s", t.old.Name)
-	}
-	if current == nil || current.UID == t.old.UID {
-		p.step(func(ctx context.Context) error {
-			accessible, err := csi.Accessible(ctx, p.management, client.ObjectKeyFromObject(p.cluster), p.grant, p.inventory, t.entry.Spec.Storage)
-			if err != nil {
-				return err
-			}
-			successor := broker.Successor(t.old, t.entry.Name, accessible)
-			reclaimed, err := p.wouldBeReclaimed(ctx, t)
-			if err != nil {
-				return err
-			}
-			if reclaimed {
-				successor.Spec.PersistentVolumeReclaimPolicy = corev1.PersistentVolumeReclaimRetain
-			}
-			return p.workload.Create(ctx, successor)
-		}, "create PersistentVolume %s of Moorage's driver, for claim %s", t.old.Name, cmp.Or(t.entry.Spec.Claim, "none"))
-	}
-	p.step(func(ctx context.Context) error {
-		return edit(ctx, p.management, t.entry, func() error {
-			delete(t.entry.Annotations, adoptingAnnotation)
-			delete(t.entry.Annotations, clusterv1.PausedAnnotation)
-			return nil
-		})
-	}, "resume ProxmoxVolume %s", t.entry.Name)
 }

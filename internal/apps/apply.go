@@ -184,3 +184,11 @@ func blank(like client.Object) client.Object {
 	}
 	return reflect.New(reflect.TypeOf(like).Elem()).Interface().(client.Object)
 }
+
+// getFresh asks the API server before it believes that an object is missing: it may have been made a moment ago.
+func getFresh(ctx context.Context, cache, live client.Reader, key client.ObjectKey, obj client.Object) error {
+	if err := cache.Get(ctx, key, obj); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return live.Get(ctx, key, obj)
+}

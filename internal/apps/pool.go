@@ -15,7 +15,6 @@ import (
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/ipam"
 )
 
 // PoolReconciler keeps a MachineDeployment, its template and bootstrap data, and a health check for each KubernetesNodes.
@@ -270,25 +269,6 @@ func (r *PoolReconciler) readJoining(ctx context.Context, s *poolState) (joining
 	return joining{controlPlane: plane, kubernetesCA: ca.Data[corev1.TLSCertKey], talosSecret: talosSecret.Data}, nil
 }
 
-// checkAddresses holds machines back until the cluster's own addresses have been accepted.
-func (r *PoolReconciler) checkAddresses(ctx context.Context, cluster *appsv1.Kubernetes, attached attachment) error {
-	if attached.addressPool == "" {
-		return nil
-	}
-	addresses := &v1alpha1.AddressPool{ObjectMeta: clusterMeta(cluster, attached.addressPool)}
-	if err := load(ctx, r.Client, addresses); err != nil {
-		return err
-	}
-	if !slices.Equal(addresses.Spec.Addresses, cluster.Spec.Proxmox.IPv4Config.Addresses) {
-		return pending(addresses)
-	}
-	// Fewer replicas cure exhaustion, so it must not stop an edit. The machines that lack an address report it.
-	if err := needs(addresses); err != nil && condition.From(err).Reason != ipam.ReasonExhausted {
-		return err
-	}
-	return nil
-}
-
 func controlPlaneProblem(cluster *appsv1.Kubernetes, plane controlPlane) error {
 	if minor(plane.running) != minor(cluster.Spec.Version) {
 		return worst(blocking(plane.problem), awaitUpgrade(cluster.Spec.Version))
@@ -311,33 +291,6 @@ func remediationProblem(pool *appsv1.KubernetesNodes, machines *fleet, check *cl
 		pool.Name, check.Spec.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo)
 }
 
-// prune removes the templates and bootstrap Secrets that nothing uses any more.
-func (r *PoolReconciler) prune(ctx context.Context, s *poolState, deployment *clusterv1.MachineDeployment) error {
-	pool := s.pool
-	// Until Cluster API has seen the deployment as it is, it may still make a MachineSet of the revision before.
-	if deployment.Status.ObservedGeneration != deployment.Generation {
-		return nil
-	}
-	unused, err := listAll(ctx, r.Client, poolScope(pool), append(s.on.templateLists(), &corev1.SecretList{})...)
-	if err != nil {
-		return err
-	}
-	current := revisionOf(&deployment.Spec.Template.Spec)
-	unused = slices.DeleteFunc(unused, func(obj client.Object) bool { return current.uses(obj.GetName()) })
-	// The cache spares most reconciles a request, and the API server has the last word.
-	for _, reader := range []client.Reader{r.Client, r.live} {
-		if len(unused) == 0 {
-			return nil
-		}
-		machines, err := readFleet(ctx, reader, poolScope(pool))
-		if err != nil {
-			return err
-		}
-		unused = slices.DeleteFunc(unused, func(obj client.Object) bool { return machines.uses(obj.GetName()) })
-	}
-	return blocking(removeAll(ctx, r.Client, unused))
-}
-
 func (r *PoolReconciler) delete(ctx context.Context, s *poolState) error {
 	if !condition.Moving(s.pool) {
 		if err := s.on.teardown(ctx, r.Client, r.live, poolScope(s.pool), s.machines); err != nil {
@@ -345,12 +298,4 @@ func (r *PoolReconciler) delete(ctx context.Context, s *poolState) error {
 		}
 	}
 	return release(ctx, r.Client, s.pool)
-}
-
-// getFresh asks the API server before it believes that an object is missing: it may have been made a moment ago.
-func getFresh(ctx context.Context, cache, live client.Reader, key client.ObjectKey, obj client.Object) error {
-	if err := cache.Get(ctx, key, obj); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return live.Get(ctx, key, obj)
 }

@@ -8,9 +8,7 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -112,17 +110,9 @@ func (r *Reconciler) keepPools(ctx context.Context, zone *v1alpha1.ProxmoxNetwor
 	}
 	var problem error
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		pool := &v1alpha1.AddressPool{ObjectMeta: metav1.ObjectMeta{Namespace: network.Namespace, Name: name}}
-		_, err := controllerutil.CreateOrUpdate(ctx, r.Client, pool, func() error {
-			if pool.ResourceVersion != "" && pool.Labels[networkLabel] != network.Name {
-				return condition.Blocked("NameTaken", "AddressPool %s exists and is not this network's; delete it, or rename the network", name).Polled()
-			}
-			metav1.SetMetaDataLabel(&pool.ObjectMeta, networkLabel, network.Name)
-			metav1.SetMetaDataLabel(&pool.ObjectMeta, zoneLabel, zone.Name)
-			pool.Spec = wanted[name]
-			return controllerutil.SetControllerReference(network, pool, r.Client.Scheme())
-		})
-		if client.IgnoreAlreadyExists(err) != nil {
+		key := client.ObjectKey{Namespace: network.Namespace, Name: name}
+		pool, err := tenant.KeepPool(ctx, r.Client, network, key, wanted[name], networkLabel, map[string]string{zoneLabel: zone.Name})
+		if err != nil {
 			return err
 		}
 		// An exhausted pool holds up only the machines that wait for it.

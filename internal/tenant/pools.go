@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -18,15 +16,6 @@ import (
 
 // tenantLabel marks a tenant's AddressPools. Unlike an owner reference, it survives a restore.
 const tenantLabel = "moorage.dev/tenant"
-
-// ensureNamespace creates the tenant's namespace. Moorage never deletes it, since it may hold the user's own objects.
-func (r *Reconciler) ensureNamespace(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Name}}
-	if err := r.Client.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return client.IgnoreAlreadyExists(r.Client.Create(ctx, namespace))
-}
 
 // ensurePools keeps the AddressPools of networks, and no other of the tenant's.
 func (r *Reconciler) ensurePools(ctx context.Context, t *v1alpha1.ProxmoxTenant, networks []v1alpha1.TenantNetwork) error {
@@ -53,16 +42,8 @@ func (r *Reconciler) ensurePools(ctx context.Context, t *v1alpha1.ProxmoxTenant,
 	}
 	var refused error
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		pool := &v1alpha1.AddressPool{ObjectMeta: metav1.ObjectMeta{Namespace: t.Name, Name: name}}
-		_, err := controllerutil.CreateOrUpdate(ctx, r.Client, pool, func() error {
-			if pool.ResourceVersion != "" && pool.Labels[tenantLabel] != t.Name {
-				return condition.Blocked("NameTaken", "AddressPool %s/%s exists and is not this tenant's; delete it, or rename the network", t.Name, pool.Name).Polled()
-			}
-			metav1.SetMetaDataLabel(&pool.ObjectMeta, tenantLabel, t.Name)
-			pool.Spec = wanted[name]
-			return controllerutil.SetControllerReference(t, pool, r.Client.Scheme())
-		})
-		if client.IgnoreAlreadyExists(err) != nil {
+		pool, err := KeepPool(ctx, r.Client, t, client.ObjectKey{Namespace: t.Name, Name: name}, wanted[name], tenantLabel, nil)
+		if err != nil {
 			return err
 		}
 		// An exhausted pool holds up only the machines that wait for it.
@@ -71,6 +52,23 @@ func (r *Reconciler) ensurePools(ctx context.Context, t *v1alpha1.ProxmoxTenant,
 		}
 	}
 	return refused
+}
+
+// KeepPool creates or updates an AddressPool, and takes over none whose label ownerLabel does not name the owner.
+func KeepPool(ctx context.Context, c client.Client, owner client.Object, key client.ObjectKey, spec v1alpha1.AddressPoolSpec,
+	ownerLabel string, otherLabels map[string]string,
+) (*v1alpha1.AddressPool, error) {
+	pool := &v1alpha1.AddressPool{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
+	_, err := controllerutil.CreateOrUpdate(ctx, c, pool, func() error {
+		if pool.ResourceVersion != "" && pool.Labels[ownerLabel] != owner.GetName() {
+			return condition.Blocked("NameTaken", "AddressPool %s exists and is not this network's; delete it, or rename the network", key).Polled()
+		}
+		metav1.SetMetaDataLabel(&pool.ObjectMeta, ownerLabel, owner.GetName())
+		maps.Copy(pool.Labels, otherLabels)
+		pool.Spec = spec
+		return controllerutil.SetControllerReference(owner, pool, c.Scheme())
+	})
+	return pool, client.IgnoreAlreadyExists(err)
 }
 
 // AddressPools returns the pools of a network, by name.

@@ -4,7 +4,6 @@ package nodetest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,6 +20,7 @@ import (
 
 	"moorage.dev/moorage/internal/csi"
 	"moorage.dev/moorage/internal/csinode"
+	"moorage.dev/moorage/internal/sim/sandbox"
 	"moorage.dev/moorage/internal/testkit"
 )
 
@@ -91,7 +91,7 @@ func (n *Node) Plug(file, wwn string) (string, error) {
 	if loop := n.loops[file]; loop != nil {
 		return loop.Name(), unix.IoctlSetInt(int(loop.Fd()), unix.LOOP_SET_CAPACITY, 0)
 	}
-	loop, err := openLoop(file)
+	loop, err := sandbox.OpenLoop(file)
 	if err != nil {
 		return "", err
 	}
@@ -116,34 +116,6 @@ func (n *Node) Unplug(file string) error {
 	}
 	delete(n.loops, file)
 	return errors.Join(os.RemoveAll(filepath.Join(n.sys, "block", filepath.Base(loop.Name()))), loop.Close())
-}
-
-// openLoop returns a device that frees itself once closed and unmounted, also when the test is killed.
-func openLoop(path string) (*os.File, error) {
-	file, fileErr := os.OpenFile(path, os.O_RDWR, 0)
-	defer func() { _ = file.Close() }()
-	control, controlErr := os.Open("/dev/loop-control")
-	defer func() { _ = control.Close() }()
-	if err := errors.Join(fileErr, controlErr); err != nil {
-		return nil, err
-	}
-	for {
-		number, err := unix.IoctlRetInt(int(control.Fd()), unix.LOOP_CTL_GET_FREE)
-		if err != nil {
-			return nil, err
-		}
-		loop, err := os.OpenFile(fmt.Sprintf("/dev/loop%d", number), os.O_RDWR, 0)
-		if err != nil {
-			return nil, err
-		}
-		err = unix.IoctlLoopConfigure(int(loop.Fd()), &unix.LoopConfig{Fd: uint32(file.Fd()), Info: unix.LoopInfo64{Flags: unix.LO_FLAGS_AUTOCLEAR}})
-		if err == nil {
-			return loop, nil
-		}
-		if _ = loop.Close(); !errors.Is(err, unix.EBUSY) { // Busy means that another test took it first.
-			return nil, err
-		}
-	}
 }
 
 // Mounts lists what is mounted under Dir, as the lines of /proc/self/mounts.

@@ -13,6 +13,15 @@ type Loop struct{ device *os.File }
 
 // NewLoop takes a free loop device.
 func NewLoop(path string) (*Loop, error) {
+	device, err := OpenLoop(path)
+	if err != nil {
+		return nil, err
+	}
+	return &Loop{device: device}, nil
+}
+
+// OpenLoop returns a device that frees itself once it is closed and unmounted, also when the process is killed.
+func OpenLoop(path string) (*os.File, error) {
 	file, fileErr := os.OpenFile(path, os.O_RDWR, 0)
 	defer func() { _ = file.Close() }()
 	control, controlErr := os.Open("/dev/loop-control")
@@ -31,7 +40,7 @@ func NewLoop(path string) (*Loop, error) {
 		}
 		err = unix.IoctlLoopConfigure(int(device.Fd()), &unix.LoopConfig{Fd: uint32(file.Fd()), Info: unix.LoopInfo64{Flags: unix.LO_FLAGS_AUTOCLEAR}})
 		if err == nil {
-			return &Loop{device: device}, nil
+			return device, nil
 		}
 		if _ = device.Close(); !errors.Is(err, unix.EBUSY) { // Busy means that another process took it first.
 			return nil, fmt.Errorf("setting up %s: %w", device.Name(), err)
