@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -13,12 +12,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"moorage.dev/moorage/internal/testkit"
 )
 
 var update = flag.Bool("update", false, "rewrite docs/terraform")
-
-// promise is the start of a row: an attribute's name and type.
-var promise = regexp.MustCompile("(?m)^\\| `[^|]+\\|[^|]+\\|")
 
 func walk(all []*tfprotov6.SchemaAttribute, prefix string, visit func(string, *tfprotov6.SchemaAttribute)) {
 	for _, a := range all {
@@ -78,17 +76,6 @@ func introduction(k *kind) string {
 		k.name, quoted(k.address()), k.idForm(), quoted(append(k.address(), k.spec.fields...)))
 }
 
-// broken lists the attributes that were published and are now gone, or of another type.
-func broken(published, current string) []string {
-	var gone []string
-	for _, row := range promise.FindAllString(published, -1) {
-		if !strings.Contains(current, "\n"+row) {
-			gone = append(gone, row)
-		}
-	}
-	return gone
-}
-
 func TestDocs(t *testing.T) {
 	schemas := served(t)
 	pages := map[string]string{"provider": page("The provider's settings", "[The guide](../terraform.md#connecting) says which of them wins.", schemas.Provider)}
@@ -99,7 +86,7 @@ func TestDocs(t *testing.T) {
 	for name, text := range pages {
 		file := filepath.Join(dir, name+".md")
 		published, _ := os.ReadFile(file) // A new kind has none.
-		if !assert.Empty(t, broken(string(published), text), "%s: configurations rely on these attributes; if one was never released, delete its row", file) {
+		if !assert.Empty(t, testkit.Withdrawn(string(published), text), "%s: configurations rely on these attributes; if one was never released, delete its row", file) {
 			continue
 		}
 		if *update {
@@ -115,7 +102,7 @@ func TestDocs(t *testing.T) {
 
 func TestARenameOrANewTypeBreaksThePromise(t *testing.T) {
 	published := page("vpc", "", served(t).ResourceSchemas["moorage_vpc"])
-	assert.Empty(t, broken(published, published+"| `new` | bool | optional | |\n"))
-	assert.Equal(t, []string{"| `subnets.cidr` | string |"}, broken(published, strings.Replace(published, "subnets.cidr", "subnets.prefix", 1)))
-	assert.Equal(t, []string{"| `ready` | bool |"}, broken(published, strings.Replace(published, "`ready` | bool", "`ready` | string", 1)))
+	assert.Empty(t, testkit.Withdrawn(published, published+"| `new` | bool | optional | |\n"))
+	assert.Equal(t, []string{"| `subnets.cidr` | string |"}, testkit.Withdrawn(published, strings.Replace(published, "subnets.cidr", "subnets.prefix", 1)))
+	assert.Equal(t, []string{"| `ready` | bool |"}, testkit.Withdrawn(published, strings.Replace(published, "`ready` | bool", "`ready` | string", 1)))
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,12 +12,10 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"moorage.dev/moorage/internal/manifests"
+	"moorage.dev/moorage/internal/testkit"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps
-
-// promised is the start of a row: a field's path and type.
-var promised = regexp.MustCompile("(?m)^\\| `[^|]+\\|[^|]+\\|")
 
 func TestGeneratedKinds(t *testing.T) {
 	index := "# API reference\n\nThe kinds of `apps.cozystack.io` can also be [served as `apps.moorage.dev`](../kubernetes.md). " +
@@ -35,24 +32,20 @@ func TestGeneratedKinds(t *testing.T) {
 			text += rows("status", status, false)
 		}
 		published, _ := os.ReadFile(root + "/docs/reference/" + name) // A new kind has none.
-		if assert.Empty(t, withdrawn(string(published), text), "manifests of %s rely on these fields; if one was never released, delete its row", kind) {
+		if assert.Empty(t, testkit.Withdrawn(string(published), text), "manifests of %s rely on these fields; if one was never released, delete its row", kind) {
 			keepGenerated(t, name, text)
 		}
 	}
 	keepGenerated(t, "README.md", index)
 }
 
-func withdrawn(published, current string) []string {
-	return slices.DeleteFunc(promised.FindAllString(published, -1), func(row string) bool { return strings.Contains(current, "\n"+row) })
-}
-
 func TestARenamedOrRetypedFieldIsNoticed(t *testing.T) {
 	page := func(name, kind string) string {
 		return "\n" + rows("spec", schema{Type: "object", Properties: map[string]schema{name: {Type: kind}}}, true)
 	}
-	assert.Empty(t, withdrawn(page("size", "string"), page("size", "string")+page("new", "string")))
-	assert.Len(t, withdrawn(page("size", "string"), page("disk", "string")), 1)
-	assert.Len(t, withdrawn(page("size", "string"), page("size", "integer")), 1)
+	assert.Empty(t, testkit.Withdrawn(page("size", "string"), page("size", "string")+page("new", "string")))
+	assert.Len(t, testkit.Withdrawn(page("size", "string"), page("disk", "string")), 1)
+	assert.Len(t, testkit.Withdrawn(page("size", "string"), page("size", "integer")), 1)
 }
 
 func rows(path string, field schema, required bool) string {

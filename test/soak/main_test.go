@@ -16,14 +16,10 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"moorage.dev/moorage/internal/cluster"
-	"moorage.dev/moorage/internal/image"
-	"moorage.dev/moorage/internal/ipam"
-	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/site"
-	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/volume"
+	"moorage.dev/moorage/test/lab"
 )
 
 const (
@@ -46,12 +42,7 @@ func startMoorage(t *testing.T) (m moorage) {
 		c, live := mgr.GetClient(), mgr.GetAPIReader()
 		m = moorage{cache: c, sites: site.NewRegistry(c)}
 		return errors.Join(
-			(&site.Reconciler{Client: c, Sites: m.sites}).SetupWithManager(mgr),
-			(&tenant.Reconciler{Client: c, APIReader: live, Sites: m.sites}).SetupWithManager(mgr),
-			(&image.Reconciler{Client: c, APIReader: live, Sites: m.sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
-			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
-			(&cluster.Reconciler{Client: c, APIReader: live, Sites: m.sites}).SetupWithManager(mgr),
-			(&machine.Reconciler{Client: c, APIReader: live, Sites: m.sites}).SetupWithManager(mgr),
+			lab.MachineControllers(t, mgr, m.sites),
 			(&volume.Reconciler{Client: c, APIReader: live, Sites: m.sites}).SetupWithManager(mgr),
 		)
 	})
