@@ -1,5 +1,6 @@
 # PostgreSQL in a VM of its own, on the tenant's first network. It needs a ProxmoxImage with the tag debian, such as
-# Debian's generic cloud image, and a way to Debian's packages. Add your key, log in, and run `sudo -u postgres createuser -P`.
+# Debian's generic cloud image, and a way to Debian's packages. Add your key before you apply it. Then log in, and run
+# `sudo -u postgres createuser -P NAME`.
 apiVersion: moorage.dev/v1alpha1
 kind: ProxmoxInstance
 metadata:
@@ -22,7 +23,13 @@ spec:
     packages: [postgresql]
     runcmd:
       - |
+        # On kept disks, the files have the number that the user postgres had in the earlier instance.
+        chown -R postgres: /etc/postgresql /var/lib/postgresql
+        version=$(ls /usr/lib/postgresql)
+        rules=/etc/postgresql/$version/main/pg_hba.conf
         rule='host all all samenet scram-sha-256'
-        for file in /etc/postgresql/*/main/pg_hba.conf; do grep -qxF "$rule" "$file" || echo "$rule" >>"$file"; done
-        pg_conftool set listen_addresses '*'
-        systemctl restart postgresql
+        grep -qxF "$rule" "$rules" || echo "$rule" >>"$rules"
+        pg_conftool "$version" main set listen_addresses '*'
+        # At boot, Debian looks for databases to start before the disk with the settings is mounted.
+        systemctl enable "postgresql@$version-main"
+        systemctl restart "postgresql@$version-main"
