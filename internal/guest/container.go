@@ -103,7 +103,12 @@ func (g *Guest) containerChanges(h Hardware, setup Setup, config proxmox.Config)
 			volume = newDisk(disk, g.Storage)
 		}
 		// Unlike a VM's disk, a mount point is left out of backups unless it says otherwise.
-		devices[mountSlot(i)] = proxmox.Properties{"": volume, "mp": setup.MountPaths[disk.Name], "backup": "1"}
+		mount := proxmox.Properties{"": volume, "mp": setup.MountPaths[disk.Name], "backup": "1"}
+		// The quota goes by this, and Proxmox only tries to find it out again.
+		if size := proxmox.ParseProperties(config[mountSlot(i)])["size"]; size != "" {
+			mount["size"] = size
+		}
+		devices[mountSlot(i)] = mount
 	}
 	wanted, err := build(devices)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -140,7 +141,8 @@ func (p *pass) render(index int32) *v1alpha1.ProxmoxMachine {
 	m.Spec.Standalone = &v1alpha1.Standalone{Group: "instance/" + p.instance.Name, Replica: replica}
 	m.Spec.Image = v1alpha1.ImageSelector{Name: asked.Image.Name, Tags: asked.Image.Tags, VMID: asked.Image.VMID}
 	m.Spec.Storage = asked.Storage
-	for _, disk := range asked.Disks {
+	// Disks are mounted in order. One that came before the path above it would be hidden, and its data would go to the other.
+	for _, disk := range slices.SortedFunc(slices.Values(asked.Disks), func(a, b v1alpha1.InstanceDisk) int { return strings.Compare(a.MountPath, b.MountPath) }) {
 		m.Spec.Disks = append(m.Spec.Disks, v1alpha1.Disk{Name: disk.Name, Storage: disk.Storage})
 		replica.Disks = append(replica.Disks, v1alpha1.ReplicaDisk{Name: disk.Name, MountPath: disk.MountPath, Keep: disk.Keep})
 	}
@@ -154,13 +156,13 @@ func (p *pass) render(index int32) *v1alpha1.ProxmoxMachine {
 	return m
 }
 
-// retire ends a machine. A disk that the instance does not name stays as it was asked for when it last did.
+// retire ends a machine. A disk that the instance does not name, or could not take over, stays as it was last asked for.
 func (p *pass) retire(ctx context.Context, m *v1alpha1.ProxmoxMachine) error {
 	return client.IgnoreNotFound(condition.Save(ctx, p.Client, m, func() {
 		replica, retired := m.Spec.Replica(), m.Retired()
 		for i, disk := range replica.Disks {
 			// What a retired machine has stopped keeping may be gone.
-			if asked := p.disk(disk.Name); asked != nil {
+			if asked := p.disk(disk.Name); asked != nil && replica.Runtime == p.instance.Spec.Runtime {
 				replica.Disks[i].Keep = asked.Keep && (disk.Keep || !retired)
 			}
 		}

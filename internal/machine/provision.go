@@ -159,6 +159,9 @@ func (p *pass) ensureClone(ctx context.Context, o order) error {
 		if state, err = g.Observe(ctx); err != nil {
 			return err
 		}
+		if state == guest.Ours && p.machine.Spec.Replica() != nil {
+			return p.readmitReplica(ctx, g, o.kin)
+		}
 		if state == guest.Ours {
 			return p.readmit(ctx)
 		}

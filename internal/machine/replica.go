@@ -181,8 +181,7 @@ func seedReplica(seed *nocloud.Seed, replica *v1alpha1.Replica) {
 	if replica.UserData == "" {
 		seed.UserData = []byte("#cloud-config\n{}\n")
 	}
-	// A path comes before those below it.
-	for _, disk := range slices.SortedFunc(slices.Values(replica.Disks), func(a, b v1alpha1.ReplicaDisk) int { return strings.Compare(a.MountPath, b.MountPath) }) {
+	for _, disk := range replica.Disks {
 		seed.Mounts = append(seed.Mounts, nocloud.Mount{Serial: disk.Name, Path: disk.MountPath})
 	}
 }

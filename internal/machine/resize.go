@@ -75,6 +75,33 @@ func (p *pass) resize(ctx context.Context) error {
 	return p.reserve(ctx, func() { spec.Placement.Reserved = needs })
 }
 
+// readmitReplica holds to the quota and to its host a replica that was resized before its first start. A disk that it has,
+// or is to take over, counts as it is, or lowering that one's size would pay for raising another's.
+func (p *pass) readmitReplica(ctx context.Context, g *guest.Guest, kin relatives) error {
+	config, saved := p.withInheritance(kin), p.machine.Spec.Placement
+	size, err := g.Measure(ctx, config.Disks)
+	if err != nil {
+		return err
+	}
+	grown := grownTo(size, config)
+	for i, disk := range config.Disks {
+		if has, found := grown.Disks[disk.Name]; found {
+			config.Disks[i].Storage, config.Disks[i].Size = has.Storage, *resource.NewQuantity(has.Bytes, resource.BinarySI)
+		}
+	}
+	had, needs := reservedBy(config, saved), needsOf(config, saved.Storage, size.Root.Bytes)
+	more := growth(had, needs)
+	if more == nil {
+		return nil
+	}
+	inventory, err := p.grant.Site.Inventory(ctx)
+	if err != nil {
+		return err
+	}
+	needs.ImageMiB = had.ImageMiB
+	return p.admitGrowth(ctx, inventory, g.Host, had, more, needs)
+}
+
 // grownTo returns the size that a guest ends with. No disk shrinks.
 func grownTo(size guest.Size, config *v1alpha1.MachineConfig) guest.Size {
 	atLeast := func(disk guest.DiskState, wanted *resource.Quantity) guest.DiskState {
@@ -116,7 +143,7 @@ func growth(has, needs *v1alpha1.Reserved) *v1alpha1.Reserved {
 
 // admitGrowth reserves all, if the quota has it and the guest's host has room for more beside what the guest has.
 func (p *pass) admitGrowth(ctx context.Context, inventory *site.Inventory, host string, has, more, all *v1alpha1.Reserved) error {
-	noRoom := func(format string, args ...any) error { return condition.Blocked("NoRoom", format, args...) }
+	noRoom := func(format string, args ...any) error { return condition.Blocked("NoRoom", format, args...).Polled() }
 	// Proxmox would take these, and then not start the VM again.
 	if there := inventory.Hosts[host]; int(all.Cores) > there.CPUs || int64(all.MemoryMiB)*mebibyte > there.MemoryBytes {
 		return noRoom("host %s has %d CPUs and %d MiB of memory in all; ask for less", host, there.CPUs, there.MemoryBytes/mebibyte)

@@ -222,20 +222,23 @@ func instanceLife(s *scene, runtime v1alpha1.Runtime) {
 	assert.True(s.T, apierrors.IsNotFound(s.Read(service)))
 
 	other := s.Instance("db", map[bool]v1alpha1.Runtime{false: asContainer, true: asVM}[guest.Container])
+	other.Spec.Disks[1].Keep = false // It has no say about a disk that it cannot take.
 	s.Create(other)
 	s.Shows(other, "WrongRuntime", "data", "runtime "+string(runtime))
 	s.end(other)
 
-	// It asks for less than the disk has, and for another storage.
+	// It asks for less than the disk has and for another storage, and lists first a disk that belongs inside it.
 	later := s.Instance("db", runtime)
-	slices.Reverse(later.Spec.Disks)
-	later.Spec.Disks[0].Storage = shared
+	later.Spec.Disks[0].MountPath, later.Spec.Disks[1].Storage = "/srv/Data/tmp", shared
 	heir := s.start(later)
+	if heir.Container {
+		s.contains(heir.Config["mp1"], "mp=/srv/Data/tmp")
+	}
 	s.HasData(heir, "rows")
 	assert.NotContains(s.T, s.Sim.Snapshot().Guests, guest.VMID, "the holder has nothing left to hold")
 	assert.Equal(s.T, machine.Usage{Guests: 1, Cores: 2, MemoryBytes: 512 << 20, DiskBytes: 8 << 30}, s.usage())
 
-	s.edit(later, func() { later.Spec.Disks[0].Keep = false })
+	s.edit(later, func() { later.Spec.Disks[1].Keep = false })
 	s.end(later)
 	assert.Empty(s.T, s.tenantDisks())
 	assert.Zero(s.T, s.usage())
@@ -379,8 +382,17 @@ func instanceQuotas(s *scene) {
 	t := s.upForInstances(func(t *v1alpha1.ProxmoxTenantSpec) {
 		t.Quota = v1alpha1.TenantQuota{Guests: new(int32(1)), Disk: new(resource.MustParse("6Gi"))}
 	})
+	// Before the first start too, a disk that is made already does not pay for another's growth.
 	db := s.Instance("db", asContainer)
-	guest := s.start(db)
+	mend := s.Sim.Inject(sim.Fault{Path: "/lxc/.*/status/start$", TaskError: "startup for container failed"})
+	s.Sim.ResetCalls()
+	s.Create(db)
+	s.awaitCalls("/status/start", 1)
+	s.edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.RootDiskGiB = 1, 4 })
+	s.Shows(db, "QuotaExceeded", "8Gi asked for")
+	mend()
+	s.edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.RootDiskGiB = 3, 2 })
+	guest := s.replicas(db)[0]
 	s.WriteData(guest, "rows")
 	s.edit(db, func() { db.Spec.Disks[1].SizeGiB = 4 })
 	s.Shows(db, "QuotaExceeded", "db-0: it runs, but was not resized", "disk")
@@ -400,6 +412,12 @@ func instanceQuotas(s *scene) {
 	s.Shows(db, "QuotaExceeded")
 	s.edit(t, func() { t.Spec.Quota.Disk = nil })
 	assert.Equal(s.T, "4G", lab.DataDisk(s.replicas(db)[0])["size"])
+
+	// At another path, it still counts with its own size.
+	s.end(db)
+	db = s.Instance("db", asContainer)
+	db.Spec.Disks[1].MountPath = "/moved"
+	s.contains(s.start(db).Config["mp0"], "mp=/moved", "size=4G")
 }
 
 func instanceNetworks(s *scene) {
