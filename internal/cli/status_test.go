@@ -73,7 +73,7 @@ func TestStatusCostsOneCallForEachKind(t *testing.T) {
 	require.NoError(t, err)
 
 	assert.Len(t, status.Build(snapshot).Clusters, 15)
-	assert.EqualValues(t, 13, calls.Load())
+	assert.EqualValues(t, 14, calls.Load())
 }
 
 func TestKubeconfig(t *testing.T) {
