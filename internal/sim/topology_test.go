@@ -37,7 +37,7 @@ func TestBadTopologies(t *testing.T) {
 		{"hosts: [{name: pve}]", `host "pve": cpus must be at least 1`},
 		{withBridge("{name: vmbr0, address: 192.0.2.11}"), `bridge "vmbr0": address "192.0.2.11" must be IPv4 with a prefix length`},
 		{withBridge("{name: vmbr0, address: 192.0.2.11/24, gateway: 198.51.100.1}"), "in the network of the bridge's address"},
-		{oneHost + "storages: [{name: pool, type: cifs}]", `type "cifs" is not simulated; use one of [dir drbd lvm lvmthin nfs rbd zfspool]`},
+		{oneHost + "storages: [{name: pool, type: cifs}]", `type "cifs" is not simulated; use one of [dir drbd lvm lvmthin nfs pbs rbd zfspool]`},
 		{oneHost + "storages: [{name: thin, type: lvmthin, content: [iso]}]", `cannot hold "iso"`},
 		{oneHost + "storages: [{name: thin, type: lvmthin, shared: true}]", "cannot be shared"},
 		{oneHost + "storages: [{name: thin, type: lvmthin, path: /srv}]", "does not apply to type lvmthin"},

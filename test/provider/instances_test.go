@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -13,9 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	discoveryv1 "k8s.io/api/discovery/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -23,17 +20,13 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/apps"
-	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/image"
 	"moorage.dev/moorage/internal/instance"
-	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/network"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/site"
-	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/lab"
 )
@@ -45,11 +38,7 @@ func TestInstances(t *testing.T) {
 		c, live := mgr.GetClient(), mgr.GetAPIReader()
 		sites := site.NewRegistry(c)
 		return errors.Join(
-			(&site.Reconciler{Client: c, Sites: sites}).SetupWithManager(mgr),
-			(&tenant.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: t.TempDir()}).SetupWithManager(mgr),
-			(&ipam.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
-			(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+			lab.MachineControllers(t, mgr, sites),
 			(&network.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 			(&apps.VPCReconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
 			(&instance.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
@@ -77,99 +66,6 @@ func TestInstances(t *testing.T) {
 		})
 	}
 	group.Wait()
-}
-
-func (s *scene) upForInstances(edits ...func(*v1alpha1.ProxmoxTenantSpec)) *v1alpha1.ProxmoxTenant {
-	t := s.Tenant(local, shared)
-	t.Spec.ArchiveStorages, t.Spec.Networks[0].DNSServers = []string{"local"}, []string{"198.51.100.2", "198.51.100.3"}
-	for _, edit := range edits {
-		edit(&t.Spec)
-	}
-	s.upWithout(s.Site(), t, s.Image(local))
-	return t
-}
-
-// upWithout is upWith, without a cluster.
-func (s *scene) upWithout(objects ...condition.Object) {
-	for _, object := range objects {
-		s.Create(object)
-	}
-	s.AwaitReady(objects...)
-}
-
-// replicas waits for an instance, and returns its guests.
-func (s *scene) replicas(i *v1alpha1.ProxmoxInstance) (guests []sim.Guest) {
-	s.T.Helper()
-	testkit.Eventually(s.T, func() error { return s.Runs(i) })
-	for _, replica := range i.Status.Guests {
-		guest := s.Sim.Snapshot().Guests[int(replica.VMID)]
-		require.True(s.T, guest.Running)
-		require.Empty(s.T, guest.Pending)
-		require.Equal(s.T, replica.Host, guest.Host)
-		guests = append(guests, guest)
-	}
-	return guests
-}
-
-func (s *scene) start(i *v1alpha1.ProxmoxInstance) sim.Guest {
-	s.T.Helper()
-	s.Create(i)
-	return s.replicas(i)[0]
-}
-
-func (s *scene) end(i *v1alpha1.ProxmoxInstance) {
-	s.T.Helper()
-	s.Delete(i)
-	testkit.Eventually(s.T, func() error { return s.Ended(i) })
-}
-
-// tenantDisks returns the sizes, in MiB, of the disks in the tenant's range.
-func (s *scene) tenantDisks() (sizes []int64) {
-	for _, volume := range s.Sim.Snapshot().Volumes {
-		if volume.Owner >= lab.FirstVMID && volume.Owner <= lab.LastVMID {
-			sizes = append(sizes, volume.Size>>20)
-		}
-	}
-	return sizes
-}
-
-func (s *scene) usage() machine.Usage {
-	usage, err := machine.UsageOf(s.T.Context(), s.Env.Client, s.Name)
-	require.NoError(s.T, err)
-	return usage
-}
-
-func (s *scene) machineNamed(name string) *v1alpha1.ProxmoxMachine {
-	m := &v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: name}}
-	require.NoError(s.T, s.Read(m))
-	return m
-}
-
-// published returns what the Service of the instance db resolves to.
-func (s *scene) published() map[string]string {
-	slice, addresses := &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "instance-db"}}, map[string]string{}
-	require.NoError(s.T, s.Read(slice))
-	require.Equal(s.T, "instance-db", slice.Labels[discoveryv1.LabelServiceName])
-	for _, endpoint := range slice.Endpoints {
-		if *endpoint.Conditions.Ready {
-			addresses[*endpoint.Hostname] = strings.Join(endpoint.Addresses, ",")
-		}
-	}
-	return addresses
-}
-
-func (s *scene) tearDownInstances() {
-	s.deleteAll(&v1alpha1.ProxmoxInstanceList{}, client.InNamespace(s.Name))
-	var holders v1alpha1.ProxmoxMachineList
-	require.NoError(s.T, s.Env.Client.List(s.T.Context(), &holders, client.InNamespace(s.Name)))
-	for i := range holders.Items {
-		s.edit(&holders.Items[i], func() {
-			for j := range holders.Items[i].Spec.Replica().Disks {
-				holders.Items[i].Spec.Replica().Disks[j].Keep = false
-			}
-		})
-	}
-	s.awaitNone(&holders, client.InNamespace(s.Name))
 }
 
 func instanceLife(s *scene, runtime v1alpha1.Runtime) {
@@ -277,147 +173,6 @@ func instanceReplicas(s *scene) {
 	assert.Len(s.T, s.published(), 2)
 	s.edit(db, func() { db.Spec.Replicas = 3 })
 	s.HasData(s.replicas(db)[2], "third")
-}
-
-func (s *scene) containerTemplate(vmid int, pool string, params ...string) {
-	s.Foreign(func() {
-		s.Admin("POST", "/nodes/pve2/lxc", append([]string{"vmid", strconv.Itoa(vmid), "pool", pool, "ostemplate", lab.Archive, "rootfs", local + ":1"}, params...)...)
-		s.Admin("POST", fmt.Sprintf("/nodes/pve2/lxc/%d/template", vmid))
-		s.Sim.WaitIdle()
-	})
-}
-
-func containerSources(s *scene) {
-	s.Foreign(func() { s.Admin("POST", "/pools", "poolid", "production") })
-	s.containerTemplate(500, lab.TemplatePool, "protection", "1")
-	s.containerTemplate(501, lab.TemplatePool, "unprivileged", "0")
-	s.containerTemplate(502, "production")
-	s.upForInstances()
-	cloneOf := func(vmid int32) *v1alpha1.ProxmoxInstance {
-		i := s.Instance(fmt.Sprint("of-", vmid), asContainer)
-		i.Spec.Image, i.Spec.SSHKeys = v1alpha1.InstanceImage{VMID: vmid}, nil
-		s.Create(i)
-		return i
-	}
-	missing, cloned, privileged, foreign := cloneOf(777), cloneOf(500), cloneOf(501), cloneOf(502)
-	misspelt := s.Instance("misspelt", asContainer)
-	misspelt.Spec.Image.Archive = "local:vztmpl/debain-13.tar.zst"
-	s.Create(misspelt)
-	s.Shows(missing, "ImageNotFound", "no container template 777")
-	s.Shows(foreign, "ImageNotFound", "no container template 502")
-	s.Shows(privileged, "TemplateUnusable", "501 is privileged")
-	s.Shows(misspelt, "ImageNotFound", misspelt.Spec.Image.Archive)
-
-	unpacked := s.start(s.Instance("db", asContainer))
-	assert.True(s.T, unpacked.VMID >= lab.FirstVMID && unpacked.VMID <= lab.LastVMID)
-	clone := s.replicas(cloned)[0]
-	assert.Equal(s.T, "pve2", clone.Host)
-	s.contains(clone.Config["rootfs"], "size=2G")
-	assert.Equal(s.T, "3G", lab.DataDisk(clone)["size"])
-}
-
-func instanceGrant(s *scene) {
-	s.Foreign(func() {
-		s.Admin("POST", "/storage", "storage", "thick", "type", "lvm", "vgname", "thick", "content", "images,rootdir")
-	})
-	s.upForInstances(func(t *v1alpha1.ProxmoxTenantSpec) {
-		t.ArchiveStorages, t.Images, t.Storages = nil, []string{"another"}, []string{local}
-	})
-	s.Sim.ResetCalls()
-	refuse := func(name string, runtime v1alpha1.Runtime, words string, change func(*v1alpha1.ProxmoxInstanceSpec)) *v1alpha1.ProxmoxInstance {
-		i := s.Instance(name, runtime)
-		change(&i.Spec)
-		s.Create(i)
-		s.Shows(i, "NotGranted", words)
-		return i
-	}
-	asIs := func(*v1alpha1.ProxmoxInstanceSpec) {}
-	db := refuse("db", asContainer, "archive storage local", asIs)
-	refuse("image", asVM, "image "+s.Name, asIs)
-	refuse("template", asContainer, "no container", func(i *v1alpha1.ProxmoxInstanceSpec) { i.Image, i.SSHKeys = v1alpha1.InstanceImage{VMID: 500}, nil })
-	refuse("root", asVM, "storage shared", func(i *v1alpha1.ProxmoxInstanceSpec) { i.Storage = shared })
-	refuse("disk", asVM, "storage shared", func(i *v1alpha1.ProxmoxInstanceSpec) { i.Disks[1].Storage = shared })
-	refuse("network", asVM, "network other.a", func(i *v1alpha1.ProxmoxInstanceSpec) {
-		i.Networks = []v1alpha1.InstanceNetwork{{VPC: "other", Subnet: "a"}}
-	})
-	assert.Empty(s.T, slices.DeleteFunc(s.Writes(), func(write string) bool { return !strings.Contains(write, "/nodes/") }))
-
-	for message, change := range map[string]func(*v1alpha1.ProxmoxInstanceSpec){
-		"runtime cannot change":            func(i *v1alpha1.ProxmoxInstanceSpec) { i.Runtime, i.Image = asVM, v1alpha1.InstanceImage{Name: "a"} },
-		"image cannot change":              func(i *v1alpha1.ProxmoxInstanceSpec) { i.Image.Archive = "local:vztmpl/b.tar" },
-		"networks cannot change":           func(i *v1alpha1.ProxmoxInstanceSpec) { i.Networks = []v1alpha1.InstanceNetwork{{Name: "b"}} },
-		"sshKeys cannot change":            func(i *v1alpha1.ProxmoxInstanceSpec) { i.SSHKeys = nil },
-		"storage cannot change":            func(i *v1alpha1.ProxmoxInstanceSpec) { i.Storage = local },
-		"disks cannot be added or removed": func(i *v1alpha1.ProxmoxInstanceSpec) { i.Disks[1].Name = "renamed" },
-		"a disk stays at its mountPath":    func(i *v1alpha1.ProxmoxInstanceSpec) { i.Disks[1].MountPath = "/b" },
-		"a disk stays on its storage":      func(i *v1alpha1.ProxmoxInstanceSpec) { i.Disks[1].Storage = local },
-	} {
-		changed := db.DeepCopy()
-		change(&changed.Spec)
-		assert.ErrorContains(s.T, s.Env.Client.Patch(s.T.Context(), changed, client.MergeFrom(db)), message)
-	}
-
-	theirs := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "instance-taken"}, Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "example.com"}}
-	taken := s.Instance("taken", asVM)
-	s.Create(theirs, taken)
-	s.Shows(taken, "NameTaken", theirs.Name)
-	s.end(taken)
-	was := theirs.ResourceVersion
-	require.NoError(s.T, s.Read(theirs))
-	assert.Equal(s.T, was, theirs.ResourceVersion)
-
-	t := s.Tenant()
-	s.edit(t, func() { t.Spec.ArchiveStorages, t.Spec.Storages = []string{"local"}, []string{local, "thick"} })
-	s.replicas(db)
-	unwiped := s.Instance("unwiped", asContainer)
-	unwiped.Spec.Disks[1].Storage = "thick"
-	s.Create(unwiped)
-	s.Shows(unwiped, "NotWiped", "thick")
-}
-
-func instanceQuotas(s *scene) {
-	for i, host := range []string{"pve1", "pve2", "pve3"} {
-		s.Foreign(func() { s.RunVM(host, 600+i, "memory", "65536") })
-	}
-	t := s.upForInstances(func(t *v1alpha1.ProxmoxTenantSpec) {
-		t.Quota = v1alpha1.TenantQuota{Guests: new(int32(1)), Disk: new(resource.MustParse("6Gi"))}
-	})
-	// Before the first start too, a disk that is made already does not pay for another's growth.
-	db := s.Instance("db", asContainer)
-	mend := s.Sim.Inject(sim.Fault{Path: "/lxc/.*/status/start$", TaskError: "startup for container failed"})
-	s.Sim.ResetCalls()
-	s.Create(db)
-	s.awaitCalls("/status/start", 1)
-	s.edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.RootDiskGiB = 1, 4 })
-	s.Shows(db, "QuotaExceeded", "8Gi asked for")
-	mend()
-	s.edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.RootDiskGiB = 3, 2 })
-	guest := s.replicas(db)[0]
-	s.WriteData(guest, "rows")
-	s.edit(db, func() { db.Spec.Disks[1].SizeGiB = 4 })
-	s.Shows(db, "QuotaExceeded", "db-0: it runs, but was not resized", "disk")
-	s.edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.Cores = 3, 33 })
-	s.Shows(db, "NoRoom", "32 CPUs")
-	s.edit(db, func() { db.Spec.Cores, db.Spec.MemoryMiB = 2, 100<<10 })
-	s.Shows(db, "NoRoom", "cannot grow", "memory")
-	assert.Equal(s.T, guest.Config, s.Sim.Snapshot().Guests[guest.VMID].Config)
-	assert.Len(s.T, s.published(), 1)
-
-	// The kept disk does not count twice while it changes hands, nor its holder as a guest.
-	s.end(db)
-	db = s.Instance("db", asContainer)
-	s.HasData(s.start(db), "rows")
-
-	s.edit(db, func() { db.Spec.Disks[1].SizeGiB = 4 })
-	s.Shows(db, "QuotaExceeded")
-	s.edit(t, func() { t.Spec.Quota.Disk = nil })
-	assert.Equal(s.T, "4G", lab.DataDisk(s.replicas(db)[0])["size"])
-
-	// At another path, it still counts with its own size.
-	s.end(db)
-	db = s.Instance("db", asContainer)
-	db.Spec.Disks[1].MountPath = "/moved"
-	s.contains(s.start(db).Config["mp0"], "mp=/moved", "size=4G")
 }
 
 func instanceNetworks(s *scene) {
