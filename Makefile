@@ -18,9 +18,10 @@ install-provider: ## Install the Terraform provider where Terraform and OpenTofu
 demo: build ## Make a cluster on a simulated Proxmox
 	bin/moorage demo $(DEMO_FLAGS)
 
-# Some tests build and run the binary, which Go's test cache does not follow. Many wait, so three packages run at once.
+# Some tests build and run the binary, which Go's test cache does not follow. Many wait, so three packages run at
+# once, and the longest start first.
 test: tools ## Run the tests
-	go test -count=1 -p 3 -timeout 30m ./...
+	go test -count=1 -p 3 -timeout 30m ./test/... ./...
 
 e2e: tools modules ## Run real kubelets as the simulator's guests; needs root
 	MOORAGE_E2E=namespaces go test -count=1 -timeout 25m -v ./test/e2e

@@ -28,9 +28,9 @@ const commandTimeout = 6 * time.Minute
 
 var binDir string
 
-// install is a plain `go install`, so every test also shows that such a binary is complete.
+// install is a plain `go install`, so every test also shows that such a binary is complete. Symbols only slow the link.
 var install = sync.OnceValue(func() error {
-	cmd := exec.CommandContext(context.Background(), "go", "install", "moorage.dev/moorage/cmd/moorage")
+	cmd := exec.CommandContext(context.Background(), "go", "install", "-ldflags=-s", "moorage.dev/moorage/cmd/moorage")
 	cmd.Env = append(os.Environ(), "GOBIN="+binDir)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go install: %w\n%s", err, output)
