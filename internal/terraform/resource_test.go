@@ -55,7 +55,7 @@ func TestTheAttributesThatReplaceAreTheDocumentedOnes(t *testing.T) {
 			}
 		}
 	}
-	assert.ElementsMatch(t, strings.Fields("kubernetes_nodes.cluster tenant.site image.site network_zone.site network_zone.bridge"), replacing)
+	assert.ElementsMatch(t, strings.Fields("kubernetes_nodes.cluster tenant.site image.site network_zone.site network_zone.bridge instance.image instance.runtime"), replacing)
 }
 
 // withoutSecrets serves the cluster acme/shop, and answers a read of its kubeconfig with a code.
