@@ -6,7 +6,7 @@ import (
 	"moorage.dev/moorage/internal/kubeproc"
 )
 
-// OwnerFile, in a control plane's directory, belongs with a snapshot of its data.
+// OwnerFile is in a control plane's directory, and belongs with a snapshot of its data.
 const OwnerFile = ownerFile
 
 // takeRestoredData stops a control plane for which a restore has staged data, and puts that in place.

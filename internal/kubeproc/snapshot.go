@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	// VersionFile, in a control plane's directory, belongs with a snapshot of its data.
+	// VersionFile is in a control plane's directory, and belongs with a snapshot of its data.
 	VersionFile = versionFile
 
 	etcdDatabase = etcdData + "/member/snap/db"

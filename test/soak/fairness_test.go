@@ -61,7 +61,7 @@ func testMachineFlood(f *flood) {
 		if err := f.Read(machine); err != nil || isCreating(machine) {
 			return err
 		}
-		return fmt.Errorf("not at its clone: %v", condition.Of(machine))
+		return fmt.Errorf("not at its clone: %s", fmt.Sprint(condition.Of(machine)))
 	})
 	f.requireSoon("the other tenant's clone", func() bool { return f.vmOf(f.small, second).VMID != 0 })
 

@@ -243,7 +243,7 @@ func (v *view) onlyAskedFor(t *tenancy) error {
 	}
 	for _, object := range objects {
 		if object.GetDeletionTimestamp() != nil {
-			err = errors.Join(err, fmt.Errorf("%s is still being deleted: %v", t.key(object.GetName()), condition.Of(object)))
+			err = errors.Join(err, fmt.Errorf("%s is still being deleted: %s", t.key(object.GetName()), fmt.Sprint(condition.Of(object))))
 		}
 	}
 	distinct := map[string]bool{}

@@ -7,8 +7,10 @@ import (
 )
 
 const (
-	// MinMachines gives each of two clusters one, and MaxMachines is about what Topology's hosts have memory for.
-	MinMachines, MaxMachines = 2, 2000
+	// MinMachines gives each of two clusters one.
+	MinMachines = 2
+	// MaxMachines is about what Topology's hosts have memory for.
+	MaxMachines = 2000
 
 	machinesPerCluster, clustersPerTenant = 20, 5
 	hosts                                 = 20
