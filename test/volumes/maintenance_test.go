@@ -105,7 +105,8 @@ func testDrain(t *testing.T, w *world) {
 	elsewhere := w.vmOf(t, nodes[1])
 
 	left, err := w.sh.Try("moorage host drain " + host + " --timeout 3m")
-	require.ErrorContains(t, err, "1 of Moorage's guests cannot leave")
+	require.ErrorContains(t, err, " of Moorage's guests cannot leave")
+	assert.NotRegexp(t, `(?m)^\w+ +a `, left, "only b's stay, with any volume that it has there")
 	assert.Regexp(t, `machine +b +`+staying+` .*not among the tenant's hosts`, left)
 	next := c.successor(nodes, nodes[0])
 
