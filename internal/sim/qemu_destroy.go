@@ -40,6 +40,10 @@ func (c *call) destroy(g *guest) error {
 		owned = append(owned, c.volumesNamedFor(g)...)
 	}
 	c.freeAll(union(owned, ""))
+	// Proxmox next rewrites the configuration, which a quorum lost during the task has made read-only.
+	if c.noQuorum {
+		return c.readOnlyConfig("qemu-server")
+	}
 	c.access.revokePath(vmPath(g.id))
 	c.unmanage(g.id, c.params.flag("purge"))
 	delete(c.guests, g.id)

@@ -30,9 +30,13 @@ func (c *call) checkQuorum(r *route) error {
 	case first == "cluster" || slices.Contains([]string{"qemu", "lxc", "start", "clone", "migrate"}, last):
 		return failf("cluster not ready - no quorum?")
 	case c.forContainers() && last != "stop" && last != "shutdown":
-		return failf("unable to open file '/etc/pve/nodes/%s/lxc/%d.conf.tmp.%d' - Permission denied", c.host.Name, c.vmid(), c.tasks.nextPID())
+		return c.readOnlyConfig("lxc")
 	case !slices.Contains(r.segments, "qemu") || slices.Contains(r.segments, "agent") || last == "stop" || last == "shutdown":
 		return nil
 	}
-	return failf("unable to open file '/etc/pve/nodes/%s/qemu-server/%d.conf.tmp.%d' - Permission denied", c.host.Name, c.vmid(), c.tasks.nextPID())
+	return c.readOnlyConfig("qemu-server")
+}
+
+func (c *call) readOnlyConfig(dir string) error {
+	return failf("unable to open file '/etc/pve/nodes/%s/%s/%d.conf.tmp.%d' - Permission denied", c.host.Name, dir, c.vmid(), c.tasks.nextPID())
 }

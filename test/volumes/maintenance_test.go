@@ -117,7 +117,7 @@ func testDrain(t *testing.T, w *world) {
 		w.assertOn(c, volume, handle, next)
 		w.holds(t, handle, handle)
 	}
-	assert.Regexp(t, host+` +false +Draining`, w.sh.Run("moorage host list"))
+	w.sh.Await("moorage host list | tr -s ' '", host+" false Draining")
 	w.site.SetHostOnline(host, true)
 	w.sh.Run("moorage host undrain " + host)
 
