@@ -81,6 +81,13 @@ func (w *world) clear(c api) {
 }
 
 func testDrain(t *testing.T, w *world) {
+	// What an earlier step left of b's could be on any host.
+	for _, kind := range []string{"Pod", "VolumeSnapshot", pvc} {
+		w.b.remove(kind)
+	}
+	for _, kind := range []string{"ProxmoxSnapshot", "ProxmoxVolume"} {
+		w.plane.in("b").await(kind, "", "{.items[*].metadata.name}", "")
+	}
 	c, nodes := w.a, w.a.nodes()
 	host := w.vmOf(t, nodes[0]).Host
 	c.claim("local", "1Gi", "storageClassName: local-lvm")
@@ -105,8 +112,7 @@ func testDrain(t *testing.T, w *world) {
 	elsewhere := w.vmOf(t, nodes[1])
 
 	left, err := w.sh.Try("moorage host drain " + host + " --timeout 3m")
-	require.ErrorContains(t, err, " of Moorage's guests cannot leave")
-	assert.NotRegexp(t, `(?m)^\w+ +a `, left, "only b's stay, with any volume that it has there")
+	require.ErrorContains(t, err, "1 of Moorage's guests cannot leave")
 	assert.Regexp(t, `machine +b +`+staying+` .*not among the tenant's hosts`, left)
 	next := c.successor(nodes, nodes[0])
 
