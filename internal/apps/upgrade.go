@@ -48,9 +48,8 @@ func (s *clusterState) checkPoolsFollow(ctx context.Context, c client.Reader) er
 // replica has moved, and the first has written data by then. A LocalControlPlane knows what has served its data.
 func (s *clusterState) checkNotMidway() error {
 	plane := s.controlPlane
-	refused := blocking(plane.problem) != nil
-	if s.on.local() || plane.running == "" || refused || minor(s.cluster.Spec.Version) >= minor(plane.wanted) {
-		return nil
+	if s.on.local() || plane.running == "" || blocking(plane.problem) != nil || minor(s.cluster.Spec.Version) >= minor(plane.wanted) {
+		return nil //nolint:nilerr // An upgrade that is blocked has not begun.
 	}
 	return condition.Blocked("VersionSkew", "the control plane is on its way to %s and cannot go back; set version to %s", plane.wanted, minorVersion(plane.wanted))
 }
