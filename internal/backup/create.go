@@ -17,6 +17,7 @@ import (
 	"moorage.dev/moorage/internal/controlplane"
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/plane"
+	"moorage.dev/moorage/internal/safefile"
 	"moorage.dev/moorage/internal/state"
 )
 
@@ -41,7 +42,7 @@ func (s Source) WriteFile(ctx context.Context, file string) error {
 	if info, err := os.Lstat(file); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file; name another", file)
 	}
-	return state.WriteStream(file, func(w io.Writer) error { return s.Write(ctx, w) })
+	return safefile.WriteStream(file, func(w io.Writer) error { return s.Write(ctx, w) })
 }
 
 // Write makes an archive. Nothing has to stop for it, and nothing has to run.
@@ -146,13 +147,12 @@ func (s Source) addData(ctx context.Context, w *writer, dir, prefix string, othe
 	return w.add(name, size, contextReader{ctx, io.NewSectionReader(snapshot, 0, size)})
 }
 
-// spoolSnapshot learns the size, which an archive wants first. The file has no name, so no crash leaves it behind.
+// spoolSnapshot learns the size, which an archive wants first.
 func (s Source) spoolSnapshot(ctx context.Context, dir string) (*os.File, int64, error) {
-	file, err := os.CreateTemp(s.State.Spool(), "snapshot")
+	file, err := safefile.Unnamed(s.State.Spool())
 	if err != nil {
 		return nil, 0, err
 	}
-	_ = os.Remove(file.Name()) // A Moorage that starts may have emptied the spool.
 	var size int64
 	if err = kubeproc.Snapshot(ctx, dir, file); err == nil {
 		size, err = file.Seek(0, io.SeekCurrent)

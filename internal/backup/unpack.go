@@ -22,6 +22,7 @@ import (
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/plane"
+	"moorage.dev/moorage/internal/safefile"
 	"moorage.dev/moorage/internal/state"
 )
 
@@ -139,7 +140,7 @@ func (a *Archive) Stage(ctx context.Context, dir *state.Dir, cp ControlPlane) er
 	home := filepath.Join(dir.Clusters(), cp.ID)
 	return kubeproc.Stage(home, func(staged string) error {
 		// The whole directory may have been lost.
-		if err := state.WriteFile(filepath.Join(home, controlplane.OwnerFile), []byte(cp.Name.String()+"\n")); err != nil {
+		if err := safefile.Write(filepath.Join(home, controlplane.OwnerFile), []byte(cp.Name.String()+"\n")); err != nil {
 			return err
 		}
 		return a.unpack(ctx, func(name string) string {
@@ -161,7 +162,7 @@ func (a *Archive) unpack(ctx context.Context, target func(name string) string) e
 		if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 			return err
 		}
-		err := state.WriteStream(file, func(w io.Writer) error {
+		err := safefile.WriteStream(file, func(w io.Writer) error {
 			_, err := io.Copy(w, content)
 			return err
 		})

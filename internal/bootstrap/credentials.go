@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"moorage.dev/moorage/internal/safefile"
 	"moorage.dev/moorage/internal/scheme"
-	"moorage.dev/moorage/internal/state"
 )
 
 const requestTimeout = time.Minute
@@ -58,10 +58,10 @@ func (p *Plan) writeCredentials(ctx context.Context) error {
 	if err := os.MkdirAll(p.Dir, 0o700); err != nil {
 		return err
 	}
-	if err := state.WriteFile(p.SecretsFile(), secrets); err != nil {
+	if err := safefile.Write(p.SecretsFile(), secrets); err != nil {
 		return err
 	}
-	if err := state.WriteFile(p.Talosconfig(), talosconfig); err != nil {
+	if err := safefile.Write(p.Talosconfig(), talosconfig); err != nil {
 		return err
 	}
 	var kubeconfig []byte
@@ -83,5 +83,5 @@ func (p *Plan) writeCredentials(ctx context.Context) error {
 	if p.target, err = client.New(p.config, client.Options{Scheme: scheme.New()}); err != nil {
 		return err
 	}
-	return state.WriteFile(p.Kubeconfig(), kubeconfig)
+	return safefile.Write(p.Kubeconfig(), kubeconfig)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"net"
 	"net/netip"
 	"syscall"
 
@@ -13,6 +12,7 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/tcp"
 )
 
 // API servers and tunnels get their ports from ranges that are easy to open in a firewall, and below those that Linux
@@ -64,7 +64,7 @@ func (r *Reconciler) freePort(ctx context.Context, address string, first, except
 	}
 	// A random start keeps two installations on one machine from reaching for the same port.
 	port, ok := pickPort(first, rand.Int32N(portCount), func(port int32) bool {
-		return !taken[port] && tryListen(ctx, listen, uint16(port)) == nil
+		return !taken[port] && tcp.TryListen(ctx, listen, uint16(port)) == nil
 	})
 	if !ok {
 		return 0, condition.Blocked("NoFreePort", "ports %d to %d on %s are all in use; delete a cluster",
@@ -91,18 +91,10 @@ func addresses(ctx context.Context, text string) (public, listen netip.Addr, err
 		return public, listen, condition.Blocked("InvalidAddress",
 			"spec.address %q cannot be dialled; give the address at which workers reach this machine", text)
 	}
-	if err := tryListen(ctx, public, 0); errors.Is(err, syscall.EADDRNOTAVAIL) {
+	if err := tcp.TryListen(ctx, public, 0); errors.Is(err, syscall.EADDRNOTAVAIL) {
 		return public, netip.IPv4Unspecified(), nil // Go listens for IPv6 there too
 	} else if err != nil {
 		return public, listen, err
 	}
 	return public, public, nil
-}
-
-func tryListen(ctx context.Context, address netip.Addr, port uint16) error {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", netip.AddrPortFrom(address, port).String())
-	if err != nil {
-		return err
-	}
-	return listener.Close()
 }

@@ -13,7 +13,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/kubeproc"
-	"moorage.dev/moorage/internal/pki"
+	"moorage.dev/moorage/internal/safefile"
 )
 
 // ownerFile names the object that a directory belongs to, so that a copy of that object, id and all, can neither run
@@ -47,7 +47,7 @@ func (r *Reconciler) claimDirectory(s *scope) error {
 	if err := os.MkdirAll(r.directory(s.plane), 0o700); err != nil {
 		return err
 	}
-	return pki.WriteFile(filepath.Join(r.directory(s.plane), ownerFile), []byte(client.ObjectKeyFromObject(s.plane).String()+"\n"))
+	return safefile.Keep(filepath.Join(r.directory(s.plane), ownerFile), []byte(client.ObjectKeyFromObject(s.plane).String()+"\n"))
 }
 
 // vacateDirectory stops whatever runs in the plane's directory, supervised or not, and removes it if asked to.

@@ -20,7 +20,7 @@ import (
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/pki"
 	"moorage.dev/moorage/internal/selfimage"
-	"moorage.dev/moorage/internal/talos"
+	"moorage.dev/moorage/internal/tcp"
 )
 
 const (
@@ -110,7 +110,7 @@ func (s *imageService) serveRegistry(ctx context.Context, listener net.Listener,
 	server.Protocols.SetHTTP1(true)
 	server.SetKeepAlivesEnabled(false)
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := server.ServeTLS(talos.LimitCallers(listener), "", ""); ctx.Err() == nil {
+	if err := server.ServeTLS(tcp.LimitCallers(listener), "", ""); ctx.Err() == nil {
 		return err
 	}
 	return nil

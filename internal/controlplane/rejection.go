@@ -11,7 +11,7 @@ import (
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/kubeproc"
-	"moorage.dev/moorage/internal/pki"
+	"moorage.dev/moorage/internal/safefile"
 )
 
 const rejectionFile = "rejected.json"
@@ -41,7 +41,7 @@ func reject(config, earlier kubeproc.Config, failure error) error {
 	}
 	text, err := json.Marshal(r)
 	if err == nil {
-		err = pki.WriteFile(filepath.Join(config.Dir, rejectionFile), text)
+		err = safefile.Keep(filepath.Join(config.Dir, rejectionFile), text)
 	}
 	if err != nil {
 		return err

@@ -28,6 +28,7 @@ import (
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/talos"
+	"moorage.dev/moorage/internal/tcp"
 	"moorage.dev/moorage/internal/testkit"
 )
 
@@ -196,7 +197,7 @@ func TestTrustListenersMakeWayForOneOnEveryAddress(t *testing.T) {
 	serve := func(key types.NamespacedName, listen netip.Addr) error {
 		return service.add(ctx, key, listen, trustEntry{cluster: key, domain: talos.TrustDomain{Names: []string{key.Name}}})
 	}
-	listening := func(address netip.Addr) bool { return tryListen(ctx, address, service.port) != nil }
+	listening := func(address netip.Addr) bool { return tcp.TryListen(ctx, address, service.port) != nil }
 	elsewhere := testkit.Loopback(t)
 
 	require.NoError(t, serve(near, local))

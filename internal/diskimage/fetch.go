@@ -13,6 +13,8 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 // MaxSize limits the download, what it unpacks to, and the disk it describes.
@@ -84,7 +86,7 @@ func (f fetcher) fetch(ctx context.Context, req Request) (*Image, error) {
 	if sum, err := hex.DecodeString(req.SHA256); err != nil || len(sum) != 0 && len(sum) != sha256.Size {
 		return nil, fmt.Errorf("checksum %q is not a SHA-256 of 64 hex digits", req.SHA256)
 	}
-	file, err := unnamedFile(req.Dir)
+	file, err := safefile.Unnamed(req.Dir)
 	if err != nil {
 		return nil, fmt.Errorf("making room for the image: %w", err)
 	}
@@ -121,17 +123,6 @@ func (i *Image) seal() error {
 	size, err := io.Copy(hash, io.NewSectionReader(i.file, 0, 1<<62))
 	i.Content, i.ContentSHA256 = io.NewSectionReader(i.file, 0, size), hex.EncodeToString(hash.Sum(nil))
 	return err
-}
-
-func unnamedFile(dir string) (*os.File, error) {
-	file, err := os.CreateTemp(dir, "moorage-image-")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
 }
 
 func (f fetcher) tooLarge() error {

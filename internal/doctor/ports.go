@@ -19,6 +19,7 @@ import (
 	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/talos"
+	"moorage.dev/moorage/internal/tcp"
 )
 
 const dialTimeout = 4 * time.Second
@@ -88,10 +89,7 @@ func (v *visit) vacant(ctx context.Context, address netip.Addr) {
 		ports = append(ports, v1alpha1.RegistryPort)
 	}
 	for _, port := range ports {
-		listener, err := new(net.ListenConfig).Listen(ctx, "tcp", netip.AddrPortFrom(address, port).String())
-		if err == nil {
-			_ = listener.Close()
-		} else if errors.Is(err, syscall.EADDRINUSE) {
+		if errors.Is(tcp.TryListen(ctx, address, port), syscall.EADDRINUSE) {
 			v.add(checkPorts, Failure, v.String(), fmt.Sprintf("another program listens on port %d of %s, which clusters need", port, address),
 				note("Stop it, or give the site another controlPlaneAddress. This names it:"), whoListens(port))
 		}
@@ -127,10 +125,7 @@ func (v *visit) listening(ctx context.Context, planes []v1alpha1.LocalControlPla
 	group.SetLimit(4 * parallelReads)
 	for i, target := range targets {
 		group.Go(func() error {
-			conn, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", target.String())
-			if errs[i] = err; err == nil {
-				_ = conn.Close()
-			}
+			errs[i] = tcp.TryDial(ctx, target.String(), dialTimeout)
 			return nil
 		})
 	}

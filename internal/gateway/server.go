@@ -20,7 +20,7 @@ import (
 	"moorage.dev/moorage/internal/gateway/protocol"
 	"moorage.dev/moorage/internal/pki"
 	"moorage.dev/moorage/internal/selfimage"
-	"moorage.dev/moorage/internal/talos"
+	"moorage.dev/moorage/internal/tcp"
 )
 
 const (
@@ -75,7 +75,7 @@ func (s *server) listen(ctx context.Context, at netip.AddrPort, ca authority) er
 	web.Protocols.SetHTTP1(true) // The limit on connections is then one on calls too.
 	s.listeners[at] = web
 	go func() {
-		if err := web.ServeTLS(talos.LimitCallers(listener), "", ""); !errors.Is(err, http.ErrServerClosed) {
+		if err := web.ServeTLS(tcp.LimitCallers(listener), "", ""); !errors.Is(err, http.ErrServerClosed) {
 			ctrl.Log.Error(err, "The gateways' service stopped", "address", at)
 			s.mu.Lock()
 			defer s.mu.Unlock()

@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/state"
+	"moorage.dev/moorage/internal/safefile"
 )
 
 // PlanJoin changes nothing. On a host that has joined, its steps apply new options and the cluster's current version.
@@ -118,7 +118,7 @@ func write(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o711); err != nil {
 		return err
 	}
-	return state.WriteFile(path, data)
+	return safefile.Write(path, data)
 }
 
 // register returns once the new kubelet has been heard from. However it ends, the token is gone.

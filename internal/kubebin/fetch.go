@@ -9,8 +9,9 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 // fetchTimeout ends a fetch that hangs, which would otherwise hold the lock for good.
@@ -112,16 +113,12 @@ func lock(ctx context.Context, cache string) (unlock func(), err error) {
 	if err := os.MkdirAll(cache, 0o755); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(filepath.Join(cache, ".lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return nil, err
-	}
 	for {
-		err = syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		file, err := safefile.TryLock(filepath.Join(cache, ".lock"))
 		if err == nil {
-			return func() { _ = file.Close() }, nil
+			return func() { safefile.Release(file) }, nil
 		}
-		if errors.Is(err, syscall.EWOULDBLOCK) {
+		if errors.Is(err, safefile.ErrHeld) {
 			select {
 			case <-time.After(100 * time.Millisecond):
 				continue
@@ -129,7 +126,6 @@ func lock(ctx context.Context, cache string) (unlock func(), err error) {
 				err = ctx.Err()
 			}
 		}
-		_ = file.Close()
 		return nil, fmt.Errorf("locking %s: %w", cache, err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"moorage.dev/moorage/internal/pki"
+	"moorage.dev/moorage/internal/safefile"
 )
 
 const (
@@ -27,7 +27,7 @@ func authenticationFile(content string) string {
 // writeAuthentication leaves the one file that the flags name. After a rejected change, that is an earlier one.
 func (c *Config) writeAuthentication() error {
 	if c.Authentication != "" {
-		if err := pki.WriteFile(c.path(authenticationFile(c.Authentication)), []byte(c.Authentication)); err != nil {
+		if err := safefile.Keep(c.path(authenticationFile(c.Authentication)), []byte(c.Authentication)); err != nil {
 			return err
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"moorage.dev/moorage/internal/pki"
+	"moorage.dev/moorage/internal/safefile"
 )
 
 // A .pem file holds a certificate with its key, so that one rename renews both. The programs read these files again
@@ -43,7 +44,7 @@ func (c *Config) writeCredentials(now time.Time) error {
 		files[kubeconfigFile(program)] = kubeconfig
 	}
 	for name, data := range files {
-		if err := pki.WriteFile(c.path(name), data); err != nil {
+		if err := safefile.Keep(c.path(name), data); err != nil {
 			return err
 		}
 	}
@@ -92,7 +93,7 @@ func (c *Config) renewLeaves(ca *pki.CA, leaves map[string]pki.Leaf, now time.Ti
 		if err != nil {
 			return err
 		}
-		if err := pki.WriteFile(c.path(name), slices.Concat(pair.Cert, pair.Key)); err != nil {
+		if err := safefile.Keep(c.path(name), slices.Concat(pair.Cert, pair.Key)); err != nil {
 			return err
 		}
 	}
@@ -112,7 +113,7 @@ func (c *Config) renewKubeconfig(now time.Time) error {
 	if err != nil {
 		return err
 	}
-	return pki.WriteFile(c.Kubeconfig, data)
+	return safefile.Keep(c.Kubeconfig, data)
 }
 
 func (c *Config) servingNames() []string {

@@ -7,8 +7,8 @@ import (
 	"os"
 	"syscall"
 
-	"moorage.dev/moorage/internal/pki"
 	"moorage.dev/moorage/internal/process"
+	"moorage.dev/moorage/internal/safefile"
 	"moorage.dev/moorage/internal/sandbox"
 	"moorage.dev/moorage/internal/selfimage"
 )
@@ -101,5 +101,5 @@ func (c *Config) noteConfinement() error {
 	if !c.Confine {
 		return nil
 	}
-	return pki.WriteFile(c.path(ConfinedFile), []byte("Moorage runs this control plane only confined while this file exists.\n"))
+	return safefile.Keep(c.path(ConfinedFile), []byte("Moorage runs this control plane only confined while this file exists.\n"))
 }

@@ -8,12 +8,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
 	"go.etcd.io/etcd/etcdutl/v3/snapshot"
 	"go.uber.org/zap"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 const (
@@ -42,15 +43,14 @@ func Snapshot(ctx context.Context, dir string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = database.Close() }()
+	defer safefile.Release(database)
 	// etcd holds this lock while it runs, and waits for it when it starts.
-	switch err := syscall.Flock(int(database.Fd()), syscall.LOCK_SH|syscall.LOCK_NB); {
+	switch err := safefile.TryShare(database); {
 	case err == nil:
-		defer func() { _ = syscall.Flock(int(database.Fd()), syscall.LOCK_UN) }()
 		_, err = io.Copy(w, database)
 		return err
-	case !errors.Is(err, syscall.EWOULDBLOCK):
-		return os.NewSyscallError("flock", err)
+	case !errors.Is(err, safefile.ErrHeld):
+		return err
 	}
 	if info, err := root.Lstat(etcdSocket); err == nil && info.Mode().Type() != fs.ModeSocket {
 		return fmt.Errorf("%s is not a socket", filepath.Join(dir, etcdSocket))

@@ -5,18 +5,18 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
 	"k8s.io/client-go/rest"
 
-	"moorage.dev/moorage/internal/pki"
 	"moorage.dev/moorage/internal/process"
+	"moorage.dev/moorage/internal/safefile"
+	"moorage.dev/moorage/internal/tcp"
 )
 
 // stopLaunched undoes a failed start.
@@ -80,16 +80,12 @@ func (cp *ControlPlane) startAPIServer(ctx context.Context) error {
 		if server := cp.processes[len(cp.processes)-1]; ctx.Err() != nil || server.Adopted() || server.Stop() != nil {
 			return err
 		}
-		address := net.JoinHostPort(c.ListenAddress.String(), strconv.Itoa(c.Port))
-		listener, listenErr := new(net.ListenConfig).Listen(ctx, "tcp", address)
-		if errors.Is(listenErr, syscall.EADDRINUSE) {
-			return fmt.Errorf("%w; stop the program that listens on %s", ErrPortInUse, address)
-		} else if listenErr == nil {
-			_ = listener.Close()
+		if port := uint16(c.Port); errors.Is(tcp.TryListen(ctx, c.ListenAddress, port), syscall.EADDRINUSE) {
+			return fmt.Errorf("%w; stop the program that listens on %s", ErrPortInUse, netip.AddrPortFrom(c.ListenAddress, port))
 		}
 		return err
 	}
-	return pki.WriteFile(c.path(versionFile), []byte(c.Binaries.Version+"\n"))
+	return safefile.Keep(c.path(versionFile), []byte(c.Binaries.Version+"\n"))
 }
 
 func (cp *ControlPlane) runIf(wanted bool, name, path string, args []string) error {

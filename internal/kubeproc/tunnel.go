@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"moorage.dev/moorage/internal/pki"
+	"moorage.dev/moorage/internal/safefile"
 	"moorage.dev/moorage/internal/tunnel"
 )
 
@@ -78,7 +79,7 @@ func (c *Config) renewTunnel(now time.Time) error {
 		return err
 	}
 	for name, data := range map[string][]byte{egressFile: []byte(egress), tunnelCAFile: c.CA.Cert, proxyCACertFile: proxyCA.Cert} {
-		if err := pki.WriteFile(c.path(name), data); err != nil {
+		if err := safefile.Keep(c.path(name), data); err != nil {
 			return err
 		}
 	}
@@ -101,5 +102,5 @@ func (c *Config) proxyCA(now time.Time) (*pki.CA, error) {
 	if err != nil {
 		return nil, fmt.Errorf("making the aggregation layer's authority: %w", err)
 	}
-	return ca, pki.WriteFile(c.path(proxyCAFile), slices.Concat(ca.Cert, ca.Key))
+	return ca, safefile.Keep(c.path(proxyCAFile), slices.Concat(ca.Cert, ca.Key))
 }

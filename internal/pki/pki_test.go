@@ -3,8 +3,6 @@ package pki_test
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"os"
-	"path/filepath"
 	"testing"
 	"time"
 
@@ -115,18 +113,4 @@ func TestKubeconfig(t *testing.T) {
 	for _, broken := range []string{"", "{", "current-context: x"} {
 		assert.Zero(t, pki.ClientOf([]byte(broken)))
 	}
-}
-
-func TestWriteFile(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "key")
-	write := func(text string) os.FileInfo {
-		require.NoError(t, pki.WriteFile(path, []byte(text)))
-		info, err := os.Stat(path)
-		require.NoError(t, err)
-		return info
-	}
-	first := write("one")
-	assert.Equal(t, os.FileMode(0o600), first.Mode())
-	assert.True(t, os.SameFile(first, write("one")))
-	assert.False(t, os.SameFile(first, write("two")))
 }

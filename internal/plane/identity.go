@@ -13,6 +13,7 @@ import (
 
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/pki"
+	"moorage.dev/moorage/internal/safefile"
 	"moorage.dev/moorage/internal/state"
 )
 
@@ -99,5 +100,5 @@ func (id *identity) save() error {
 	if err != nil {
 		return err
 	}
-	return state.WriteFile(id.path, append(data, '\n'))
+	return safefile.Write(id.path, append(data, '\n'))
 }

@@ -19,6 +19,7 @@ import (
 
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/kubeproc"
+	"moorage.dev/moorage/internal/safefile"
 	"moorage.dev/moorage/internal/state"
 )
 
@@ -164,7 +165,7 @@ func (p *Plane) publishKubeconfig() error {
 	if err != nil {
 		return err
 	}
-	return state.WriteFile(p.options.State.Kubeconfig(), kubeconfig)
+	return safefile.Write(p.options.State.Kubeconfig(), kubeconfig)
 }
 
 func (p *Plane) keepPublishing() error {

@@ -11,6 +11,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 const (
@@ -226,17 +228,11 @@ func (p *Process) noteExit(err error) {
 
 // lock admits one supervisor at a time. The kernel releases it when that supervisor dies.
 func lock(spec Spec) (unlock func(), err error) {
-	file, err := os.OpenFile(spec.file("run", ".lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
+	file, err := safefile.TryLock(spec.file("run", ".lock"))
+	if errors.Is(err, safefile.ErrHeld) {
+		return nil, fmt.Errorf("%s in %s is already supervised; stop the other Moorage that uses this directory", spec.Name, spec.Dir)
+	} else if err != nil {
 		return nil, err
 	}
-	if err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		_ = file.Close()
-		return nil, fmt.Errorf("%s in %s is already supervised (%w); stop the other Moorage that uses this directory", spec.Name, spec.Dir, err)
-	}
-	return sync.OnceFunc(func() {
-		// Closing is not enough while some child, between fork and exec, shares the descriptor.
-		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
-		_ = file.Close()
-	}), nil
+	return sync.OnceFunc(func() { safefile.Release(file) }), nil
 }

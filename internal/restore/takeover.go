@@ -18,6 +18,7 @@ import (
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tcp"
 	"moorage.dev/moorage/internal/tenant"
 )
 
@@ -293,7 +294,7 @@ func (t Takeover) awaitControlPlanes(ctx context.Context) error {
 	for _, plane := range planes.Items {
 		address := net.JoinHostPort(plane.Spec.Address, strconv.Itoa(int(plane.Spec.Port)))
 		group.Go(func() error {
-			for plane.Spec.ControlPlaneEndpoint.Host != "" && answers(ctx, address) {
+			for plane.Spec.ControlPlaneEndpoint.Host != "" && tcp.TryDial(ctx, address, dialTimeout) == nil {
 				if time.Now().After(deadline) {
 					return fmt.Errorf("something still serves the control plane %s/%s at %s; run `moorage down` for the original, and resume again", plane.Namespace, plane.Name, address)
 				}
@@ -310,14 +311,6 @@ func (t Takeover) awaitControlPlanes(ctx context.Context) error {
 		return nil
 	}
 	return err
-}
-
-func answers(ctx context.Context, address string) bool {
-	connection, err := (&net.Dialer{Timeout: dialTimeout}).DialContext(ctx, "tcp", address)
-	if err == nil {
-		_ = connection.Close()
-	}
-	return err == nil
 }
 
 func sleep(ctx context.Context, d time.Duration) error {

@@ -4,7 +4,6 @@ package selfimage
 import (
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -123,15 +122,4 @@ func (i *Image) Close() error {
 		errs = append(errs, l.file.Close())
 	}
 	return errors.Join(errs...)
-}
-
-func unnamedFile(dir string) (*os.File, error) {
-	file, err := os.CreateTemp(dir, "layer")
-	if err != nil {
-		return nil, err
-	}
-	if err := os.Remove(file.Name()); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return file, nil
 }

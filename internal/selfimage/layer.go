@@ -13,6 +13,8 @@ import (
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/types"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 // tree maps paths in the image to files of this machine.
@@ -26,7 +28,7 @@ type layer struct {
 }
 
 func newLayer(dir string, files tree) (*layer, error) {
-	file, err := unnamedFile(dir)
+	file, err := safefile.Unnamed(dir)
 	if err != nil {
 		return nil, err
 	}

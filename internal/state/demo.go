@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 // demoFile marks a plane whose Proxmox lived in the memory of `moorage demo`.
@@ -26,7 +28,7 @@ func (d *Dir) Claim(forDemo bool) error {
 	if len(entries) > 0 {
 		return fmt.Errorf("state directory %s belongs to `moorage up`, and the demo discards what it runs on; name another with --state", d.root)
 	}
-	return WriteFile(d.join(demoFile), nil)
+	return safefile.Write(d.join(demoFile), nil)
 }
 
 // DiscardDemo removes a stopped demo's data. It keeps the logs, and leaves a lasting plane alone.

@@ -7,7 +7,8 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"syscall"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 const (
@@ -28,8 +29,8 @@ func (d *Dir) ensureFormat(steps []migration) error {
 	if err != nil {
 		return err
 	}
-	defer release(turn)
-	if err := flock(turn, syscall.LOCK_EX); err != nil {
+	defer safefile.Release(turn)
+	if err := safefile.Lock(turn); err != nil {
 		return err
 	}
 
@@ -55,7 +56,7 @@ func (d *Dir) initialise(format int) error {
 	}
 	for _, entry := range entries {
 		// A first run that was killed may leave a temporary file.
-		if name := entry.Name(); name != lostAndFound && !strings.HasPrefix(name, temporaryPrefix(formatFile)) {
+		if name := entry.Name(); name != lostAndFound && !strings.HasPrefix(name, safefile.TemporaryPrefix(formatFile)) {
 			return fmt.Errorf("it holds %q and no %s file, so it is not Moorage's; name a new or empty directory", name, formatFile)
 		}
 	}
@@ -70,7 +71,7 @@ func (d *Dir) migrate(format int, steps []migration) error {
 	if err != nil {
 		return fmt.Errorf("upgrading it from format %d: %w", format, err)
 	}
-	defer release(lock)
+	defer safefile.Release(lock)
 	for _, step := range steps {
 		if err := step(d); err != nil {
 			return fmt.Errorf("upgrading it from format %d: %w", format, err)
@@ -96,5 +97,5 @@ func (d *Dir) readFormat() (int, error) {
 }
 
 func (d *Dir) writeFormat(format int) error {
-	return WriteFile(d.join(formatFile), fmt.Appendln(nil, format))
+	return safefile.Write(d.join(formatFile), fmt.Appendln(nil, format))
 }

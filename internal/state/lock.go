@@ -3,13 +3,13 @@ package state
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 // ErrLocked means that another `moorage up` runs on the directory.
@@ -21,7 +21,7 @@ func (d *Dir) Lock() (unlock func(), err error) {
 	if err != nil {
 		return nil, fmt.Errorf("state directory %s: %w", d.root, err)
 	}
-	unlock = func() { release(file) }
+	unlock = func() { safefile.Release(file) }
 	if err := d.emptySpool(); err != nil {
 		unlock()
 		return nil, fmt.Errorf("state directory %s: %w", d.root, err)
@@ -31,14 +31,13 @@ func (d *Dir) Lock() (unlock func(), err error) {
 
 // LockSimulator claims the files that describe a simulator, until unlock is called or the process dies.
 func (d *Dir) LockSimulator() (unlock func(), err error) {
-	file, err := os.OpenFile(d.join("simulator.lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
+	file, err := safefile.TryLock(d.join("simulator.lock"))
+	if errors.Is(err, safefile.ErrHeld) {
+		return nil, fmt.Errorf("state directory %s: a simulator or a demo is using it; stop that one, or name another directory with --state", d.root)
+	} else if err != nil {
 		return nil, err
 	}
-	if err := flock(file, syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
-		return nil, errors.Join(fmt.Errorf("state directory %s: a simulator or a demo is using it; stop that one, or name another directory with --state", d.root), file.Close())
-	}
-	return func() { release(file) }, nil
+	return func() { safefile.Release(file) }, nil
 }
 
 // InUse reports whether a `moorage up` has the directory, which it does from before it is ready until it has stopped.
@@ -47,41 +46,37 @@ func (d *Dir) InUse() bool {
 	if err != nil {
 		return false
 	}
-	defer release(file)
-	return errors.Is(flock(file, syscall.LOCK_SH|syscall.LOCK_NB), syscall.EWOULDBLOCK)
+	defer safefile.Release(file)
+	return errors.Is(safefile.TryShare(file), safefile.ErrHeld)
 }
 
 func (d *Dir) lock() (*os.File, error) {
-	file, err := os.OpenFile(d.join("lock"), os.O_RDWR|os.O_CREATE, 0o600)
-	if err != nil {
-		return nil, err
-	}
-	err = flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
+	path := d.join("lock")
+	file, err := safefile.TryLock(path)
 	for range 10 { // InUse holds the lock for an instant.
-		if errors.Is(err, syscall.EWOULDBLOCK) {
+		if errors.Is(err, safefile.ErrHeld) {
 			time.Sleep(10 * time.Millisecond)
-			err = flock(file, syscall.LOCK_EX|syscall.LOCK_NB)
+			file, err = safefile.TryLock(path)
 		}
 	}
-	if errors.Is(err, syscall.EWOULDBLOCK) {
-		err = fmt.Errorf("%w%s; stop that one, or name another directory with --state", ErrLocked, holder(file))
+	if errors.Is(err, safefile.ErrHeld) {
+		return nil, fmt.Errorf("%w%s; stop that one, or name another directory with --state", ErrLocked, holder(path))
+	} else if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		err = file.Truncate(0)
-	}
-	if err == nil {
+	if err = file.Truncate(0); err == nil {
 		_, err = fmt.Fprintln(file, os.Getpid())
 	}
 	if err != nil {
-		_ = file.Close()
+		safefile.Release(file)
 		return nil, err
 	}
 	return file, nil
 }
 
 // holder names the process for a message. The file's content never decides who has the lock.
-func holder(file *os.File) string {
-	text, _ := io.ReadAll(io.LimitReader(file, 32))
+func holder(path string) string {
+	text, _ := os.ReadFile(path)
 	pid, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil {
 		return ""
@@ -98,18 +93,4 @@ func (d *Dir) emptySpool() error {
 		}
 	}
 	return err
-}
-
-// release unlocks explicitly, because a child between fork and exec shares the descriptor and would keep the lock.
-func release(file *os.File) {
-	_ = flock(file, syscall.LOCK_UN)
-	_ = file.Close()
-}
-
-func flock(file *os.File, how int) error {
-	for {
-		if err := syscall.Flock(int(file.Fd()), how); !errors.Is(err, syscall.EINTR) {
-			return os.NewSyscallError("flock", err)
-		}
-	}
 }

@@ -8,6 +8,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 const (
@@ -36,7 +38,7 @@ func (d *Dir) Restore(unpack func() error) error {
 			return fmt.Errorf("state directory %s already holds a Moorage, which a restore never overwrites; name a new or empty one with --state", d.root)
 		}
 	}
-	if err := WriteFile(d.join(restoringFile), []byte(rand.Text()+"\n")); err != nil {
+	if err := safefile.Write(d.join(restoringFile), []byte(rand.Text()+"\n")); err != nil {
 		return err
 	}
 	if err := d.removeData(); err != nil {
@@ -55,12 +57,12 @@ func (d *Dir) Restore(unpack func() error) error {
 		case err != nil || !entry.IsDir():
 			return err
 		}
-		return syncDir(path)
+		return safefile.SyncDir(path)
 	})
 	if err != nil {
 		return err
 	}
-	return errors.Join(os.Rename(d.join(restoringFile), d.join(readOnlyFile)), syncDir(d.root))
+	return errors.Join(os.Rename(d.join(restoringFile), d.join(readOnlyFile)), safefile.SyncDir(d.root))
 }
 
 // data lists what the plane's and the clusters' directories hold. They themselves may be mount points.
@@ -101,12 +103,12 @@ func (d *Dir) RestoreID() (string, error) {
 
 // Resume ends ReadOnly.
 func (d *Dir) Resume() error {
-	return errors.Join(os.Remove(d.join(readOnlyFile)), syncDir(d.root))
+	return errors.Join(os.Remove(d.join(readOnlyFile)), safefile.SyncDir(d.root))
 }
 
 // Supersede keeps the directory from ever running again, and returns the error that says so.
 func (d *Dir) Supersede(why string) error {
-	if err := WriteFile(d.join(supersededFile), []byte(why+"\n")); err != nil {
+	if err := safefile.Write(d.join(supersededFile), []byte(why+"\n")); err != nil {
 		return fmt.Errorf("%s: %w", why, err)
 	}
 	return d.checkUsable()

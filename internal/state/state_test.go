@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 func open(t *testing.T) *Dir {
@@ -73,7 +75,7 @@ func TestOpenRefusesAndChangesNothing(t *testing.T) {
 
 func TestOpenReadsAFormatFileSavedOnWindows(t *testing.T) {
 	d := open(t)
-	require.NoError(t, WriteFile(d.join(formatFile), []byte("\ufeff1\r\n")))
+	require.NoError(t, safefile.Write(d.join(formatFile), []byte("\ufeff1\r\n")))
 	_, err := Open(d.Path())
 	assert.NoError(t, err)
 }
@@ -113,7 +115,7 @@ func TestLockAdmitsOneAndEmptiesTheSpool(t *testing.T) {
 	unlock, err := d.Lock()
 	require.NoError(t, err)
 	download := filepath.Join(d.Spool(), "download")
-	require.NoError(t, WriteFile(download, nil))
+	require.NoError(t, safefile.Write(download, nil))
 
 	second, err := Open(d.Path())
 	require.NoError(t, err, "opening needs no lock")
@@ -127,21 +129,6 @@ func TestLockAdmitsOneAndEmptiesTheSpool(t *testing.T) {
 	require.NoError(t, err)
 	defer unlock()
 	assert.NoFileExists(t, download)
-}
-
-func TestWriteFileReplacesAndLeavesNothingBehind(t *testing.T) {
-	dir := t.TempDir()
-	path := filepath.Join(dir, "file")
-	require.NoError(t, os.WriteFile(path, []byte("old and longer"), 0o644))
-	require.NoError(t, WriteFile(path, []byte("new")))
-	assert.Equal(t, "new", read(t, path))
-	assert.EqualValues(t, 0o600, mode(t, path))
-
-	require.NoError(t, os.Mkdir(filepath.Join(dir, "taken"), 0o700))
-	require.Error(t, WriteFile(filepath.Join(dir, "taken"), nil))
-	entries, err := os.ReadDir(dir)
-	require.NoError(t, err)
-	assert.Len(t, entries, 2)
 }
 
 func TestDefault(t *testing.T) {

@@ -25,6 +25,8 @@ import (
 	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
 	"google.golang.org/grpc/status"
+
+	"moorage.dev/moorage/internal/tcp"
 )
 
 // TrustPort is where Talos looks for the certificate service. It cannot be configured.
@@ -77,7 +79,7 @@ func ServeTrust(ctx context.Context, listener net.Listener, find func(serverName
 	defer server.Stop()
 	defer context.AfterFunc(ctx, server.Stop)()
 
-	if err := server.Serve(newFairListener(listener)); ctx.Err() == nil {
+	if err := server.Serve(tcp.LimitCallers(listener)); ctx.Err() == nil {
 		return fmt.Errorf("serving Talos certificates on %s: %w", listener.Addr(), err)
 	}
 	return nil
@@ -89,7 +91,7 @@ type trustService struct {
 }
 
 func (s *trustService) domain(serverName string, caller net.Addr) (*TrustDomain, error) {
-	domain, err := s.find(serverName, addressOf(caller))
+	domain, err := s.find(serverName, tcp.AddressOf(caller))
 	if err == nil && domain == nil {
 		err = errors.New("no such cluster")
 	}

@@ -25,6 +25,7 @@ import (
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/pki"
+	"moorage.dev/moorage/internal/safefile"
 	"moorage.dev/moorage/internal/talos"
 )
 
@@ -124,7 +125,7 @@ func (p *pod) fillVolumes(ctx context.Context, c client.Reader, namespace string
 		dir := filepath.Join(p.dir, "volumes", volume.Name)
 		err = errors.Join(err, os.MkdirAll(dir, 0o700))
 		for _, item := range volume.Secret.Items {
-			err = errors.Join(err, pki.WriteFile(filepath.Join(dir, item.Path), secret.Data[item.Key]))
+			err = errors.Join(err, safefile.Keep(filepath.Join(dir, item.Path), secret.Data[item.Key]))
 		}
 		if err != nil {
 			return err

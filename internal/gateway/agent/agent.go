@@ -19,7 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"moorage.dev/moorage/internal/gateway/protocol"
-	"moorage.dev/moorage/internal/state"
+	"moorage.dev/moorage/internal/safefile"
 )
 
 const (
@@ -102,7 +102,7 @@ func (a *agent) accept(config *protocol.Config) error {
 	a.config.Store(config)
 	saved, err := json.Marshal(config)
 	if err == nil {
-		err = state.WriteFile(a.configPath(), saved)
+		err = safefile.Write(a.configPath(), saved)
 	}
 	if err != nil {
 		return fmt.Errorf("saving the configuration for the next boot: %w", err)

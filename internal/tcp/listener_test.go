@@ -1,4 +1,4 @@
-package talos
+package tcp
 
 import (
 	"io"
@@ -13,7 +13,7 @@ import (
 )
 
 func TestOneNetworkCannotHoldEveryConnection(t *testing.T) {
-	listener := newFairListener(nil)
+	listener := LimitCallers(nil).(*fairListener)
 	caller := func(i int) netip.Addr { return netip.AddrFrom4([4]byte{127, 0, 0, byte(i)}) }
 	for i := range maxConnectionsPerNetwork {
 		require.True(t, listener.admit(caller(i)))

@@ -1,4 +1,4 @@
-package talos
+package tcp
 
 import (
 	"net"
@@ -29,9 +29,7 @@ type fairListener struct {
 
 // LimitCallers bounds the connections to a port that the workers of all clusters share, and closes those whose
 // caller stops reading. The server must bound its own reads.
-func LimitCallers(listener net.Listener) net.Listener { return newFairListener(listener) }
-
-func newFairListener(listener net.Listener) *fairListener {
+func LimitCallers(listener net.Listener) net.Listener {
 	return &fairListener{Listener: listener, open: map[netip.Prefix]int{}}
 }
 
@@ -41,7 +39,7 @@ func (l *fairListener) Accept() (net.Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		if caller := addressOf(conn.RemoteAddr()); l.admit(caller) {
+		if caller := AddressOf(conn.RemoteAddr()); l.admit(caller) {
 			return &countedConn{Conn: conn, release: sync.OnceFunc(func() { l.release(caller) })}, nil
 		}
 		_ = conn.Close()
@@ -98,7 +96,8 @@ func (c *countedConn) Close() error {
 	return c.Conn.Close()
 }
 
-func addressOf(caller net.Addr) netip.Addr {
-	tcp, _ := caller.(*net.TCPAddr)
-	return tcp.AddrPort().Addr().Unmap().WithZone("")
+// AddressOf returns the IP address of a connection's end, as IPv4 where it is one.
+func AddressOf(caller net.Addr) netip.Addr {
+	end, _ := caller.(*net.TCPAddr)
+	return end.AddrPort().Addr().Unmap().WithZone("")
 }
