@@ -140,7 +140,7 @@ func (a *Archive) Stage(ctx context.Context, dir *state.Dir, cp ControlPlane) er
 	home := filepath.Join(dir.Clusters(), cp.ID)
 	return kubeproc.Stage(home, func(staged string) error {
 		// The whole directory may have been lost.
-		if err := safefile.Write(filepath.Join(home, controlplane.OwnerFile), []byte(cp.Name.String()+"\n")); err != nil {
+		if err := (controlplane.Directory{Path: home, Owner: cp.Name}).Claim(); err != nil {
 			return err
 		}
 		return a.unpack(ctx, func(name string) string {

@@ -32,8 +32,8 @@ const (
 	metalLBValues = `{"speaker":{"frr":{"enabled":false},"tolerations":[{"operator":"Exists"}]}}`
 )
 
-// Chart is MetalLB's, which a site's own chart repository must hold.
-func Chart() v1alpha1.Chart {
+// metalLBChart is one that a site's own chart repository must hold.
+func metalLBChart() v1alpha1.Chart {
 	return v1alpha1.Chart{Repository: "https://metallb.github.io/metallb", Name: "metallb", Version: "0.15.2"}
 }
 
@@ -109,7 +109,7 @@ func (p *pass) keepAddon(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
 	if site.Spec.Addons.Skip {
 		return condition.Blocked("NoMetalLB", "ProxmoxSite %s skips add-ons; install MetalLB in %s yourself, or ask the operator to turn them on", site.Name, metalLBNamespace)
 	}
-	addon, chart := p.addon(), Chart()
+	addon, chart := p.addon(), metalLBChart()
 	chart.Repository = cmp.Or(site.Spec.Addons.ChartRepository, chart.Repository)
 	_, err := controllerutil.CreateOrPatch(ctx, p.Client, addon, func() error {
 		metav1.SetMetaDataLabel(&addon.ObjectMeta, clusterv1.ClusterNameLabel, p.cluster.Name)

@@ -61,12 +61,12 @@ func TestTheValuesAreTheCharts(t *testing.T) {
 	dir, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "go.universe.tf/metallb").Output()
 	require.NoError(t, err)
 	read := func(name string) (fields map[string]any) {
-		text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "charts", Chart().Name, name))
+		text, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "charts", metalLBChart().Name, name))
 		require.NoError(t, err)
 		require.NoError(t, yaml.Unmarshal(text, &fields))
 		return fields
 	}
-	assert.Equal(t, Chart().Version, read("Chart.yaml")["version"])
+	assert.Equal(t, metalLBChart().Version, read("Chart.yaml")["version"])
 	var compare func(path []string, own, defaults map[string]any)
 	compare = func(path []string, own, defaults map[string]any) {
 		for key, value := range own {

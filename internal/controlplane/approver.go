@@ -19,12 +19,12 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/workqueue"
-	bootstrapapi "k8s.io/cluster-bootstrap/token/api"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/pki"
 )
 
 // approver approves the certificate requests of one cluster's own machines. Others stay pending, for the machine may
@@ -89,8 +89,8 @@ func (a *approver) reconsider() {
 }
 
 // trustToken names the one bootstrap token that may ask for a machine's first certificate.
-func (a *approver) trustToken(id string) {
-	if user := bootstrapapi.BootstrapUserPrefix + id; a.bootstrapUser.Swap(user) != user {
+func (a *approver) trustToken(token pki.BootstrapToken) {
+	if user := token.User(); a.bootstrapUser.Swap(user) != user {
 		a.reconsider()
 	}
 }

@@ -3,24 +3,13 @@ package controlplane
 import (
 	"context"
 	"net/netip"
-	"strings"
-	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/kubeproc"
 )
-
-// refetchDelay spares the download's source. Programs installed by hand are still found at the next retry.
-const refetchDelay = 2 * time.Minute
-
-type failedFetch struct {
-	at  time.Time
-	err error
-}
 
 // configure turns the spec into what kubeproc runs.
 func (r *Reconciler) configure(ctx context.Context, s *scope, id *identity) (config kubeproc.Config, err error) {
@@ -83,40 +72,4 @@ func oneRange(field string, ranges clusterv1.NetworkRanges) (netip.Prefix, error
 		return prefix, condition.Blocked("InvalidNetwork", "the Cluster's spec.clusterNetwork.%s is %q; give exactly one CIDR", field, ranges.CIDRBlocks)
 	}
 	return prefix.Masked(), nil
-}
-
-func (r *Reconciler) binaries(ctx context.Context, s *scope) (kubebin.Binaries, error) {
-	version, installed := s.plane.Spec.Version, r.Finder
-	installed.Offline = true
-	// A cluster keeps its patch release while that is installed, so that a restart is not also an upgrade.
-	if current := s.plane.Status.Version; strings.HasPrefix(current, version+".") {
-		if found, err := installed.Find(ctx, current); err == nil {
-			return found, nil
-		}
-	}
-	found, err := installed.Find(ctx, version)
-	if err != nil && !r.Finder.Offline {
-		found, err = r.fetch(ctx, s)
-	}
-	if err != nil {
-		return found, condition.Blocked("VersionUnavailable", "%v", err).Polled()
-	}
-	return found, nil
-}
-
-func (r *Reconciler) fetch(ctx context.Context, s *scope) (kubebin.Binaries, error) {
-	version := s.plane.Spec.Version
-	if failed, ok := r.failedFetches.Load(version); ok && time.Since(failed.(failedFetch).at) < refetchDelay {
-		return kubebin.Binaries{}, failed.(failedFetch).err
-	}
-	finder := r.Finder
-	finder.Progress = func(message string) {
-		// Progress that cannot be shown is no reason to stop.
-		_ = condition.Report(ctx, r.client, s.before, s.plane, condition.Waiting("FetchingKubernetes", "%s", message))
-	}
-	found, err := finder.Find(ctx, version)
-	if err != nil {
-		r.failedFetches.Store(version, failedFetch{time.Now(), err})
-	}
-	return found, err
 }

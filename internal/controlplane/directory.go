@@ -13,12 +13,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/kubeproc"
-	"moorage.dev/moorage/internal/safefile"
 )
-
-// ownerFile names the object that a directory belongs to, so that a copy of that object, id and all, can neither run
-// nor delete its data.
-const ownerFile = "owner"
 
 func (r *Reconciler) directory(plane *v1alpha1.LocalControlPlane) string {
 	return filepath.Join(r.Dir, plane.Spec.ID)
@@ -26,7 +21,7 @@ func (r *Reconciler) directory(plane *v1alpha1.LocalControlPlane) string {
 
 // otherOwner returns who owns the plane's directory, if that is somebody else.
 func (r *Reconciler) otherOwner(plane *v1alpha1.LocalControlPlane) (string, error) {
-	text, err := os.ReadFile(filepath.Join(r.directory(plane), ownerFile))
+	text, err := os.ReadFile(filepath.Join(r.directory(plane), OwnerFile))
 	if owner := strings.TrimSpace(string(text)); err == nil && owner != client.ObjectKeyFromObject(plane).String() {
 		return owner, nil
 	} else if errors.Is(err, os.ErrNotExist) {
@@ -44,10 +39,7 @@ func (r *Reconciler) claimDirectory(s *scope) error {
 	if s.hasServed() {
 		return nil // if the directory is lost, leave its place free for the backup
 	}
-	if err := os.MkdirAll(r.directory(s.plane), 0o700); err != nil {
-		return err
-	}
-	return safefile.Keep(filepath.Join(r.directory(s.plane), ownerFile), []byte(client.ObjectKeyFromObject(s.plane).String()+"\n"))
+	return Directory{Path: r.directory(s.plane), Owner: client.ObjectKeyFromObject(s.plane)}.Claim()
 }
 
 // vacateDirectory stops whatever runs in the plane's directory, supervised or not, and removes it if asked to.
@@ -77,5 +69,19 @@ func (r *Reconciler) stopUnwanted(ctx context.Context) error {
 	for _, plane := range planes.Items {
 		directories = slices.DeleteFunc(directories, func(d Directory) bool { return filepath.Base(d.Path) == plane.Spec.ID })
 	}
-	return Stop(directories)
+	return stopPrograms(directories)
+}
+
+// takeRestoredData stops a control plane for which a restore has staged data, and puts that in place.
+func (r *Reconciler) takeRestoredData(s *scope) error {
+	if s.plane.Spec.ID == "" || !kubeproc.HasStaged(r.directory(s.plane)) {
+		return nil
+	}
+	if owner, err := r.otherOwner(s.plane); err != nil || owner != "" {
+		return err
+	}
+	if err := r.stop(client.ObjectKeyFromObject(s.plane)); err != nil {
+		return err
+	}
+	return kubeproc.TakeStaged(r.directory(s.plane))
 }

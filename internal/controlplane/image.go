@@ -58,16 +58,12 @@ func (r *Reconciler) serveImage(ctx context.Context, s *scope, running *instance
 		return condition.Blocked("ImageUnavailable", "%v", err).Polled()
 	}
 	// It lives only in memory, so a new one at each reconcile is all the renewal that it needs.
-	pair, err := running.config.CA.Issue(pki.Leaf{CommonName: "moorage-registry", Names: []string{s.host()}}, r.Clock.Now())
-	if err != nil {
-		return err
-	}
-	certificate, err := tls.X509KeyPair(pair.Cert, pair.Key)
+	certificate, err := running.config.CA.Serve(&pki.KeyPair{}, pki.Leaf{CommonName: "moorage-registry", Names: []string{s.host()}}, r.Clock.Now())
 	if err != nil {
 		return err
 	}
 	s.plane.Status.Image = fmt.Sprintf("%s:%d/%s@%s", s.host(), r.images.port, selfimage.Repository, digest)
-	if err = r.images.add(ctx, key, listen, certificate); errors.Is(err, syscall.EADDRINUSE) {
+	if err = r.images.add(ctx, key, listen, *certificate); errors.Is(err, syscall.EADDRINUSE) {
 		return portInUse("RegistryPortInUse", "pull Moorage's image", netip.AddrPortFrom(listen, r.images.port))
 	}
 	return err

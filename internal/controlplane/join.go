@@ -2,7 +2,6 @@ package controlplane
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/pki"
 )
 
 const (
@@ -26,59 +26,52 @@ const (
 )
 
 // admitWorkers keeps in the cluster what a Talos worker needs to ask for its certificates. Nothing here approves one.
-func admitWorkers(ctx context.Context, tenant client.Client, approver *approver, token string, now time.Time) error {
+func admitWorkers(ctx context.Context, tenant client.Client, approver *approver, token pki.BootstrapToken, now time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, tenantTimeout)
 	defer cancel()
-	tokenID, _, _ := strings.Cut(token, ".")
 	var (
-		secret        = &corev1.Secret{ObjectMeta: named(metav1.NamespaceSystem, bootstrapapi.BootstrapTokenSecretPrefix+tokenID)}
+		secret        = &corev1.Secret{ObjectMeta: named(metav1.NamespaceSystem, token.SecretName())}
 		bootstrappers = &rbacv1.ClusterRoleBinding{ObjectMeta: named("", "moorage:node-bootstrapper")}
 		admins        = &rbacv1.ClusterRoleBinding{ObjectMeta: named("", adminGroup)}
 		role          = &rbacv1.Role{ObjectMeta: named(metav1.NamespaceDefault, "moorage:api-endpoints")}
 		nodes         = &rbacv1.RoleBinding{ObjectMeta: named(role.Namespace, role.Name)}
+		blocked       error
 	)
-	for _, wanted := range []struct {
-		object client.Object
-		set    func()
-	}{
-		{secret, func() { setToken(secret, token, now) }},
-		{bootstrappers, func() {
-			bootstrappers.RoleRef, bootstrappers.Subjects = bind("ClusterRole", "system:node-bootstrapper", bootstrapGroup)
-		}},
-		{admins, func() { admins.RoleRef, admins.Subjects = bind("ClusterRole", "cluster-admin", adminGroup) }},
-		// Talos looks for the certificate service at the addresses of the kubernetes Service.
-		{role, func() {
-			read := []string{"get", "list", "watch"}
-			role.Rules = []rbacv1.PolicyRule{
-				{APIGroups: []string{""}, Resources: []string{"endpoints"}, Verbs: read},
-				{APIGroups: []string{"discovery.k8s.io"}, Resources: []string{"endpointslices"}, Verbs: read},
-			}
-		}},
-		{nodes, func() { nodes.RoleRef, nodes.Subjects = bind("Role", role.Name, nodesGroup) }},
-	} {
-		if _, err := controllerutil.CreateOrUpdate(ctx, tenant, wanted.object, func() error { wanted.set(); return nil }); err != nil {
-			return condition.Blocked("JoinBlocked", "cannot write %s in the cluster, which workers need: %v; check the cluster's admission webhooks and policies",
-				wanted.object.GetName(), err).Polled()
+	keep := func(object client.Object, set func()) {
+		if blocked != nil {
+			return
+		}
+		if _, err := controllerutil.CreateOrUpdate(ctx, tenant, object, func() error { set(); return nil }); err != nil {
+			blocked = condition.Blocked("JoinBlocked", "cannot write %s in the cluster, which workers need: %v; check the cluster's admission webhooks and policies",
+				object.GetName(), err).Polled()
 		}
 	}
-	approver.trustToken(tokenID)
-	return nil
+	keep(secret, func() { extendToken(secret, token, now) })
+	keep(bootstrappers, func() {
+		bootstrappers.RoleRef, bootstrappers.Subjects = bind("ClusterRole", "system:node-bootstrapper", bootstrapGroup)
+	})
+	keep(admins, func() { admins.RoleRef, admins.Subjects = bind("ClusterRole", "cluster-admin", adminGroup) })
+	// Talos looks for the certificate service at the addresses of the kubernetes Service.
+	keep(role, func() {
+		read := []string{"get", "list", "watch"}
+		role.Rules = []rbacv1.PolicyRule{
+			{APIGroups: []string{""}, Resources: []string{"endpoints"}, Verbs: read},
+			{APIGroups: []string{"discovery.k8s.io"}, Resources: []string{"endpointslices"}, Verbs: read},
+		}
+	})
+	keep(nodes, func() { nodes.RoleRef, nodes.Subjects = bind("Role", role.Name, nodesGroup) })
+	if blocked == nil {
+		approver.trustToken(token)
+	}
+	return blocked
 }
 
-func setToken(secret *corev1.Secret, token string, now time.Time) {
+func extendToken(secret *corev1.Secret, token pki.BootstrapToken, now time.Time) {
 	expiry, err := time.Parse(time.RFC3339, string(secret.Data[bootstrapapi.BootstrapTokenExpirationKey]))
 	if err != nil || expiry.Sub(now) < tokenLifetime/2 {
 		expiry = now.Add(tokenLifetime)
 	}
-	id, password, _ := strings.Cut(token, ".")
-	secret.Type = corev1.SecretTypeBootstrapToken
-	secret.Data = secretData{
-		bootstrapapi.BootstrapTokenIDKey:               []byte(id),
-		bootstrapapi.BootstrapTokenSecretKey:           []byte(password),
-		bootstrapapi.BootstrapTokenExpirationKey:       []byte(expiry.UTC().Format(time.RFC3339)),
-		bootstrapapi.BootstrapTokenUsageAuthentication: []byte("true"),
-		bootstrapapi.BootstrapTokenExtraGroupsKey:      []byte(bootstrapGroup),
-	}
+	secret.Type, secret.Data = corev1.SecretTypeBootstrapToken, token.SecretData(expiry, bootstrapGroup)
 }
 
 func bind(kind, role, group string) (rbacv1.RoleRef, []rbacv1.Subject) {

@@ -9,14 +9,10 @@ import (
 	"sync"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
-	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
@@ -51,7 +47,7 @@ type Reconciler struct {
 	images *imageService
 	due    chan event.GenericEvent
 
-	instances     registry
+	instances     instances
 	turns         turns.Turns
 	failedFetches sync.Map // of version to failedFetch
 	allocating    sync.Mutex
@@ -105,7 +101,7 @@ func (r *Reconciler) reconcile(ctx context.Context, s *scope) (err error) {
 	if s.cluster, err = util.GetOwnerCluster(ctx, r.client, s.plane.ObjectMeta); client.IgnoreNotFound(err) != nil {
 		return err
 	}
-	paused := notePause(s)
+	paused := condition.SetPaused(s.plane, s.cluster)
 	if !s.plane.DeletionTimestamp.IsZero() {
 		return r.delete(ctx, s, paused)
 	}
@@ -198,34 +194,4 @@ func (r *Reconciler) delete(ctx context.Context, s *scope, paused bool) error {
 	return condition.Waiting("Deleting", "the control plane has stopped")
 }
 
-// deleteSecrets does not leave it to the garbage collector, so that a new cluster of the same name cannot inherit one.
-func (r *Reconciler) deleteSecrets(ctx context.Context, plane *v1alpha1.LocalControlPlane) error {
-	var secrets corev1.SecretList
-	if err := r.live.List(ctx, &secrets, client.InNamespace(plane.Namespace), client.HasLabels{clusterv1.ClusterNameLabel}); err != nil {
-		return err
-	}
-	for _, secret := range secrets.Items {
-		if metav1.IsControlledBy(&secret, plane) {
-			if err := r.client.Delete(ctx, &secret, client.Preconditions{UID: &secret.UID}); client.IgnoreNotFound(err) != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
 var errPaused = condition.Waiting(clusterv1.PausedReason, "the Cluster or this control plane is paused")
-
-// notePause sets the contract's Paused condition, and reports its value.
-func notePause(s *scope) bool {
-	paused := annotations.HasPaused(s.plane) || s.cluster != nil && annotations.IsPaused(s.cluster, s.plane)
-	next := metav1.Condition{
-		Type: clusterv1.PausedCondition, Status: metav1.ConditionFalse, Reason: clusterv1.NotPausedReason,
-		ObservedGeneration: s.plane.Generation,
-	}
-	if paused {
-		next.Status, next.Reason = metav1.ConditionTrue, clusterv1.PausedReason
-	}
-	meta.SetStatusCondition(&s.plane.Status.Conditions, next)
-	return paused
-}

@@ -9,6 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/internal/pki"
 )
 
 // Remote lets machines join clusters whose control planes another provider runs, under a LocalControlPlane's rules.
@@ -35,7 +37,7 @@ func (r *Remote) Admit(ctx context.Context, cluster types.NamespacedName, config
 	if err != nil {
 		return err
 	}
-	return admitWorkers(ctx, tenant, approver, token, time.Now())
+	return admitWorkers(ctx, tenant, approver, pki.BootstrapToken(token), time.Now())
 }
 
 func (r *Remote) approverFor(ctx context.Context, cluster types.NamespacedName, config *rest.Config) (*approver, error) {

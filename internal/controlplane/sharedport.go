@@ -10,6 +10,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"moorage.dev/moorage/internal/condition"
 )
 
 var everywhere = netip.IPv4Unspecified()
@@ -137,4 +139,9 @@ func (p *sharedPort[E]) entriesAt(address netip.Addr) (entries []E) {
 		}
 	}
 	return entries
+}
+
+func portInUse(reason, purpose string, at netip.AddrPort) error {
+	return condition.Blocked(reason, "workers %s at %s, which is in use; stop the program that listens there, or give Moorage an address of its own",
+		purpose, at).Polled()
 }

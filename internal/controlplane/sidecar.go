@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/pki"
 	"moorage.dev/moorage/internal/talos"
 )
 
@@ -24,16 +23,14 @@ func ServeOneCluster(ctx context.Context, address, name, dir string) error {
 		}
 		files[key] = data
 	}
-	domain := &talos.TrustDomain{
-		CACert: files[v1alpha1.TalosCACertKey], CAKey: files[v1alpha1.TalosCAKeyKey], Token: string(files[v1alpha1.TalosTokenKey]),
-		Names: []string{name},
-	}
-	if _, err := pki.ParseCA(pki.KeyPair{Cert: domain.CACert, Key: domain.CAKey}); err != nil {
+	domain, err := readTrustDomain(files)
+	if err != nil {
 		return fmt.Errorf("reading the Talos authority in %s: %w", dir, err)
 	}
+	domain.Names = []string{name}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
 	if err != nil {
 		return err
 	}
-	return talos.ServeTrust(ctx, listener, func(string, netip.Addr) (*talos.TrustDomain, error) { return domain, nil })
+	return talos.ServeTrust(ctx, listener, func(string, netip.Addr) (*talos.TrustDomain, error) { return &domain, nil })
 }

@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/talos"
 )
 
@@ -51,11 +50,6 @@ func (r *Reconciler) serveTrust(ctx context.Context, s *scope, id *identity, run
 		return portInUse("TrustPortInUse", "get their Talos certificates", netip.AddrPortFrom(listen, r.trust.port))
 	}
 	return err
-}
-
-func portInUse(reason, purpose string, at netip.AddrPort) error {
-	return condition.Blocked(reason, "workers %s at %s, which is in use; stop the program that listens there, or give Moorage an address of its own",
-		purpose, at).Polled()
 }
 
 // choose picks the cluster by the name that the worker dialled, or, if it dialled an address, by the worker's own.

@@ -17,8 +17,8 @@ import (
 	"moorage.dev/moorage/internal/safefile"
 )
 
-// MaxSize limits the download, what it unpacks to, and the disk it describes.
-const MaxSize = 64 << 30
+// sizeLimit limits the download, what it unpacks to, and the disk it describes.
+const sizeLimit = 64 << 30
 
 // The formats of an Image, which are also the file extensions that Proxmox expects.
 const (
@@ -68,7 +68,7 @@ func (e *ChecksumError) Error() string {
 // name. A raw disk becomes a sparse qcow2; the others are kept as they are.
 // Errors never hold the URL's credentials or query.
 func Fetch(ctx context.Context, req Request) (*Image, error) {
-	return fetcher{maxSize: MaxSize, stall: time.Minute}.fetch(ctx, req)
+	return fetcher{maxSize: sizeLimit, stall: time.Minute}.fetch(ctx, req)
 }
 
 type fetcher struct {

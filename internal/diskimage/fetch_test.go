@@ -186,7 +186,7 @@ func TestWhatIsNoUsableDiskIsRefused(t *testing.T) {
 
 // Without a checksum, only the decompressor can tell that a published file is incomplete.
 func TestNoTruncationGoesUnnoticed(t *testing.T) {
-	f := fetcher{maxSize: MaxSize}
+	f := fetcher{maxSize: sizeLimit}
 	for _, format := range []string{"xz", "zstd", "gzip"} {
 		whole := compress(t, format, rawDisk()[:2*clusterSize])
 		for size := range len(whole) {
@@ -259,7 +259,7 @@ func TestSilentServer(t *testing.T) {
 			}
 			<-r.Context().Done()
 		})
-		_, err := fetcher{maxSize: MaxSize, stall: 200 * time.Millisecond}.fetch(t.Context(), Request{URL: url})
+		_, err := fetcher{maxSize: sizeLimit, stall: 200 * time.Millisecond}.fetch(t.Context(), Request{URL: url})
 		assert.ErrorContains(t, err, "sent nothing for 200ms")
 	}
 }

@@ -14,6 +14,9 @@ const (
 	raw        = "raw"
 	sectorSize = 512
 	qcow2Magic = "QFI\xfb"
+	xzMagic    = "\xfd7zXZ\x00"
+	zstdMagic  = "\x28\xb5\x2f\xfd"
+	gzipMagic  = "\x1f\x8b\x08"
 )
 
 // unsupported lists what would otherwise be taken for a raw disk and never boot.
@@ -31,9 +34,9 @@ var unsupported = []struct {
 	{0, "hsqs", "a squashfs file system"},
 	{0, "BZh", "compressed with bzip2"},
 	{0, "PK\x03\x04", "a zip archive"},
-	{0, "\xfd7zXZ\x00", "compressed inside its outer packing"},
-	{0, "\x28\xb5\x2f\xfd", "compressed inside its outer packing"},
-	{0, "\x1f\x8b\x08", "compressed inside its outer packing"},
+	{0, xzMagic, "compressed inside its outer packing"},
+	{0, zstdMagic, "compressed inside its outer packing"},
+	{0, gzipMagic, "compressed inside its outer packing"},
 }
 
 // identify returns a disk's format and, unless that is raw, its virtual size.

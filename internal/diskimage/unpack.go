@@ -79,16 +79,16 @@ func (f fetcher) unpack(ctx context.Context, image *Image, source io.Reader) err
 
 func decompress(s stream) (io.ReadCloser, error) {
 	switch {
-	case s.has(0, "\xfd7zXZ\x00"):
+	case s.has(0, xzMagic):
 		r, err := newXZReader(s)
 		return io.NopCloser(r), err
-	case s.has(0, "\x28\xb5\x2f\xfd"), s.has(0, "\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame.
+	case s.has(0, zstdMagic), s.has(0, "\x50\x2a\x4d\x18"): // pzstd starts with a skippable frame.
 		r, err := zstd.NewReader(s, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxWindow))
 		if err != nil {
 			return nil, err
 		}
 		return r.IOReadCloser(), nil
-	case s.has(0, "\x1f\x8b\x08"):
+	case s.has(0, gzipMagic):
 		return gzip.NewReader(s)
 	}
 	return io.NopCloser(s), nil

@@ -5,23 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 
 	"github.com/go-logr/logr"
 
-	"moorage.dev/moorage/internal/controlplane"
-	"moorage.dev/moorage/internal/csinode"
 	"moorage.dev/moorage/internal/kubebin"
-	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/manager"
 	"moorage.dev/moorage/internal/plane"
 	"moorage.dev/moorage/internal/restore"
-	"moorage.dev/moorage/internal/selfimage"
 	"moorage.dev/moorage/internal/state"
 )
-
-// ImagePrograms are the programs of this machine that Moorage's image holds besides Moorage.
-var ImagePrograms = csinode.Programs()
 
 // Options says where and how Moorage runs.
 type Options struct {
@@ -110,14 +102,6 @@ func Start(ctx context.Context, options Options) (*Moorage, error) {
 	return nil, errors.Join(ctx.Err(), m.Stop())
 }
 
-func (o Options) controlPlanes() *controlplane.Reconciler {
-	planes := &controlplane.Reconciler{Dir: o.State.Clusters(), DieWithParent: o.Simulator != ""}
-	if runtime.GOOS == "linux" { // as the workers are
-		planes.Image = &selfimage.Options{Programs: ImagePrograms, SpoolDir: o.State.Spool()}
-	}
-	return planes
-}
-
 // Wait returns when ctx ends, or Moorage fails or is superseded; Stop then says why. It also returns when a read-only
 // Moorage has been resumed, and is to be stopped and started again.
 func (m *Moorage) Wait(ctx context.Context) {
@@ -146,26 +130,4 @@ func (m *Moorage) Stop() error {
 		err = errors.Join(err, m.options.State.DiscardDemo())
 	}
 	return err
-}
-
-// RunningControlPlanes counts the tenants' control planes that run in a state directory.
-func RunningControlPlanes(dir *state.Dir) (count int) {
-	directories, _ := controlplane.Directories(dir.Clusters())
-	for _, d := range directories {
-		if kubeproc.Running(d.Path) {
-			count++
-		}
-	}
-	return count
-}
-
-// StopControlPlanes stops what a Moorage left running. It refuses while one runs, which would start them again.
-func StopControlPlanes(dir *state.Dir) error {
-	unlock, err := dir.Lock()
-	if err != nil {
-		return err
-	}
-	defer unlock()
-	directories, err := controlplane.Directories(dir.Clusters())
-	return errors.Join(err, controlplane.Stop(directories))
 }

@@ -107,14 +107,10 @@ func (s *server) Start(ctx context.Context) error {
 	return s.bundle.Close()
 }
 
-func (s *server) certificate(*tls.ClientHelloInfo) (_ *tls.Certificate, err error) {
+func (s *server) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.pair, err = s.authority.Renew(s.pair, pki.Leaf{CommonName: protocol.ServerName, Names: []string{protocol.ServerName}}, time.Now()); err != nil {
-		return nil, err
-	}
-	certificate, err := tls.X509KeyPair(s.pair.Cert, s.pair.Key)
-	return &certificate, err
+	return s.authority.Serve(&s.pair, pki.Leaf{CommonName: protocol.ServerName, Names: []string{protocol.ServerName}}, time.Now())
 }
 
 // admit answers the request itself, and returns nil, unless it is a gateway's.

@@ -9,8 +9,9 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	rbacapply "k8s.io/client-go/applyconfigurations/rbac/v1"
-	bootstrapapi "k8s.io/cluster-bootstrap/token/api"
 	bootstraputil "k8s.io/cluster-bootstrap/token/util"
+
+	"moorage.dev/moorage/internal/pki"
 )
 
 const (
@@ -28,25 +29,19 @@ func (c *cluster) admit(ctx context.Context, node string) (token string, err err
 	if token, err = bootstraputil.GenerateBootstrapToken(); err != nil {
 		return "", err
 	}
-	id, secret := token[:bootstrapapi.BootstrapTokenIDBytes], token[bootstrapapi.BootstrapTokenIDBytes+1:]
+	bearer := pki.BootstrapToken(token)
 	_, err = c.CoreV1().Secrets(metav1.NamespaceSystem).Create(ctx, &corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: bootstraputil.BootstrapTokenSecretName(id), Labels: map[string]string{joiningLabel: node}},
+		ObjectMeta: metav1.ObjectMeta{Name: bearer.SecretName(), Labels: map[string]string{joiningLabel: node}},
 		Type:       corev1.SecretTypeBootstrapToken,
-		StringData: map[string]string{
-			bootstrapapi.BootstrapTokenIDKey:               id,
-			bootstrapapi.BootstrapTokenSecretKey:           secret,
-			bootstrapapi.BootstrapTokenExpirationKey:       time.Now().Add(tokenLifetime).UTC().Format(time.RFC3339),
-			bootstrapapi.BootstrapTokenUsageAuthentication: "true",
-		},
+		Data:       bearer.SecretData(time.Now().Add(tokenLifetime)),
 	}, metav1.CreateOptions{})
 	if err != nil {
 		return "", err
 	}
 	const approvals = "system:certificates.k8s.io:certificatesigningrequests:"
-	user := bootstrapapi.BootstrapUserPrefix + id
 	return token, errors.Join(
-		c.bind(ctx, node, "request", joiningLabel, user, "system:node-bootstrapper"),
-		c.bind(ctx, node, "approve", joiningLabel, user, approvals+"nodeclient"),
+		c.bind(ctx, node, "request", joiningLabel, bearer.User(), "system:node-bootstrapper"),
+		c.bind(ctx, node, "approve", joiningLabel, bearer.User(), approvals+"nodeclient"),
 		c.bind(ctx, node, "renew", joinedLabel, "system:node:"+node, approvals+"selfnodeclient"),
 	)
 }

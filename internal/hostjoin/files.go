@@ -1,22 +1,41 @@
 package hostjoin
 
 import (
-	_ "embed"
 	"fmt"
 	"net/netip"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	kubeletv1 "k8s.io/kubelet/config/v1beta1"
 	"sigs.k8s.io/yaml"
 
 	"moorage.dev/moorage/api/v1alpha1"
 )
 
-//go:embed containerd.toml
-var runtimeConfig string
+const runtimeConfig = `version = 2
+root = "` + dataDir + `/containerd"
+state = "` + runDir + `/containerd"
+disabled_plugins = ["io.containerd.internal.v1.opt"]
+
+[grpc]
+address = "` + runtimeSocket + `"
+
+[plugins."io.containerd.grpc.v1.cri"]
+sandbox_image = "registry.k8s.io/pause:3.10"
+# When memory runs out, no pod may be spared at the cost of a guest.
+restrict_oom_score_adj = true
+
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
+options = { SystemdCgroup = true }
+
+[plugins."io.containerd.grpc.v1.cri".cni]
+bin_dir = "/opt/cni/bin"
+conf_dir = "/etc/cni/net.d"
+
+[plugins."io.containerd.grpc.v1.cri".registry]
+config_path = "/etc/containerd/certs.d"
+`
 
 // KillMode keeps pods running through a restart of containerd.
 const runtimeUnitText = `[Unit]
@@ -97,14 +116,4 @@ func kubeletConfig(c *cluster, node string, address netip.Addr, reserved reserva
 		// The default would have a guest killed before the kubelet.
 		OOMScoreAdj: new(int32(0)),
 	}
-}
-
-func (c *cluster) bootstrapConfig(token string) ([]byte, error) {
-	const name = "bootstrap"
-	return clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: c.server, TLSServerName: c.serverName, CertificateAuthority: authorityFile}},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: {Token: token}},
-		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
-		CurrentContext: name,
-	})
 }

@@ -4,13 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
-	"slices"
-	"syscall"
 
-	"github.com/moby/sys/mountinfo"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials/insecure"
 	cri "k8s.io/cri-api/pkg/apis/runtime/v1"
@@ -70,40 +65,3 @@ func removePods(ctx context.Context) error {
 // retryWhileStarting covers the moment in which containerd listens, and still reads its state.
 const retryWhileStarting = `{"methodConfig": [{"name": [{}], "retryPolicy": {"maxAttempts": 5, "initialBackoff": "1s",
 	"maxBackoff": "8s", "backoffMultiplier": 2, "retryableStatusCodes": ["UNKNOWN", "UNAVAILABLE"]}}]}`
-
-// removeUnmounted removes nothing while anything is mounted within, since that may be a volume's data. A directory that
-// is a mount point itself is the operator's file system, and is emptied.
-func removeUnmounted(dirs []string) error {
-	for _, dir := range dirs {
-		resolved, err := filepath.EvalSymlinks(dir)
-		if errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
-			return err
-		}
-		if err := unmountWithin(resolved); err != nil {
-			return err
-		}
-	}
-	for _, dir := range dirs {
-		if err := os.RemoveAll(dir); err != nil && !errors.Is(err, syscall.EBUSY) {
-			return err
-		}
-	}
-	return nil
-}
-
-func unmountWithin(dir string) error {
-	for {
-		mounts, err := mountinfo.GetMounts(mountinfo.PrefixFilter(dir))
-		mounts = slices.DeleteFunc(mounts, func(m *mountinfo.Info) bool { return m.Mountpoint == dir })
-		if err != nil || len(mounts) == 0 {
-			return err
-		}
-		// The last one is beneath no other.
-		last := mounts[len(mounts)-1].Mountpoint
-		if err := syscall.Unmount(last, 0); err != nil {
-			return fmt.Errorf("cannot unmount %s: %w; end what uses it (`fuser -vm` lists that)", last, err)
-		}
-	}
-}

@@ -8,8 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/blang/semver/v4"
 
 	"moorage.dev/moorage/internal/safefile"
 )
@@ -43,11 +46,11 @@ func (f Finder) fromCache(ctx context.Context, version string) (Binaries, error)
 }
 
 func (f Finder) cache() (string, error) {
-	dir := cmp.Or(f.CacheDir, os.Getenv(EnvCache))
+	dir := cmp.Or(f.CacheDir, os.Getenv(envCache))
 	if dir == "" {
 		user, err := os.UserCacheDir()
 		if err != nil {
-			return "", fmt.Errorf("no cache directory (%w), and %s is not set", err, EnvCache)
+			return "", fmt.Errorf("no cache directory (%w), and %s is not set", err, envCache)
 		}
 		dir = filepath.Join(user, "moorage")
 	}
@@ -128,4 +131,21 @@ func lock(ctx context.Context, cache string) (unlock func(), err error) {
 		}
 		return nil, fmt.Errorf("locking %s: %w", cache, err)
 	}
+}
+
+// cached lists the cache's program directories, the newest release first.
+func cached(cache, version string) []string {
+	entries, _ := os.ReadDir(cache) // an unreadable cache is an empty one
+	var releases []semver.Version
+	for _, entry := range entries {
+		if release, err := semver.ParseTolerant(entry.Name()); err == nil && matches(entry.Name(), version) {
+			releases = append(releases, release)
+		}
+	}
+	semver.Sort(releases)
+	var dirs []string
+	for _, release := range slices.Backward(releases) {
+		dirs = append(dirs, filepath.Join(cache, "v"+release.String(), "bin"))
+	}
+	return dirs
 }

@@ -9,11 +9,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
-
-	"github.com/blang/semver/v4"
 )
 
 // DefaultVersion is the Kubernetes version that Moorage runs where none is named.
@@ -22,7 +19,7 @@ const DefaultVersion = "v1.34"
 // The environment variables that stand in for a Finder's empty fields.
 const (
 	EnvDir   = "MOORAGE_KUBE_BIN_DIR"
-	EnvCache = "MOORAGE_CACHE"
+	envCache = "MOORAGE_CACHE"
 )
 
 const apiServer, controllerManager, scheduler = "kube-apiserver", "kube-controller-manager", "kube-scheduler"
@@ -80,23 +77,6 @@ func (f Finder) Find(ctx context.Context, version string) (Binaries, error) {
 			version, err, strings.Join(programs, ", "), EnvDir)
 	}
 	return found, nil
-}
-
-// cached lists the cache's program directories, the newest release first.
-func cached(cache, version string) []string {
-	entries, _ := os.ReadDir(cache) // an unreadable cache is an empty one
-	var releases []semver.Version
-	for _, entry := range entries {
-		if release, err := semver.ParseTolerant(entry.Name()); err == nil && matches(entry.Name(), version) {
-			releases = append(releases, release)
-		}
-	}
-	semver.Sort(releases)
-	var dirs []string
-	for _, release := range slices.Backward(releases) {
-		dirs = append(dirs, filepath.Join(cache, "v"+release.String(), "bin"))
-	}
-	return dirs
 }
 
 func search(ctx context.Context, dirs []string, version string) (Binaries, bool) {

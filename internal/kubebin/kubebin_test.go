@@ -39,7 +39,7 @@ func isolate(t *testing.T) string {
 	cache := t.TempDir()
 	t.Setenv("PATH", t.TempDir())
 	t.Setenv(EnvDir, "")
-	t.Setenv(EnvCache, cache)
+	t.Setenv(envCache, cache)
 	return filepath.Join(cache, "kubernetes")
 }
 

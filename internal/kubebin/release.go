@@ -23,7 +23,7 @@ const (
 
 // download puts an official release's programs in prefix/bin.
 func (f Finder) download(ctx context.Context, prefix, version string) error {
-	base := strings.TrimSuffix(cmp.Or(f.ReleaseURL, officialReleases), "/")
+	base := f.releases()
 	if !exactPattern.MatchString(version) {
 		latest, err := firstWord(ctx, base+"/stable-"+strings.TrimPrefix(version, "v")+".txt")
 		if err != nil {
@@ -40,12 +40,29 @@ func (f Finder) download(ctx context.Context, prefix, version string) error {
 	}
 	for i, program := range programs {
 		f.report("Downloading %s %s (%d of %d)", program, version, i+1, len(programs))
-		url := strings.Join([]string{base, version, "bin", runtime.GOOS, runtime.GOARCH, program}, "/")
-		if err := downloadVerified(ctx, url, filepath.Join(bin, program)); err != nil {
+		if err := downloadVerified(ctx, f.programURL(version, runtime.GOOS, program), filepath.Join(bin, program)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// DownloadKubelet writes the kubelet of an exact version to a new file, checked against the published checksum.
+func (f Finder) DownloadKubelet(ctx context.Context, version, path string) error {
+	if !exactPattern.MatchString(version) {
+		return fmt.Errorf("%.40q is not a release of Kubernetes", version)
+	}
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	return downloadVerified(ctx, f.programURL(version, "linux", "kubelet"), path)
+}
+
+func (f Finder) releases() string {
+	return strings.TrimSuffix(cmp.Or(f.ReleaseURL, officialReleases), "/")
+}
+
+func (f Finder) programURL(version, system, program string) string {
+	return strings.Join([]string{f.releases(), version, "bin", system, runtime.GOARCH, program}, "/")
 }
 
 func downloadVerified(ctx context.Context, url, path string) error {

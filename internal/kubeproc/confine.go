@@ -32,9 +32,6 @@ var views = map[string]sandbox.Box{
 	scheduler:         {ReadOnly: []string{"pki"}},
 }
 
-// publicAuthorities are where distributions keep the roots that a webhook without a caBundle is checked against.
-var publicAuthorities = []string{"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem"}
-
 // launch tells the launcher what to become.
 type launch struct {
 	Name string `json:"name"`
@@ -83,8 +80,8 @@ func runConfined(text string) error {
 		return err
 	}
 	box.Files[inside] = program
-	for _, path := range publicAuthorities {
-		if _, err := os.Stat(path); err == nil && l.Name == apiServer {
+	if l.Name == apiServer { // which checks a webhook without a caBundle against these
+		for _, path := range selfimage.Authorities() {
 			box.Files[path] = path
 		}
 	}

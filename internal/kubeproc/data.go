@@ -21,8 +21,9 @@ var (
 	ErrPortInUse = errors.New("the API server's port is in use")
 )
 
-// versionFile names the Kubernetes version that last served the data. That it exists says that there was data.
-const versionFile = "version"
+// VersionFile names the Kubernetes version that last served the data, and belongs with a snapshot of it. That it
+// exists says that there was data.
+const VersionFile = "version"
 
 // HasData reports whether dir holds a cluster's data.
 func HasData(dir string) (bool, error) {
@@ -35,7 +36,7 @@ func HasData(dir string) (bool, error) {
 
 // checkDataKept refuses to let an empty cluster take the place of one whose data has gone.
 func checkDataKept(dir string, required bool) error {
-	if _, err := os.Stat(filepath.Join(dir, versionFile)); !required && errors.Is(err, os.ErrNotExist) {
+	if _, err := os.Stat(filepath.Join(dir, VersionFile)); !required && errors.Is(err, os.ErrNotExist) {
 		return nil
 	}
 	if found, err := HasData(dir); found || err != nil {
@@ -55,16 +56,17 @@ func (c *Config) checkData() error {
 	if cert, err := os.ReadFile(c.path(caCertFile)); err == nil && !c.CA.SameKey(cert) {
 		return fmt.Errorf("%w; restore the one in %s", ErrForeignData, c.path("pki"))
 	}
-	previous, err := os.ReadFile(c.path(versionFile))
+	previous, err := os.ReadFile(c.path(VersionFile))
 	if errors.Is(err, os.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	return checkSkew(string(previous), c.Binaries.Version)
+	return CheckSkew(string(previous), c.Binaries.Version)
 }
 
-func checkSkew(previous, next string) error {
+// CheckSkew refuses data that one Kubernetes version wrote for another that cannot serve it.
+func CheckSkew(previous, next string) error {
 	from, fromErr := semver.ParseTolerant(previous)
 	to, toErr := semver.ParseTolerant(next)
 	if err := errors.Join(fromErr, toErr); err != nil {

@@ -85,7 +85,7 @@ func (cp *ControlPlane) startAPIServer(ctx context.Context) error {
 		}
 		return err
 	}
-	return safefile.Keep(c.path(versionFile), []byte(c.Binaries.Version+"\n"))
+	return safefile.Keep(c.path(VersionFile), []byte(c.Binaries.Version+"\n"))
 }
 
 func (cp *ControlPlane) runIf(wanted bool, name, path string, args []string) error {

@@ -2,10 +2,17 @@ package manager
 
 import (
 	"context"
+	"os"
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
+
+	"moorage.dev/moorage/api/v1alpha1"
 )
 
 // fencedLock says at once when its holder can no longer be sure of it. Left to itself, client-go lets a leader that
@@ -56,4 +63,19 @@ func (l *fencedLock) write(ctx context.Context, record resourcelock.LeaderElecti
 		l.expiry = time.AfterFunc(time.Until(until), l.lose)
 	}
 	return nil
+}
+
+func newLease(config *rest.Config, timeout time.Duration) (*resourcelock.LeaseLock, error) {
+	config = rest.CopyConfig(config)
+	config.Timeout = timeout // One request that hangs must leave time for another.
+	leases, err := coordination.NewForConfig(config)
+	if err != nil {
+		return nil, err
+	}
+	host, err := os.Hostname()
+	return &resourcelock.LeaseLock{
+		LeaseMeta:  metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: LeaseName},
+		Client:     leases,
+		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + uuid.NewString()},
+	}, err
 }

@@ -4,37 +4,21 @@ package manager
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/go-logr/logr"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/events"
-	"sigs.k8s.io/cluster-api/controllers/clustercache"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"moorage.dev/moorage/internal/access"
-	"moorage.dev/moorage/internal/addon"
 	"moorage.dev/moorage/internal/apps"
-	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/cloud"
-	"moorage.dev/moorage/internal/cluster"
 	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/csi"
-	"moorage.dev/moorage/internal/csinode"
-	"moorage.dev/moorage/internal/image"
-	"moorage.dev/moorage/internal/instance"
-	"moorage.dev/moorage/internal/ipam"
-	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/metrics"
 	"moorage.dev/moorage/internal/scheme"
-	"moorage.dev/moorage/internal/selfimage"
 	"moorage.dev/moorage/internal/site"
-	"moorage.dev/moorage/internal/tenant"
-	"moorage.dev/moorage/internal/volume"
 )
 
 const (
@@ -59,15 +43,6 @@ type Options struct {
 	Hosting apps.Hosting
 	// MetricsAddress, if set, is where Prometheus metrics are served.
 	MetricsAddress string
-}
-
-// wiring is what the controllers share.
-type wiring struct {
-	Options
-	client   client.Client
-	live     client.Reader
-	sites    *site.Registry
-	clusters clustercache.ClusterCache
 }
 
 // lateRecorder is part of a manager's context, which is made before the manager can give a recorder.
@@ -97,25 +72,8 @@ func newManager(ctx context.Context, restConfig *rest.Config, options Options, s
 	if err != nil {
 		return nil, err
 	}
-	c, live := mgr.GetClient(), mgr.GetAPIReader()
-	sites := site.NewRegistry(c)
-	volumes := &csi.Service{Client: c, APIReader: live, Sites: sites}
-	w := wiring{Options: options, client: c, live: live, sites: sites, clusters: clusters}
-	for _, controller := range slices.Concat(w.networks(), w.gateways(), w.apps(), []Controller{
-		&site.Reconciler{Client: c, Sites: sites},
-		&tenant.Reconciler{Client: c, APIReader: live, Sites: sites},
-		&access.Reconciler{Client: c},
-		&image.Reconciler{Client: c, APIReader: live, Sites: sites, SpoolDir: options.SpoolDir},
-		&ipam.Reconciler{Client: c, APIReader: live},
-		&cluster.Reconciler{Client: c, APIReader: live, Sites: sites},
-		&machine.Reconciler{Client: c, APIReader: live, Sites: sites},
-		&instance.Reconciler{Client: c, APIReader: live},
-		&volume.Reconciler{Client: c, APIReader: live, Sites: sites, References: broker.References},
-		volumes,
-		&broker.Reconciler{Client: c, ClusterCache: clusters, Service: volumes, DefaultImage: options.Hosting.Image, ImageLacks: selfimage.Missing(csinode.Programs())},
-		&cloud.Reconciler{Client: c, ClusterCache: clusters},
-		&addon.Reconciler{Client: c, ClusterCache: clusters},
-	}) {
+	sites := site.NewRegistry(mgr.GetClient())
+	for _, controller := range controllers(mgr, sites, clusters, options) {
 		if err := controller.SetupWithManager(mgr); err != nil {
 			return nil, fmt.Errorf("setting up %T: %w", controller, err)
 		}

@@ -5,31 +5,18 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/google/uuid"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/discovery"
-	coordination "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/leaderelection/resourcelock"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 
-	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 )
 
-const (
-	// LeaseName names the Lease, in Moorage's namespace, whose holder runs the controllers.
-	LeaseName = "moorage-manager"
-	// cozystackAPI is served wherever Cozystack is installed.
-	cozystackAPI = "cozystack.io/v1alpha1"
-)
+// LeaseName names the Lease, in Moorage's namespace, whose holder runs the controllers.
+const LeaseName = "moorage-manager"
 
 // Election says how replicas take turns.
 type Election struct {
@@ -80,21 +67,6 @@ func Run(ctx context.Context, config *rest.Config, options Options, election Ele
 	}
 }
 
-func newLease(config *rest.Config, timeout time.Duration) (*resourcelock.LeaseLock, error) {
-	config = rest.CopyConfig(config)
-	config.Timeout = timeout // One request that hangs must leave time for another.
-	leases, err := coordination.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	host, err := os.Hostname()
-	return &resourcelock.LeaseLock{
-		LeaseMeta:  metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: LeaseName},
-		Client:     leases,
-		LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + uuid.NewString()},
-	}, err
-}
-
 // cachesFilled holds for a replica that stands by too, or a rolling update would never end.
 func cachesFilled(mgr ctrl.Manager) healthz.Checker {
 	return func(r *http.Request) error {
@@ -105,29 +77,4 @@ func cachesFilled(mgr ctrl.Manager) healthz.Checker {
 		}
 		return nil
 	}
-}
-
-// checkCluster names what is missing, which would otherwise show as a cache that never fills.
-func checkCluster(config *rest.Config) error {
-	c, err := discovery.NewDiscoveryClientForConfig(config)
-	if err != nil {
-		return err
-	}
-	groups, err := c.ServerGroups()
-	if err != nil {
-		return fmt.Errorf("cannot reach the API server: %w", err)
-	}
-	return checkServed(metav1.ExtractGroupVersions(groups), appsv1.GroupVersion.Group)
-}
-
-func checkServed(served []string, appsGroup string) error {
-	switch apps := appsGroup + "/" + appsv1.GroupVersion.Version; {
-	case !slices.Contains(served, clusterv1.GroupVersion.String()):
-		return fmt.Errorf("this cluster does not serve %s; install Cluster API 1.11 or later", clusterv1.GroupVersion)
-	case slices.Contains(served, cozystackAPI) && appsGroup != appsv1.AlternateGroup:
-		return fmt.Errorf("the objects in %s are Cozystack's here; set --apps-group, or the chart's appsGroup, to %s", appsGroup, appsv1.AlternateGroup)
-	case !slices.Contains(served, v1alpha1.GroupVersion.String()) || !slices.Contains(served, apps):
-		return fmt.Errorf("this cluster does not serve both %s and %s; install Moorage's chart, or correct --apps-group", v1alpha1.GroupVersion, apps)
-	}
-	return nil
 }

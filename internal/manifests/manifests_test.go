@@ -55,7 +55,7 @@ func TestRolesNameKindsThatExist(t *testing.T) {
 
 func TestProvidersLoad(t *testing.T) {
 	var names []string
-	for _, provider := range manifests.Providers() {
+	for _, provider := range []manifests.Provider{manifests.Core, manifests.KubeadmBootstrap, manifests.KubeadmControlPlane} {
 		for _, crd := range provider.CRDs() {
 			names = append(names, crd.Name)
 		}

@@ -1,4 +1,4 @@
-// Package pki makes the certificate authorities, certificates, keys and kubeconfigs of a Kubernetes control plane.
+// Package pki makes the certificate authorities, certificates, keys, tokens and kubeconfigs of a Kubernetes control plane.
 package pki
 
 import (
@@ -145,6 +145,15 @@ func (ca *CA) Renew(pair KeyPair, leaf Leaf, now time.Time) (KeyPair, error) {
 		return pair, nil
 	}
 	return ca.Issue(leaf, now)
+}
+
+// Serve renews pair in place, and returns it for a TLS server.
+func (ca *CA) Serve(pair *KeyPair, leaf Leaf, now time.Time) (_ *tls.Certificate, err error) {
+	if *pair, err = ca.Renew(*pair, leaf, now); err != nil {
+		return nil, err
+	}
+	certificate, err := tls.X509KeyPair(pair.Cert, pair.Key)
+	return &certificate, err
 }
 
 // SameKey reports whether certPEM is a certificate for this authority's key.

@@ -25,8 +25,6 @@ var controllers = []string{
 // APIDir is the directory of the management API's programs and data.
 func APIDir(dir *state.Dir) string { return filepath.Join(dir.Plane(), "api") }
 
-func renewedKubeconfig(dir *state.Dir) string { return filepath.Join(dir.Plane(), "admin.kubeconfig") }
-
 // startAPI starts Kubernetes' programs, and installs the kinds before the garbage collector looks for them.
 func (p *Plane) startAPI(ctx context.Context, identity *identity) error {
 	contents := sync.OnceValue(func() contents { return loadContents(p.providers(), p.webhooks) })

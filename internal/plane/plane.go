@@ -6,8 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -19,15 +17,10 @@ import (
 
 	"moorage.dev/moorage/internal/kubebin"
 	"moorage.dev/moorage/internal/kubeproc"
-	"moorage.dev/moorage/internal/safefile"
 	"moorage.dev/moorage/internal/state"
 )
 
-const (
-	startTimeout = 10 * time.Minute
-	// republishInterval is how often DIR/kubeconfig is copied from the one that kubeproc renews.
-	republishInterval = time.Hour
-)
+const startTimeout = 10 * time.Minute
 
 // Options says where and how a plane runs.
 type Options struct {
@@ -158,36 +151,6 @@ func (p *Plane) shutDown() error {
 		errs = append(errs, undo())
 	}
 	return errors.Join(errs...)
-}
-
-func (p *Plane) publishKubeconfig() error {
-	kubeconfig, err := os.ReadFile(renewedKubeconfig(p.options.State))
-	if err != nil {
-		return err
-	}
-	return safefile.Write(p.options.State.Kubeconfig(), kubeconfig)
-}
-
-func (p *Plane) keepPublishing() error {
-	ticker := p.options.Clock.NewTicker(republishInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-p.running.Done():
-			return nil
-		case <-ticker.C():
-			if err := p.publishKubeconfig(); err != nil {
-				p.options.Log.Error(err, "Cannot renew the kubeconfig")
-			}
-		}
-	}
-}
-
-func (p *Plane) withdrawKubeconfig() error {
-	if err := os.Remove(p.options.State.Kubeconfig()); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
 }
 
 func (p *Plane) progress(message string) {

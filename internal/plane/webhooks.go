@@ -64,12 +64,7 @@ func listenForWebhooks(ctx context.Context, identity *identity, clock clock.Pass
 func (s *webhookServer) certificate(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	var err error
-	if s.pair, err = s.ca.Renew(s.pair, pki.Leaf{CommonName: "moorage-webhooks", Names: []string{loopback}}, s.clock.Now()); err != nil {
-		return nil, err
-	}
-	certificate, err := tls.X509KeyPair(s.pair.Cert, s.pair.Key)
-	return &certificate, err
+	return s.ca.Serve(&s.pair, pki.Leaf{CommonName: "moorage-webhooks", Names: []string{loopback}}, s.clock.Now())
 }
 
 func (s *webhookServer) serve(ctx context.Context) error {

@@ -3,9 +3,7 @@ package process
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"os"
-	"strings"
 	"syscall"
 )
 
@@ -24,21 +22,15 @@ func startTime(pid int) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields, err := readStat(pid)
 	if errors.Is(err, os.ErrNotExist) || errors.Is(err, syscall.ESRCH) {
 		return "", os.ErrProcessDone
 	} else if err != nil {
 		return "", err
 	}
-	// Fields of proc_pid_stat(5), counted from the one after the command's name, which may hold anything.
-	const state, threads, started = 0, 17, 19
-	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-	if len(fields) <= started {
-		return "", fmt.Errorf("cannot read the state of process %d", pid)
-	}
 	// A zombie holds its ports and files until its last other thread has gone.
-	if fields[state] == "Z" && fields[threads] == "1" {
+	if fields[statState] == "Z" && fields[statThreads] == "1" {
 		return "", os.ErrProcessDone
 	}
-	return string(bytes.TrimSpace(boot)) + "/" + fields[started], nil
+	return string(bytes.TrimSpace(boot)) + "/" + fields[statStarted], nil
 }

@@ -31,18 +31,13 @@ func UsageOf(dir, name string) (Usage, error) {
 	if err != nil {
 		return Usage{}, err
 	}
-	stat, err := os.ReadFile(fmt.Sprintf("/proc/%d/stat", running.PID))
+	fields, err := readStat(running.PID)
 	if err != nil {
 		return Usage{}, err
 	}
-	// Fields of proc_pid_stat(5), counted from the one after the command's name.
-	const userTime, systemTime = 11, 12
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
 	_, peak, _ := bytes.Cut(status, []byte("\nVmHWM:"))
 	var user, system, peakKiB int64
-	if len(fields) > systemTime {
-		_, _ = fmt.Sscanf(fmt.Sprintf("%s %s %s", fields[userTime], fields[systemTime], peak), "%d %d %d", &user, &system, &peakKiB)
-	}
+	_, _ = fmt.Sscanf(fmt.Sprintf("%s %s %s", fields[statUserTime], fields[statSystemTime], peak), "%d %d %d", &user, &system, &peakKiB)
 	if peakKiB == 0 {
 		return Usage{}, fmt.Errorf("cannot read the usage of %s, process %d", name, running.PID)
 	}

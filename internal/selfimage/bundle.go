@@ -23,12 +23,11 @@ func NewBundle(spoolDir string) (*Bundle, error) {
 	if runtime.GOOS != "linux" {
 		return nil, fmt.Errorf("a %s program cannot run in a guest; run Moorage on Linux", runtime.GOOS)
 	}
-	const self = "/proc/self/exe"
-	files := tree{Entrypoint: self}
-	if err := files.addLibrariesOf(self); err != nil {
+	files := tree{Entrypoint: runningProgram}
+	if err := files.addLibrariesOf(runningProgram); err != nil {
 		return nil, err
 	}
-	program, err := os.Open(self)
+	program, err := os.Open(runningProgram)
 	if err != nil {
 		return nil, err
 	}

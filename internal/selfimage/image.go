@@ -2,6 +2,7 @@
 package selfimage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -21,6 +22,8 @@ const (
 	Entrypoint = binDir + "/moorage"
 
 	binDir, libDir = "/usr/bin", "/usr/lib"
+	// runningProgram is still this program after an upgrade has replaced its file.
+	runningProgram = "/proc/self/exe"
 )
 
 // Options says what goes into the image.
@@ -57,10 +60,7 @@ func Build(options Options) (*Image, error) {
 }
 
 func (i *Image) build(options Options) error {
-	self := options.Executable
-	if self == "" {
-		self = "/proc/self/exe" // Still this program after an upgrade has replaced its file.
-	}
+	self := cmp.Or(options.Executable, runningProgram)
 	// The first layer outlasts an upgrade of Moorage, so workers pull it once.
 	base := tree{}
 	base.addAuthorities()

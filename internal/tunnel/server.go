@@ -1,16 +1,11 @@
-// Package tunnel is Konnectivity: a server beside an API server, and agents on the workers that dial it. The API
-// server's own connections leave through those agents.
 package tunnel
 
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"fmt"
 	"net"
 	"os"
-	"time"
 
 	"github.com/google/uuid"
 	"golang.org/x/sync/errgroup"
@@ -22,36 +17,6 @@ import (
 	"sigs.k8s.io/apiserver-network-proxy/pkg/server/proxystrategies"
 	agentproto "sigs.k8s.io/apiserver-network-proxy/proto/agent"
 )
-
-// AgentName is the common name of the one client certificate that the server accepts.
-const AgentName = "moorage:tunnel-agent"
-
-const (
-	// Each side pings an idle peer, so that a dead worker is not chosen for long, and no NAT forgets the connection.
-	pingInterval, pingTimeout = 15 * time.Second, 10 * time.Second
-	handshakeTimeout          = 10 * time.Second
-	// These are Konnectivity's defaults, in packets.
-	serverBuffer, agentBuffer = 10, 150
-)
-
-// Credentials are PEM files. The certificate is read again for each connection, so a renewal restarts nothing.
-type Credentials struct {
-	CAFile, CertFile, KeyFile string
-}
-
-func (c Credentials) authority() (*x509.CertPool, error) {
-	text, err := os.ReadFile(c.CAFile)
-	pool := x509.NewCertPool()
-	if err == nil && !pool.AppendCertsFromPEM(text) {
-		err = fmt.Errorf("%s holds no certificate", c.CAFile)
-	}
-	return pool, err
-}
-
-func (c Credentials) certificate() (*tls.Certificate, error) {
-	certificate, err := tls.LoadX509KeyPair(c.CertFile, c.KeyFile)
-	return &certificate, err
-}
 
 // Serve takes the API server's requests on a Unix socket, and agents on a TCP address, until ctx ends. It dials nothing.
 func Serve(ctx context.Context, socket, address string, own Credentials) error {
