@@ -9,28 +9,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
-	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/client-go/util/retry"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	"sigs.k8s.io/cluster-api/util/kubeconfig"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
-	"moorage.dev/moorage/internal/scheme"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
-)
-
-const (
-	workloadTimeout = time.Minute
-	pageSize        = 500
 )
 
 // Plan is what is left of an adoption.
@@ -100,23 +86,6 @@ func newPlanner(ctx context.Context, management client.Client, cluster client.Ob
 	return p, nil
 }
 
-func connect(ctx context.Context, management client.Reader, cluster client.ObjectKey) (client.Client, error) {
-	data, err := kubeconfig.FromSecret(ctx, management, cluster)
-	if err != nil {
-		return nil, err
-	}
-	config, err := clientcmd.RESTConfigFromKubeConfig(data)
-	if err != nil {
-		return nil, err
-	}
-	// The namespace's users write that Secret, and this is the operator's machine.
-	if config.ExecProvider != nil || config.AuthProvider != nil || config.BearerTokenFile+config.CertFile+config.KeyFile != "" {
-		return nil, errors.New("its kubeconfig runs a program or reads a file; put the credentials themselves in it")
-	}
-	config.Timeout, config.QPS, config.WarningHandlerWithContext = workloadTimeout, -1, rest.NoWarnings{}
-	return client.New(config, client.Options{Scheme: scheme.New()})
-}
-
 func (p *planner) step(do func(context.Context) error, format string, args ...any) {
 	p.Steps = append(p.Steps, Step{Summary: fmt.Sprintf(format, args...), do: do})
 }
@@ -147,55 +116,4 @@ func (p *planner) needRight(path, privilege string) {
 	if !p.rights.Has(path, privilege) {
 		p.refuse("token "+p.admin.TokenID(), fmt.Errorf("it lacks %s on %s; use an administrator's", privilege, path))
 	}
-}
-
-// livePods returns the workload cluster's pods that have not ended.
-func (p *planner) livePods(ctx context.Context, options ...client.ListOption) ([]corev1.Pod, error) {
-	var pods []corev1.Pod
-	for next, more := "", true; more; more = next != "" {
-		var page corev1.PodList
-		if err := p.workload.List(ctx, &page, append(options, client.Limit(pageSize), client.Continue(next))...); err != nil {
-			return nil, fmt.Errorf("the pods of cluster %s: %w", p.cluster.Name, err)
-		}
-		pods, next = append(pods, page.Items...), page.Continue
-	}
-	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
-		return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
-	}), nil
-}
-
-// podOf returns the namespace and name of a pod that runs one of these images, from any registry, or nothing.
-func podOf(pods []corev1.Pod, images ...string) string {
-	for i := range pods {
-		for _, container := range pods[i].Spec.Containers {
-			if slices.ContainsFunc(images, func(image string) bool { return strings.Contains(container.Image, image) }) {
-				return client.ObjectKeyFromObject(&pods[i]).String()
-			}
-		}
-	}
-	return ""
-}
-
-// edit changes an object as it is now, unless that is another of the same name. It leaves object up to date.
-func edit(ctx context.Context, c client.Client, object client.Object, change func() error) error {
-	uid := object.GetUID()
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); err != nil {
-			return err
-		}
-		if object.GetUID() != uid {
-			return fmt.Errorf("%s was replaced meanwhile", object.GetName())
-		}
-		before := object.DeepCopyObject().(client.Object)
-		if err := change(); err != nil || equality.Semantic.DeepEqual(before, object) {
-			return err
-		}
-		return c.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	})
-}
-
-// exists reads an object, and tells its absence from a failure.
-func exists(ctx context.Context, c client.Reader, key client.ObjectKey, object client.Object) (bool, error) {
-	err := c.Get(ctx, key, object)
-	return err == nil, client.IgnoreNotFound(err)
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"net/netip"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -89,16 +88,11 @@ func (p *pass) read(ctx context.Context) error {
 		return err
 	}
 	p.machines, p.claims = machines.Items, map[string]*ipamv1.IPAddressClaim{}
-	slices.SortFunc(p.machines, func(a, b v1alpha1.ProxmoxMachine) int { return byAge(&a, &b) })
+	slices.SortFunc(p.machines, func(a, b v1alpha1.ProxmoxMachine) int { return condition.OldestFirst(&a, &b) })
 	for i := range claims.Items {
 		p.claims[claims.Items[i].Name] = &claims.Items[i]
 	}
 	return nil
-}
-
-func byAge(a, b client.Object) int {
-	return cmp.Or(a.GetCreationTimestamp().Compare(b.GetCreationTimestamp().Time),
-		strings.Compare(a.GetNamespace(), b.GetNamespace()), strings.Compare(a.GetName(), b.GetName()))
 }
 
 // readServices returns the Services to serve, those with a claim first and then the oldest. former are others that still
@@ -130,7 +124,7 @@ func (p *pass) readServices(ctx context.Context) (balancers []*balancer, former 
 			former = append(former, service)
 		}
 	}
-	slices.SortFunc(unclaimed, func(a, b *balancer) int { return byAge(a.service, b.service) })
+	slices.SortFunc(unclaimed, func(a, b *balancer) int { return condition.OldestFirst(a.service, b.service) })
 	balancers = append(balancers, unclaimed...)
 	return balancers[:min(len(balancers), 2*maxServices)], former, nil
 }

@@ -5,21 +5,14 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
-	"net/netip"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/ipam"
 )
 
 // The keys of the cluster's Secret.
@@ -141,54 +134,4 @@ func (p *Plan) ensureIdentity(ctx context.Context) error {
 		return err
 	}
 	return fmt.Errorf("somebody has just deleted Secret %s; run this again", p.secretName())
-}
-
-// claimAddress takes the floating address out of the network's pool. No VM has it yet.
-func (p *Plan) claimAddress(ctx context.Context) (address string, err error) {
-	wanted := &ipamv1.IPAddressClaim{ObjectMeta: p.objectMeta("api"), Spec: ipamv1.IPAddressClaimSpec{
-		PoolRef: ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: "AddressPool", Name: p.network.Name},
-	}}
-	if p.Spec.Address != "" {
-		ipam.AskFor(wanted, netip.MustParseAddr(p.Spec.Address))
-	}
-	var refusal error
-	var fresh bool
-	err = p.await(ctx, func() error {
-		claim := &ipamv1.IPAddressClaim{}
-		if err := p.Plane.Get(ctx, client.ObjectKeyFromObject(wanted), claim); apierrors.IsNotFound(err) {
-			fresh = true
-			return cmp.Or(p.Plane.Create(ctx, wanted.DeepCopy()), errNoAddressYet)
-		} else if err != nil {
-			return err
-		}
-		if refusal = p.own("IPAddressClaim", claim); refusal != nil {
-			return nil //nolint:nilerr // Waiting would not help.
-		}
-		if claim.Spec.PoolRef == wanted.Spec.PoolRef {
-			if address, err = p.addressOf(ctx, claim); err != nil || address == cmp.Or(p.Spec.Address, address) {
-				return err
-			}
-		}
-		// The claim is from a run with another file, or its wish was not granted.
-		if err := p.Plane.Delete(ctx, claim, client.Preconditions{UID: &claim.UID}); err != nil || !fresh {
-			return cmp.Or(err, errNoAddressYet)
-		}
-		refusal = fmt.Errorf("spec.address: %s is in use on network %s; choose another, or leave it out", p.Spec.Address, p.network.Name)
-		return nil
-	})
-	return address, cmp.Or(err, refusal)
-}
-
-var errNoAddressYet = errors.New("waiting for the floating address")
-
-func (p *Plan) addressOf(ctx context.Context, claim *ipamv1.IPAddressClaim) (string, error) {
-	if ready := meta.FindStatusCondition(claim.Status.Conditions, v1alpha1.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
-		return "", errors.New(ready.Message)
-	}
-	if claim.Status.AddressRef.Name == "" || !claim.DeletionTimestamp.IsZero() {
-		return "", errNoAddressYet
-	}
-	address := &ipamv1.IPAddress{}
-	err := p.Plane.Get(ctx, client.ObjectKey{Namespace: claim.Namespace, Name: claim.Status.AddressRef.Name}, address)
-	return address.Spec.Address, err
 }

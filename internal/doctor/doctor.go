@@ -3,9 +3,7 @@ package doctor
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -16,7 +14,6 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
-	"moorage.dev/moorage/internal/site"
 )
 
 // Options says what to check.
@@ -139,10 +136,6 @@ func (e *exam) allSites(ctx context.Context) {
 	}
 }
 
-func tenantNamed(name string) object { return object{"ProxmoxTenant", name} }
-func imageNamed(name string) object  { return object{"ProxmoxImage", name} }
-func zoneNamed(name string) object   { return object{"ProxmoxNetworkZone", name} }
-
 func (e *exam) findSite(name string) *v1alpha1.ProxmoxSite {
 	if i := slices.Index(e.siteNames(), name); i >= 0 {
 		return &e.sites.Items[i]
@@ -167,46 +160,4 @@ func (e *exam) add(check string, severity Severity, object, problem string, fix 
 // cannot reports a check that could not be made, which must not pass for one that found nothing.
 func (e *exam) cannot(check, object string, err error) {
 	e.add(check, Failure, object, "this could not be checked: "+err.Error(), note("Fix any findings above, and run `moorage doctor` again."))
-}
-
-var (
-	// withCommands are the reasons whose messages may end with a command. Others quote servers, whose words must never pass for one.
-	withCommands = []string{"NameTaken", "PoolNotFound", "StorageNotFound", "TemplateUnusable", "UserDisabled", site.MissingPrivilegeReason}
-	lastCommand  = regexp.MustCompile(`^(.*) run(?: on a host)?: (pve(?:um|sm) .*)$`)
-)
-
-// relay reports what a controller's own check says, which ends with its fix.
-func (e *exam) relay(check string, o object, err error) {
-	problem, explained := errors.AsType[*condition.Problem](err)
-	if !explained {
-		e.cannot(check, o.String(), err)
-		return
-	}
-	if parts := lastCommand.FindStringSubmatch(err.Error()); parts != nil && slices.Contains(withCommands, problem.Reason) {
-		e.add(check, Failure, o.String(), parts[1]+" run this", Step{Place: OnProxmox, Command: parts[2]})
-		return
-	}
-	e.add(check, Failure, o.String(), err.Error(), e.kubectl("edit", o.resource()))
-}
-
-func (e *exam) kubectl(args ...string) Step {
-	return here(append([]string{"kubectl", "--kubeconfig", e.Kubeconfig}, args...)...)
-}
-
-// deletion cannot be undone, so it does not run with the rest of a pasted report.
-func (e *exam) deletion(o object) []Step {
-	return []Step{
-		note("Keep a copy of its spec. Then set DELETE to %s.", o.name),
-		{Place: Here, Command: here("test", textVariable("DELETE"), "=", o.name).Command + " && " + e.kubectl("delete", o.resource()).Command},
-	}
-}
-
-// patch touches only what is wrong. A manifest with just those fields would drop the others when it is applied.
-func (e *exam) patch(o object, edits ...edit) Step {
-	return e.kubectl("patch", o.resource(), "--type", "json", "--patch", asJSON(edits))
-}
-
-// create prints the manifest on the command's own line.
-func (e *exam) create(manifest any) Step {
-	return Step{Place: Here, Command: command([]string{"printf", "%s", asJSON(manifest)}) + " | " + e.kubectl("apply", "--server-side", "--force-conflicts", "-f", "-").Command}
 }

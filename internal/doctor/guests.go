@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -15,18 +14,11 @@ import (
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/stamp"
-	"moorage.dev/moorage/internal/tenant"
 )
 
-const (
-	parallelReads = 8
-	// firstProposedVMID is where setup starts too, well above the ids that people pick by hand.
-	firstProposedVMID = 10000
-)
+const parallelReads = 8
 
 var nicKey = regexp.MustCompile(`^net\d+$`)
-
-func inRange(r v1alpha1.VMIDRange, vmid int) bool { return int(r.First) <= vmid && vmid <= int(r.Last) }
 
 // guests looks at those in a tenant's pool or among its VMIDs.
 func (v *visit) guests(ctx context.Context) {
@@ -36,7 +28,7 @@ func (v *visit) guests(ctx context.Context) {
 		}
 		vmids := slices.DeleteFunc(slices.Sorted(maps.Keys(v.inventory.Guests)), func(vmid int) bool {
 			g := v.inventory.Guests[vmid]
-			return !inRange(t.Spec.VMIDs, vmid) && g.Pool != t.Spec.Pool || !slices.Contains(v.online, g.Host)
+			return !t.Spec.VMIDs.Contains(int32(vmid)) && g.Pool != t.Spec.Pool || !slices.Contains(v.online, g.Host)
 		})
 		configs, err := v.configs(ctx, vmids)
 		if err != nil {
@@ -104,41 +96,4 @@ func (v *visit) nics(t *v1alpha1.ProxmoxTenant, vmid int, config proxmox.Config)
 			note("Set VLAN to the tag of the tenant's network."),
 			onProxmox("pvesh", "set", fmt.Sprintf("/nodes/%s/%s/%d/config", host, kind, vmid), "--"+key, config[key]+",tag="+textVariable("VLAN")))
 	}
-}
-
-func (v *visit) vmidRanges() {
-	for _, t := range v.tenants {
-		switch err := tenant.CheckClashes(t, v.site.Spec.Templates, v.exam.tenants.Items); {
-		case err == nil:
-		case condition.From(err).Reason == "VMIDOverlap":
-			v.add(checkVMIDs, Failure, tenantNamed(t.Name).String(), err.Error(), v.moveRange(t))
-		case strings.Contains(err.Error(), "spec.existing"):
-			v.relay(checkPools, tenantNamed(t.Name), err)
-		case t.Spec.Pool != "":
-			v.add(checkPools, Failure, tenantNamed(t.Name).String(), err.Error(), v.deletion(tenantNamed(t.Name))...)
-		}
-	}
-}
-
-// moveRange proposes as many VMIDs as the tenant has, where no guest is and nobody else has been given or offered any.
-func (v *visit) moveRange(t *v1alpha1.ProxmoxTenant) Step {
-	const step = 100
-	if _, ok := v.proposed[t.Name]; !ok {
-		taken := append(slices.Collect(maps.Values(v.proposed)), v.site.Spec.Templates.VMIDs)
-		for _, other := range v.tenants {
-			taken = append(taken, other.Spec.VMIDs, other.Status.VMIDs)
-		}
-		for vmid := range v.inventory.Guests {
-			taken = append(taken, v1alpha1.VMIDRange{First: int32(vmid), Last: int32(vmid)})
-		}
-		slices.SortFunc(taken, func(a, b v1alpha1.VMIDRange) int { return int(a.First - b.First) })
-		first, span := int32(firstProposedVMID), min(t.Spec.VMIDs.Last-t.Spec.VMIDs.First, 1_000_000)
-		for _, r := range taken {
-			if r.First <= first+span && first <= r.Last {
-				first = (r.Last/step + 1) * step
-			}
-		}
-		v.proposed[t.Name] = v1alpha1.VMIDRange{First: first, Last: first + span}
-	}
-	return v.patch(tenantNamed(t.Name), set("/spec/vmids", v.proposed[t.Name]))
 }

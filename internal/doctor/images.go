@@ -8,18 +8,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/image"
 	"moorage.dev/moorage/internal/site"
-	"moorage.dev/moorage/internal/talos"
 )
 
 func (v *visit) bootImages() {
 	pool := v.site.Spec.Templates.Pool
 	var names []string
-	for _, image := range v.images {
-		names = append(names, image.Name)
-		for _, template := range image.Status.Templates {
+	for _, own := range v.images {
+		names = append(names, own.Name)
+		for _, template := range own.Status.Templates {
 			if g := v.inventory.Guests[int(template.VMID)]; g.Template && g.Pool != pool {
-				v.add(checkImages, Failure, imageNamed(image.Name).String(), fmt.Sprintf("its template %d is outside the pool %s, so no tenant may clone it", template.VMID, pool),
+				v.add(checkImages, Failure, imageNamed(own.Name).String(), fmt.Sprintf("its template %d is outside the pool %s, so no tenant may clone it", template.VMID, pool),
 					movePool(pool, int(template.VMID)))
 			}
 		}
@@ -55,9 +55,7 @@ func (v *visit) bootImages() {
 func (v *visit) defaultImage() *v1alpha1.ProxmoxImage {
 	return &v1alpha1.ProxmoxImage{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "ProxmoxImage"},
-		ObjectMeta: metav1.ObjectMeta{Name: v.name + "-talos"},
-		Spec: v1alpha1.ProxmoxImageSpec{
-			Site: v.name, Storage: v.tenants[0].Spec.Storages[0], URL: talos.ImageURL(talos.DefaultFactory, talos.DefaultSchematic, talos.DefaultVersion),
-		},
+		ObjectMeta: metav1.ObjectMeta{Name: image.DefaultName(v.name)},
+		Spec:       image.DefaultSpec(v.name, v.tenants[0].Spec.Storages[0]),
 	}
 }

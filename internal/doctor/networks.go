@@ -12,35 +12,6 @@ import (
 
 const defaultMTU = 1500
 
-func (s *survey) bridge(host, name string) (proxmox.BridgeSettings, bool) {
-	if i := slices.IndexFunc(s.bridges[host], func(b proxmox.BridgeSettings) bool { return b.Name == name }); i >= 0 {
-		return s.bridges[host][i], true
-	}
-	return proxmox.BridgeSettings{}, false
-}
-
-// bridgesNamed returns a bridge as each of hosts has it, and the hosts that lack it.
-func (s *survey) bridgesNamed(name string, hosts []string) (found []proxmox.BridgeSettings, without []string) {
-	for _, host := range hosts {
-		if bridge, ok := s.bridge(host, name); ok {
-			found = append(found, bridge)
-		} else {
-			without = append(without, host)
-		}
-	}
-	return found, without
-}
-
-func (s *survey) bridgeNames(hosts []string) (names []string) {
-	for _, host := range hosts {
-		for _, bridge := range s.bridges[host] {
-			names = append(names, bridge.Name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
 func carriesVLANs(b proxmox.BridgeSettings) bool { return b.CarriesVLANs() }
 
 func (v *visit) networks() {

@@ -53,7 +53,7 @@ func reachesBelow(right site.Right) bool {
 }
 
 func (v *visit) cappedByUser(id string, right site.Right) bool {
-	return slices.Contains(v.acls, right.ACL(id)) && !slices.Contains(v.acls, right.ACL(userOf(id)))
+	return slices.Contains(v.acls, right.ACL(id)) && !slices.Contains(v.acls, right.ACL(proxmox.UserOf(id)))
 }
 
 func (v *visit) grant(id string, right site.Right) (fix []Step) {
@@ -62,7 +62,7 @@ func (v *visit) grant(id string, right site.Right) (fix []Step) {
 		fix = v.offerRole(right.Role)
 	}
 	for _, acl := range v.acls {
-		if acl.Role == "NoAccess" && acl.Path == right.Path && (acl.Holder == id || acl.Holder == userOf(id)) {
+		if acl.Role == "NoAccess" && acl.Path == right.Path && (acl.Holder == id || acl.Holder == proxmox.UserOf(id)) {
 			fix = append(fix, revoke(acl))
 		}
 	}

@@ -4,26 +4,15 @@ package gateway
 
 import (
 	"context"
-	"net/http"
-	"net/netip"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/workqueue"
-	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
-	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
-	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 )
 
@@ -31,8 +20,6 @@ const (
 	finalizer = "moorage.dev/gateways"
 	workers   = 4
 )
-
-type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
 
 // Reconciler writes nothing of a VPC but its own finalizer and the condition EgressReady.
 type Reconciler struct {
@@ -45,68 +32,6 @@ type Reconciler struct {
 	roster roster
 	server server
 	queue  atomic.Pointer[queue]
-}
-
-// SetupWithManager adds the controller to mgr.
-func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	// No gateway is on the roster before the first reconcile, and so before the queue is there.
-	r.roster.wake = func(vpc client.ObjectKey) { (*r.queue.Load()).Add(ctrl.Request{NamespacedName: vpc}) }
-	r.server = server{roster: &r.roster, spoolDir: r.SpoolDir, listeners: map[netip.AddrPort]*http.Server{}}
-	if err := mgr.Add(&r.server); err != nil {
-		return err
-	}
-	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
-	all := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, _ client.Object) []ctrl.Request { return r.withEgress(ctx) })
-	return ctrl.NewControllerManagedBy(mgr).
-		Named("gateway").
-		WithOptions(condition.Options(workers)).
-		For(&appsv1.VirtualPrivateCloud{}).
-		Watches(&v1alpha1.ProxmoxMachine{}, handler.EnqueueRequestsFromMapFunc(r.vpcsOfMachine)).
-		Watches(&v1alpha1.ProxmoxNetwork{}, handler.EnqueueRequestsFromMapFunc(r.vpcsOfNetwork)).
-		Watches(&ipamv1.IPAddressClaim{}, handler.EnqueueRequestsFromMapFunc(labelled)).
-		Watches(&ipamv1.IPAddress{}, handler.EnqueueRequestsFromMapFunc(r.vpcOfAddress)).
-		Watches(&v1alpha1.ProxmoxNetworkZone{}, all, specChanged).
-		Watches(&v1alpha1.ProxmoxTenant{}, all, specChanged).
-		Watches(&v1alpha1.ProxmoxSite{}, all, builder.WithPredicates(predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{}))).
-		WatchesRawSource(source.Func(func(_ context.Context, q queue) error { r.queue.Store(&q); return nil })).
-		Complete(r)
-}
-
-func (r *Reconciler) withEgress(ctx context.Context, opts ...client.ListOption) []ctrl.Request {
-	enabled := func(vpc *appsv1.VirtualPrivateCloud) bool { return vpc.Spec.Egress.Enabled }
-	return condition.Requests(ctx, r.Client, &appsv1.VirtualPrivateCloudList{}, enabled, opts...)
-}
-
-func requestFor(namespace, vpc string) []ctrl.Request {
-	if vpc == "" {
-		return nil
-	}
-	return []ctrl.Request{{NamespacedName: client.ObjectKey{Namespace: namespace, Name: vpc}}}
-}
-
-func labelled(_ context.Context, object client.Object) []ctrl.Request {
-	return requestFor(object.GetNamespace(), object.GetLabels()[v1alpha1.GatewayLabel])
-}
-
-func (r *Reconciler) vpcsOfMachine(ctx context.Context, machine client.Object) []ctrl.Request {
-	if own := labelled(ctx, machine); own != nil {
-		return own
-	}
-	return r.withEgress(ctx, client.InNamespace(machine.GetNamespace()))
-}
-
-// vpcsOfNetwork has them all for a named network, which other tenants' gateways must keep out of.
-func (r *Reconciler) vpcsOfNetwork(ctx context.Context, network client.Object) []ctrl.Request {
-	if own := requestFor(network.GetNamespace(), network.(*v1alpha1.ProxmoxNetwork).Spec.VPC); own != nil {
-		return own
-	}
-	return r.withEgress(ctx)
-}
-
-func (r *Reconciler) vpcOfAddress(ctx context.Context, address client.Object) []ctrl.Request {
-	claim := &ipamv1.IPAddressClaim{}
-	_ = r.Client.Get(ctx, client.ObjectKeyFromObject(address), claim) // A claim that comes later has its own event.
-	return labelled(ctx, claim)
 }
 
 // Reconcile takes one VPC's gateways a step further.
@@ -162,39 +87,4 @@ func (p *pass) reconcile(ctx context.Context) error {
 
 func (p *pass) release(ctx context.Context) error {
 	return condition.Save(ctx, p.Client, p.vpc, func() { controllerutil.RemoveFinalizer(p.vpc, finalizer) })
-}
-
-func egressReady(vpc *appsv1.VirtualPrivateCloud) *metav1.Condition {
-	return meta.FindStatusCondition(vpc.Status.Conditions, appsv1.EgressReadyCondition)
-}
-
-// report makes EgressReady true while traffic flows, and then names any lesser problem in its reason and message.
-func report(vpc *appsv1.VirtualPrivateCloud, h health, obstacle error) {
-	problem := h.problem
-	if obstacle != nil {
-		problem = condition.From(obstacle)
-	}
-	was := egressReady(vpc)
-	wasReady := was != nil && was.Status == metav1.ConditionTrue
-	switch {
-	case problem == nil:
-		condition.Set(vpc, appsv1.EgressReadyCondition, nil)
-	case h.unknown && wasReady && problem.Progress && was.ObservedGeneration == vpc.Generation:
-		// Moorage has restarted, which is no news about the gateways.
-	case h.served && (wasReady || !problem.Progress) && (obstacle == nil || !problem.Progress):
-		meta.SetStatusCondition(&vpc.Status.Conditions, metav1.Condition{
-			Type: appsv1.EgressReadyCondition, Status: metav1.ConditionTrue, Reason: problem.Reason, Message: problem.Message, ObservedGeneration: vpc.Generation,
-		})
-	default:
-		condition.Set(vpc, appsv1.EgressReadyCondition, problem)
-	}
-}
-
-// saveStatus takes a lock, because another controller writes the other conditions.
-func (p *pass) saveStatus(ctx context.Context, change func()) error {
-	before := p.vpc.DeepCopy()
-	if change(); equality.Semantic.DeepEqual(before.Status, p.vpc.Status) {
-		return nil
-	}
-	return p.Client.Status().Patch(ctx, p.vpc, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }

@@ -8,14 +8,11 @@ import (
 	"net/netip"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/ipam"
-	"moorage.dev/moorage/internal/tenant"
 )
 
 const (
@@ -24,42 +21,6 @@ const (
 	// diskSize has room for Debian, and for two copies of the program beside the archive of one.
 	diskSize = "4Gi"
 )
-
-// Way is how the gateways of one tenant in one zone lead out.
-type Way struct {
-	Egress v1alpha1.ZoneEgress
-	// Uplink is the tenant's network that they lead to.
-	Uplink v1alpha1.TenantNetwork
-}
-
-// WayOut says why a tenant's subnets in a zone can have no gateways, or else how these lead out.
-func WayOut(ctx context.Context, reader client.Reader, t *v1alpha1.ProxmoxTenant, zoneName string) (Way, error) {
-	zone := &v1alpha1.ProxmoxNetworkZone{}
-	if err := reader.Get(ctx, client.ObjectKey{Name: zoneName}, zone); client.IgnoreNotFound(err) != nil {
-		return Way{}, err
-	}
-	if zone.Spec.Egress == nil {
-		return Way{}, condition.Blocked("NoEgress", "ProxmoxNetworkZone %s has no egress settings; ask the operator to add spec.egress", zoneName)
-	}
-	networks, err := tenant.Networks(ctx, reader, t)
-	if err != nil {
-		return Way{}, err
-	}
-	wanted := zone.Spec.Egress.Network
-	for _, n := range networks {
-		if _, subnet, err := ipam.Usable(n.Addressing); err == nil && subnet.Addr().Is4() && !n.IsSubnet() && cmp.Or(wanted, n.Name) == n.Name {
-			return Way{Egress: *zone.Spec.Egress, Uplink: n}, nil
-		}
-	}
-	return Way{}, condition.Blocked("NoUplink", "tenant %s has no IPv4 network %sfor gateways to lead to; ask the operator to grant one", t.Name, named(wanted))
-}
-
-func named(name string) string {
-	if name == "" {
-		return ""
-	}
-	return "named " + name + " "
-}
 
 // reach is where gateways find the management plane, and where that listens for them.
 type reach struct {
@@ -77,17 +38,6 @@ func (p *pass) findReach(way Way) (reach, error) {
 	}
 	at := netip.AddrPortFrom(address, v1alpha1.GatewayPort)
 	return reach{at.String(), at}, nil
-}
-
-func (p *pass) readSite(ctx context.Context) (err error) {
-	if p.tenant, err = tenant.Of(ctx, p.Client, p.vpc.Namespace); err != nil {
-		return err
-	}
-	p.site = &v1alpha1.ProxmoxSite{}
-	if err = p.Client.Get(ctx, client.ObjectKey{Name: p.tenant.Spec.Site}, p.site); apierrors.IsNotFound(err) {
-		return condition.Blocked("NoSite", "ProxmoxSite %s does not exist; ask the operator for it", p.tenant.Spec.Site)
-	}
-	return err
 }
 
 // plan is what a VPC's gateways should be made from.
@@ -172,4 +122,22 @@ func (pl plan) machineConfig() v1alpha1.MachineConfig {
 		config.NICs = append(config.NICs, v1alpha1.NIC{Network: n.Name, NoDefaultRoute: true})
 	}
 	return config
+}
+
+func (p *pass) plan(ctx context.Context, ca authority) (pl plan, err error) {
+	subnets, waiting := p.chooseSubnets()
+	pl.subnets, pl.replicas = subnets, int(p.vpc.Spec.Egress.Gateways())
+	if len(p.networks) == 0 {
+		return pl, waiting
+	}
+	if pl.Way, err = WayOut(ctx, p.Client, p.tenant, slices.Concat(subnets, p.networks)[0].Spec.Zone); err != nil {
+		return pl, err
+	}
+	if pl.reach, err = p.findReach(pl.Way); err != nil {
+		return pl, err
+	}
+	if err := p.server.listen(ctx, pl.listen, ca); err != nil {
+		return pl, condition.Blocked("CannotListen", "Moorage cannot wait for gateways (%v); the operator must free that port", err).Polled()
+	}
+	return pl, cmp.Or(waiting, pl.checkOverlaps(p.site.Spec.ControlPlaneAddress))
 }

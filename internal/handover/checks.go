@@ -1,7 +1,9 @@
 package handover
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -46,46 +48,30 @@ func content(object client.Object) any {
 // checkMovable refuses what would not survive clusterctl. It pauses only Clusters, so a Kubernetes or a VPC would
 // start to make its parts anew in the target before the old ones arrive.
 func (s *estate) checkMovable(ctx context.Context, from client.Reader) error {
-	hosted, err := list(ctx, from, &v1alpha1.LocalControlPlaneList{}, s.has)
-	if err != nil {
-		return err
+	because := func(why string) func([]client.Object, error) error {
+		return func(found []client.Object, err error) error {
+			if err != nil || found == nil {
+				return err
+			}
+			return errors.New("nothing was changed, because " + fmt.Sprintf(why, describeAll(found)))
+		}
 	}
-	if hosted != nil {
-		return fmt.Errorf("nothing was changed, because clusterctl would leave the data of %s behind; copy the whole state directory to the new machine instead", describeAll(hosted))
-	}
-	onKamaji, err := list(ctx, from, &clusterv1.ClusterList{}, func(c *clusterv1.Cluster) bool {
-		return s.has(c) && c.Spec.ControlPlaneRef.Kind == "KamajiControlPlane"
-	})
-	if err != nil {
-		return err
-	}
-	if onKamaji != nil {
-		return fmt.Errorf("nothing was changed, because Kamaji would erase the data of %s when clusterctl deletes it here; such a cluster cannot move, so keep the site on this plane", describeAll(onKamaji))
-	}
-	rendered, err := list(ctx, from, &clusterv1.ClusterList{}, func(c *clusterv1.Cluster) bool {
-		return s.has(c) && slices.ContainsFunc(c.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "Kubernetes" })
-	})
-	if err != nil {
-		return err
-	}
-	if rendered != nil {
-		return fmt.Errorf("nothing was changed, because a cluster that a Kubernetes object made cannot move with clusterctl: %s; delete it first, or keep the site on this plane", describeAll(rendered))
-	}
-	gateways, err := list(ctx, from, &v1alpha1.ProxmoxMachineList{}, s.has, client.HasLabels{v1alpha1.GatewayLabel})
-	if err != nil {
-		return err
-	}
-	if gateways != nil {
-		return fmt.Errorf("nothing was changed, because gateways answer only to this plane: %s; turn egress off in their VPCs, and on again after the move", describeAll(gateways))
-	}
-	replicas, err := list(ctx, from, &v1alpha1.ProxmoxMachineList{}, s.has, client.HasLabels{v1alpha1.InstanceLabel})
-	if err != nil {
-		return err
-	}
-	if replicas != nil {
-		return fmt.Errorf("nothing was changed, because instances and their kept disks cannot move with clusterctl: %s; delete them first, or keep the site on this plane", describeAll(replicas))
-	}
-	return nil
+	return cmp.Or(
+		because("clusterctl would leave the data of %s behind; copy the whole state directory to the new machine instead")(
+			list(ctx, from, &v1alpha1.LocalControlPlaneList{}, s.has)),
+		because("Kamaji would erase the data of %s when clusterctl deletes it here; such a cluster cannot move, so keep the site on this plane")(
+			list(ctx, from, &clusterv1.ClusterList{}, func(c *clusterv1.Cluster) bool {
+				return s.has(c) && c.Spec.ControlPlaneRef.Kind == "KamajiControlPlane"
+			})),
+		because("a cluster that a Kubernetes object made cannot move with clusterctl: %s; delete it first, or keep the site on this plane")(
+			list(ctx, from, &clusterv1.ClusterList{}, func(c *clusterv1.Cluster) bool {
+				return s.has(c) && slices.ContainsFunc(c.OwnerReferences, func(owner metav1.OwnerReference) bool { return owner.Kind == "Kubernetes" })
+			})),
+		because("gateways answer only to this plane: %s; turn egress off in their VPCs, and on again after the move")(
+			list(ctx, from, &v1alpha1.ProxmoxMachineList{}, s.has, client.HasLabels{v1alpha1.GatewayLabel})),
+		because("instances and their kept disks cannot move with clusterctl: %s; delete them first, or keep the site on this plane")(
+			list(ctx, from, &v1alpha1.ProxmoxMachineList{}, s.has, client.HasLabels{v1alpha1.InstanceLabel})),
+	)
 }
 
 // checkAtRest refuses what the old plane could no longer finish.

@@ -7,17 +7,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
 )
-
-// movedAnnotation lets an object be deleted without its VM or its address.
-const movedAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
 
 // Whole is Site for a site that leaves nothing to clusterctl: its standalone machines go with it. heir names the target
 // in the old site's annotation. The old machines stay, and deleting them no longer touches their VMs.
@@ -26,10 +23,9 @@ func Whole(ctx context.Context, from, to client.Client, name, heir string) error
 	if err != nil {
 		return err
 	}
-	moved := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:""}}}`, movedAnnotation))
 	for _, object := range s.guests {
 		if _, isSecret := object.(*corev1.Secret); !isSecret {
-			if err := from.Patch(ctx, object, moved); client.IgnoreNotFound(err) != nil {
+			if err := condition.MarkMoving(ctx, from, object); client.IgnoreNotFound(err) != nil {
 				return err
 			}
 		}
@@ -74,7 +70,7 @@ func readWhole(ctx context.Context, from client.Reader, name string) (*estate, e
 		}
 	}
 	for _, object := range slices.Concat(claims, machines) {
-		delete(object.GetAnnotations(), movedAnnotation)
+		condition.UnmarkMoving(object)
 		s.guests = append(s.guests, object)
 	}
 	return s, nil
@@ -82,22 +78,18 @@ func readWhole(ctx context.Context, from client.Reader, name string) (*estate, e
 
 // checkOnlyMachines refuses a site whose tenants have anything that Whole would leave behind.
 func (s *estate) checkOnlyMachines(ctx context.Context, from client.Reader) error {
-	var left []client.Object
 	for _, kind := range []client.ObjectList{
 		&appsv1.KubernetesList{}, &appsv1.VirtualPrivateCloudList{}, &clusterv1.ClusterList{}, &v1alpha1.ProxmoxInstanceList{},
 		&v1alpha1.ProxmoxVolumeList{}, &v1alpha1.ProxmoxSnapshotList{}, &v1alpha1.ProxmoxMachineList{}, &ipamv1.IPAddressClaimList{},
 	} {
-		objects, err := list(ctx, from, kind, func(object client.Object) bool { return s.has(object) && !travels(object) })
+		left, err := list(ctx, from, kind, func(object client.Object) bool { return s.has(object) && !travels(object) })
 		if err != nil {
 			return err
 		}
 		// What is further down the list is mostly part of these.
-		if left = objects; left != nil {
-			break
+		if left != nil {
+			return fmt.Errorf("ProxmoxSite %s has what would stay behind: %s", s.site.Name, describeAll(left))
 		}
-	}
-	if left != nil {
-		return fmt.Errorf("ProxmoxSite %s has what would stay behind: %s", s.site.Name, describeAll(left))
 	}
 	return nil
 }

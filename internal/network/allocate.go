@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 )
@@ -17,47 +15,12 @@ const (
 	takenReason     = "VLANTaken"
 )
 
-// A ledger is all that decides which of a zone's networks has which VLAN.
-type ledger struct {
-	zone *v1alpha1.ProxmoxNetworkZone
-	// claims are the zone's networks.
-	claims  []*claim
-	tenants map[string]*v1alpha1.ProxmoxTenant
-	labels  map[string]labels.Set
-	// elsewhere counts each namespace's subnets that have a VLAN in another zone.
-	elsewhere map[string]int32
-	// foreign are the bridge's VLANs that a grant, another zone or Kube-OVN uses.
-	foreign map[int32]bool
-	// rights names the tenants that Proxmox lets use each VLAN.
-	rights map[int32][]string
-	// closed, if set, is why no network can be given a VLAN or have one confirmed just now.
-	closed error
-	// refusal is why one of the zone's named networks could not be made or removed.
-	refusal error
-}
-
-// A claim is a network, and what the ledger decides for it.
-type claim struct {
-	*v1alpha1.ProxmoxNetwork
-	hasGuests bool
-
-	// vlan belongs in spec.
-	vlan int32
-	// confirmed is set if spec has vlan already, and guests may use it.
-	confirmed bool
-	problem   error
-}
-
-func (c *claim) deleting() bool { return !c.DeletionTimestamp.IsZero() }
-func (c *claim) named() bool    { return c.Spec.VPC == "" }
-
 // byStanding puts first the network with the best right to a VLAN.
 func byStanding(a, b *claim) int {
 	rank := func(c *claim) int {
 		return slices.Index([]bool{c.Status.VLAN != 0, c.hasGuests && c.Spec.VLAN != 0, c.Spec.VLAN != 0, true}, true)
 	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time),
-		cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), condition.OldestFirst(a, b))
 }
 
 // An allocation is one run through a ledger's claims.

@@ -1,7 +1,6 @@
 package network
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -172,29 +171,6 @@ func (r *Reconciler) serveOrphans(ctx context.Context, name string) error {
 		}
 	}
 	return nil
-}
-
-// problem is the zone's own.
-func (l *ledger) problem() error {
-	var all, waiting []string
-	var namedProblem error
-	for _, c := range l.claims {
-		all = append(all, c.Namespace+"/"+c.Name)
-		switch {
-		case c.problem == nil:
-		case condition.From(c.problem).Reason == exhaustedReason:
-			waiting = append(waiting, c.Namespace+"/"+c.Name)
-		case c.named() && namedProblem == nil:
-			namedProblem = ofNamed(c.Namespace, c.Name, c.problem)
-		}
-	}
-	switch {
-	case !l.zone.DeletionTimestamp.IsZero():
-		return condition.Blocked("InUse", "the zone is being deleted, and waits for these ProxmoxNetworks: %s; remove their guests, and their subnets from the VPCs", condition.List(all))
-	case waiting != nil:
-		return condition.Blocked(exhaustedReason, "no VLAN is free for %s; widen spec.vlanRanges, or have a subnet removed", condition.List(waiting))
-	}
-	return cmp.Or(l.closed, l.refusal, namedProblem)
 }
 
 // forEach goes on after a failure, so that one network does not hold up the others.

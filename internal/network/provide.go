@@ -4,27 +4,18 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 )
 
-const (
-	// grantedCondition is true from when Proxmox lets the tenant's token use the VLAN, until that is known to have ended.
-	grantedCondition = "Granted"
-
-	// A network's AddressPools bear these labels. Unlike an owner reference, they survive a restore.
-	zoneLabel    = "moorage.dev/zone"
-	networkLabel = "moorage.dev/network"
-)
+// grantedCondition is true from when Proxmox lets the tenant's token use the VLAN, until that is known to have ended.
+const grantedCondition = "Granted"
 
 var errAllocating = condition.Waiting("Allocating", "waiting for a VLAN")
 
@@ -97,28 +88,4 @@ func (r *Reconciler) finish(ctx context.Context, zone *v1alpha1.ProxmoxNetworkZo
 	}
 	_, err := condition.Finish(ctx, r.Client, before, c.ProxmoxNetwork, c.problem)
 	return err
-}
-
-// keepPools gives a network its AddressPools, and returns the problem of one that cannot serve.
-func (r *Reconciler) keepPools(ctx context.Context, zone *v1alpha1.ProxmoxNetworkZone, network *v1alpha1.ProxmoxNetwork) error {
-	granted, _ := network.AsGranted()
-	wanted := tenant.AddressPools(zone.Spec.Site, granted)
-	if _, kept := wanted[granted.LoadBalancerPool()]; !kept {
-		if _, err := r.removePool(ctx, r.Client, network, granted.LoadBalancerPool()); err != nil {
-			return err
-		}
-	}
-	var problem error
-	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		key := client.ObjectKey{Namespace: network.Namespace, Name: name}
-		pool, err := tenant.KeepPool(ctx, r.Client, network, key, wanted[name], networkLabel, map[string]string{zoneLabel: zone.Name})
-		if err != nil {
-			return err
-		}
-		// An exhausted pool holds up only the machines that wait for it.
-		if unready := condition.Of(pool); unready != nil && unready.Reason != ipam.ReasonExhausted {
-			problem = cmp.Or(problem, condition.Needs("AddressPool", pool))
-		}
-	}
-	return problem
 }

@@ -11,10 +11,6 @@ import (
 	"moorage.dev/moorage/internal/kubeovn"
 )
 
-func protect(c *claim) { controllerutil.AddFinalizer(c, v1alpha1.Finalizer) }
-
-func protected(c *claim) bool { return controllerutil.ContainsFinalizer(c, v1alpha1.Finalizer) }
-
 // guests asks the API server who is on a namespace's networks.
 func (r *Reconciler) guests(ctx context.Context, namespace string) (func(*claim) []string, error) {
 	var machines v1alpha1.ProxmoxMachineList
@@ -78,18 +74,6 @@ func (r *Reconciler) empty(ctx context.Context, c *claim, guests []string) error
 		}
 	}
 	return nil
-}
-
-// removePool deletes one of a network's pools, and returns it unless it is gone already.
-func (r *Reconciler) removePool(ctx context.Context, reader client.Reader, network *v1alpha1.ProxmoxNetwork, name string) (*v1alpha1.AddressPool, error) {
-	pool := &v1alpha1.AddressPool{}
-	if err := reader.Get(ctx, client.ObjectKey{Namespace: network.Namespace, Name: name}, pool); err != nil || pool.Labels[networkLabel] != network.Name {
-		return nil, client.IgnoreNotFound(err)
-	}
-	if !pool.DeletionTimestamp.IsZero() {
-		return pool, nil
-	}
-	return pool, client.IgnoreNotFound(r.Client.Delete(ctx, pool, client.Preconditions{UID: &pool.UID}))
 }
 
 // release frees the VLANs of networks whose rights have just been revoked, unless that failed.

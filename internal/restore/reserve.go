@@ -11,34 +11,8 @@ import (
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/volume"
 )
-
-// SetReadOnly says on every site whether this plane, and any command that uses it, is kept from changing Proxmox.
-func SetReadOnly(ctx context.Context, c client.Client, readOnly bool) error {
-	var sites v1alpha1.ProxmoxSiteList
-	if err := c.List(ctx, &sites); err != nil {
-		return err
-	}
-	for i := range sites.Items {
-		object := &sites.Items[i]
-		if err := condition.Record(ctx, c, object, func() { annotate(object, site.ReadOnlyAnnotation, "", readOnly) }); client.IgnoreNotFound(err) != nil {
-			return err
-		}
-		// The backup may be that of a superseded plane, and this one would stop as soon as it resumed.
-		if problem := condition.Of(object); readOnly && problem != nil && problem.Reason == site.SupersededReason {
-			before := object.DeepCopy()
-			object.Status.Conditions = nil
-			if err := c.Status().Patch(ctx, object, client.MergeFrom(before)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
 
 // Reserve compares a read-only plane with Proxmox, reserves what only Proxmox has, corrects the ledger, and pauses the
 // units that differ. It only reads Proxmox.

@@ -106,3 +106,11 @@ func pausedUnits(ctx context.Context, reader client.Reader) ([]Unit, error) {
 	}
 	return units, nil
 }
+
+func (u Unit) unpause(ctx context.Context, c client.Client) error {
+	object, err := u.read(ctx, c)
+	if err != nil {
+		return err
+	}
+	return setPaused(ctx, c, object, false)
+}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/image"
 	"moorage.dev/moorage/internal/site"
 )
 
@@ -29,7 +30,7 @@ type memory struct {
 
 func recall(ctx context.Context, store client.Client, request Request) (*memory, error) {
 	m := &memory{tokenName: "moorage"}
-	m.site.Name, m.tenant.Name, m.image.Name = request.Site, request.Tenant, request.Site+"-talos"
+	m.site.Name, m.tenant.Name, m.image.Name = request.Site, request.Tenant, image.DefaultName(request.Site)
 	if store == nil {
 		return m, nil
 	}

@@ -27,7 +27,7 @@ func (r Request) sources(spec *v1alpha1.ProxmoxSiteSpec) (err error) {
 	}
 	switch {
 	case r.ChartRepository == "":
-	case r.ChartRepository == "none":
+	case r.ChartRepository == none:
 		spec.Addons.ChartRepository = ""
 	case isURL(r.ChartRepository, "https", "http", "oci"):
 		spec.Addons.ChartRepository = r.ChartRepository
@@ -43,7 +43,7 @@ func (r Request) sources(spec *v1alpha1.ProxmoxSiteSpec) (err error) {
 // parseMirrors reads registry=URL pairs. A registry that is named again gets a further endpoint.
 func parseMirrors(text string) (map[string]v1alpha1.RegistryMirror, error) {
 	mirrors := map[string]v1alpha1.RegistryMirror{}
-	if text == "none" {
+	if text == none {
 		return mirrors, nil
 	}
 	for i, pair := range strings.Split(text, ",") {

@@ -46,9 +46,6 @@ func (i *interview) network(n *v1alpha1.TenantNetwork, controlPlane string) erro
 	return i.loadBalancers(n, cmp.Or(r.LoadBalancerAddresses, earlier.LoadBalancerAddresses), controlPlane)
 }
 
-// none is the answer for no gateway, no DNS server, or no address for load balancers.
-const none = "none"
-
 func (i *interview) link(n *v1alpha1.TenantNetwork, bridge, vlan string) error {
 	names := i.survey.bridgeNames()
 	q := Question{Flag: "bridge", Text: "Bridge for the guests (" + condition.List(names) + ")"}
@@ -232,14 +229,4 @@ func (i *interview) dns(n *v1alpha1.TenantNetwork, given string) error {
 		}
 		return nil
 	})
-}
-
-func list(text string) []string {
-	var items []string
-	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
-			items = append(items, item)
-		}
-	}
-	return items
 }

@@ -241,7 +241,7 @@ func TestFreeBlockIsTheFirstThatOverlapsNothing(t *testing.T) {
 			first := rapid.Int32Range(9000, 15000).Draw(t, "first")
 			return v1alpha1.VMIDRange{First: first, Last: first + rapid.Int32Range(0, 1500).Draw(t, "length")}
 		}), 0, 6).Draw(t, "taken")
-		want := int32(firstTenantVMID)
+		want := int32(site.FirstTenantVMID)
 		for slices.ContainsFunc(taken, func(r v1alpha1.VMIDRange) bool { return r.First < want+vmidsPerTenant && r.Last >= want }) {
 			want += vmidsPerTenant
 		}

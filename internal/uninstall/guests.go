@@ -25,8 +25,6 @@ var (
 	driveKey = regexp.MustCompile(`^((ide|sata|scsi|virtio|efidisk|tpmstate|mp|unused)\d+|rootfs)$`)
 	// baseName is a template's disk within the volume id of a linked clone.
 	baseName = regexp.MustCompile(`base(?:vol)?-(\d+)-`)
-	// uploadName holds the identity of the guest that an upload is for.
-	uploadName = regexp.MustCompile(`^moorage-([0-9a-f-]{36})-\d+\.\w+$`)
 )
 
 func (g *surveyed) isTemplate() bool { return g.stamp.Kind == image.Kind }
@@ -142,72 +140,4 @@ func (s *survey) planFilter(ctx context.Context, plan *Plan, found *surveyed, g 
 		plan.then(site.Step{Summary: "remove the address filter of " + found.String(), Do: func(ctx context.Context) error { return g.Restrict(ctx, nil) }})
 	}
 	return err
-}
-
-// planHA removes entries in the order that Proxmox allows. Their guests stay as they are.
-func (s *survey) planHA(ctx context.Context, plan *Plan) error {
-	version, err := s.api.Version(ctx)
-	if err != nil {
-		return err
-	}
-	kinds := []proxmox.HAKind{proxmox.HARules, proxmox.HAResources, proxmox.HAGroups}
-	if strings.HasPrefix(version, "8.") {
-		kinds = kinds[1:]
-	}
-	for _, kind := range kinds {
-		comments, err := s.api.HAComments(ctx, kind)
-		if err != nil && !proxmox.Is(err, proxmox.GroupsMigrated) {
-			return err
-		}
-		for _, id := range slices.Sorted(maps.Keys(comments)) {
-			if s.stamped(comments[id]) {
-				plan.then(site.Step{
-					Summary: fmt.Sprintf("remove %s from the HA %s", id, kind),
-					Do:      func(ctx context.Context) error { return s.api.DeleteHA(ctx, kind, id) },
-				})
-			}
-		}
-	}
-	return nil
-}
-
-// planUploads deletes the seeds and images that interrupted work left. Removing their storage would leave them on the hosts.
-func (s *survey) planUploads(ctx context.Context, plan *Plan) error {
-	others := []string{s.site.Object.Spec.Templates.ImportStorage}
-	for _, t := range s.tenants {
-		if t.Spec.Existing != nil {
-			others = append(others, t.Spec.Existing.SeedStorage)
-		}
-	}
-	for _, storage := range s.storages {
-		if !s.isSeedStorage(storage) && !slices.Contains(others, storage.ID) {
-			continue
-		}
-		for _, host := range s.inventory.HostNames() {
-			seen, listed := s.inventory.Hosts[host].Storages[storage.ID]
-			if !listed {
-				continue
-			}
-			files, err := s.api.Volumes(ctx, host, storage.ID)
-			if err != nil {
-				return err
-			}
-			for _, file := range files {
-				_, name, _ := strings.Cut(file.ID, ":import/")
-				if match := uploadName.FindStringSubmatch(name); match == nil || !s.identities[match[1]] && !s.isSeedStorage(storage) {
-					s.foreignFiles[storage.ID] = file.ID
-					continue
-				}
-				upload := proxmox.ImportFile{Host: host, Storage: storage.ID, Name: name}
-				plan.then(site.Step{
-					Summary: fmt.Sprintf("delete the upload %s on %s", file.ID, host),
-					Do:      func(ctx context.Context) error { return s.api.DeleteImportFile(ctx, upload) },
-				})
-			}
-			if seen.Shared {
-				break
-			}
-		}
-	}
-	return nil
 }

@@ -13,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
-	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
@@ -93,8 +92,7 @@ func (u *Uninstaller) deletion(what string, find func(context.Context) ([]object
 // delete tells the controllers, in clusterctl's words, that what an object stands for is not theirs to remove.
 func (u *Uninstaller) delete(ctx context.Context, o object) error {
 	if (o.Kind == zoneKind || o.Namespace != "" && standsForProxmox(o.GroupVersionKind())) && !condition.Moving(o) {
-		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:""}}}`, clusterctlv1.DeleteForMoveAnnotation)
-		if err := u.Client.Patch(ctx, o.DeepCopy(), client.RawPatch(types.MergePatchType, patch)); err != nil {
+		if err := condition.MarkMoving(ctx, u.Client, o.DeepCopy()); err != nil {
 			return err
 		}
 	}

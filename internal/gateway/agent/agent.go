@@ -11,7 +11,9 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -54,8 +56,6 @@ type status struct {
 	protocol.Report
 	routed, balanced string
 }
-
-var errUpdated = errors.New("updated")
 
 // Run serves until ctx ends, or until a newer program is installed for the service manager to start.
 func Run(ctx context.Context, options Options) error {
@@ -130,47 +130,6 @@ func (a *agent) update(change func(*status)) {
 	}
 }
 
-// balance is apart from routing, which must not wait for a package mirror.
-func (a *agent) balance(ctx context.Context) {
-	daemon := haproxy{dir: a.RunDir}
-	var served *protocol.Config
-	var failedAt time.Time
-	for sleep(ctx, checkInterval) {
-		config := a.config.Load()
-		// Until forwarding is set up, HAProxy could not listen on an address that the gateway does not hold.
-		if s, _ := a.current(); config == nil || s.routed != config.Version {
-			continue
-		}
-		healthy := failedAt.IsZero() && (len(config.Balancers) == 0 || daemon.running() != 0)
-		if config == served && (healthy || time.Since(failedAt) < retryInterval) {
-			continue
-		}
-		err := daemon.ensure(ctx, config.Balancers)
-		if served, failedAt = config, (time.Time{}); err != nil {
-			failedAt = time.Now()
-		}
-		a.update(func(s *status) { s.balanced, s.BalancingError = config.Version, text(err) })
-	}
-}
-
-// upgrade returns errUpdated once the program that the plane offers is installed.
-func (a *agent) upgrade(ctx context.Context) error {
-	for a.Installer != "" && sleep(ctx, checkInterval) {
-		config := a.config.Load()
-		if config == nil || config.Program == "" || config.Program == a.Program {
-			continue
-		}
-		err := run(ctx, time.Hour, a.Installer, "install", config.Program)
-		if err == nil {
-			a.Log.Info("Ending, to be started as the new program", "digest", config.Program)
-			return errUpdated
-		}
-		a.Log.Warn("Cannot install the new program", "error", err)
-		sleep(ctx, retryInterval)
-	}
-	return nil
-}
-
 func text(err error) string {
 	if err == nil {
 		return ""
@@ -186,4 +145,18 @@ func sleep(ctx context.Context, d time.Duration) bool {
 	case <-time.After(d):
 		return true
 	}
+}
+
+// run returns an error with the end of what the program printed.
+func run(ctx context.Context, limit time.Duration, program string, args ...string) error {
+	const shown = 400
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.WaitDelay = time.Second
+	output, err := cmd.CombinedOutput()
+	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", err, strings.Join(strings.Fields(string(output[max(0, len(output)-shown):])), " "))
 }

@@ -73,16 +73,25 @@ func (h haproxy) running() int {
 	return pid
 }
 
-// run returns an error with the end of what the program printed.
-func run(ctx context.Context, limit time.Duration, program string, args ...string) error {
-	const shown = 400
-	ctx, cancel := context.WithTimeout(ctx, limit)
-	defer cancel()
-	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.WaitDelay = time.Second
-	output, err := cmd.CombinedOutput()
-	if err == nil || errors.Is(err, exec.ErrWaitDelay) {
-		return nil
+// balance is apart from routing, which must not wait for a package mirror.
+func (a *agent) balance(ctx context.Context) {
+	daemon := haproxy{dir: a.RunDir}
+	var served *protocol.Config
+	var failedAt time.Time
+	for sleep(ctx, checkInterval) {
+		config := a.config.Load()
+		// Until forwarding is set up, HAProxy could not listen on an address that the gateway does not hold.
+		if s, _ := a.current(); config == nil || s.routed != config.Version {
+			continue
+		}
+		healthy := failedAt.IsZero() && (len(config.Balancers) == 0 || daemon.running() != 0)
+		if config == served && (healthy || time.Since(failedAt) < retryInterval) {
+			continue
+		}
+		err := daemon.ensure(ctx, config.Balancers)
+		if served, failedAt = config, (time.Time{}); err != nil {
+			failedAt = time.Now()
+		}
+		a.update(func(s *status) { s.balanced, s.BalancingError = config.Version, text(err) })
 	}
-	return fmt.Errorf("%w: %s", err, strings.Join(strings.Fields(string(output[max(0, len(output)-shown):])), " "))
 }

@@ -1,0 +1,67 @@
+package adopt
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"sigs.k8s.io/cluster-api/util/kubeconfig"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/internal/scheme"
+)
+
+const (
+	workloadTimeout = time.Minute
+	pageSize        = 500
+)
+
+func connect(ctx context.Context, management client.Reader, cluster client.ObjectKey) (client.Client, error) {
+	data, err := kubeconfig.FromSecret(ctx, management, cluster)
+	if err != nil {
+		return nil, err
+	}
+	config, err := clientcmd.RESTConfigFromKubeConfig(data)
+	if err != nil {
+		return nil, err
+	}
+	// The namespace's users write that Secret, and this is the operator's machine.
+	if config.ExecProvider != nil || config.AuthProvider != nil || config.BearerTokenFile+config.CertFile+config.KeyFile != "" {
+		return nil, errors.New("its kubeconfig runs a program or reads a file; put the credentials themselves in it")
+	}
+	config.Timeout, config.QPS, config.WarningHandlerWithContext = workloadTimeout, -1, rest.NoWarnings{}
+	return client.New(config, client.Options{Scheme: scheme.New()})
+}
+
+// livePods returns the workload cluster's pods that have not ended.
+func (p *planner) livePods(ctx context.Context, options ...client.ListOption) ([]corev1.Pod, error) {
+	var pods []corev1.Pod
+	for next, more := "", true; more; more = next != "" {
+		var page corev1.PodList
+		if err := p.workload.List(ctx, &page, append(options, client.Limit(pageSize), client.Continue(next))...); err != nil {
+			return nil, fmt.Errorf("the pods of cluster %s: %w", p.cluster.Name, err)
+		}
+		pods, next = append(pods, page.Items...), page.Continue
+	}
+	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
+		return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
+	}), nil
+}
+
+// podOf returns the namespace and name of a pod that runs one of these images, from any registry, or nothing.
+func podOf(pods []corev1.Pod, images ...string) string {
+	for i := range pods {
+		for _, container := range pods[i].Spec.Containers {
+			if slices.ContainsFunc(images, func(image string) bool { return strings.Contains(container.Image, image) }) {
+				return client.ObjectKeyFromObject(&pods[i]).String()
+			}
+		}
+	}
+	return ""
+}

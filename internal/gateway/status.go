@@ -1,0 +1,48 @@
+package gateway
+
+import (
+	"context"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+)
+
+func egressReady(vpc *appsv1.VirtualPrivateCloud) *metav1.Condition {
+	return meta.FindStatusCondition(vpc.Status.Conditions, appsv1.EgressReadyCondition)
+}
+
+// report makes EgressReady true while traffic flows, and then names any lesser problem in its reason and message.
+func report(vpc *appsv1.VirtualPrivateCloud, h health, obstacle error) {
+	problem := h.problem
+	if obstacle != nil {
+		problem = condition.From(obstacle)
+	}
+	was := egressReady(vpc)
+	wasReady := was != nil && was.Status == metav1.ConditionTrue
+	switch {
+	case problem == nil:
+		condition.Set(vpc, appsv1.EgressReadyCondition, nil)
+	case h.unknown && wasReady && problem.Progress && was.ObservedGeneration == vpc.Generation:
+		// Moorage has restarted, which is no news about the gateways.
+	case h.served && (wasReady || !problem.Progress) && (obstacle == nil || !problem.Progress):
+		meta.SetStatusCondition(&vpc.Status.Conditions, metav1.Condition{
+			Type: appsv1.EgressReadyCondition, Status: metav1.ConditionTrue, Reason: problem.Reason, Message: problem.Message, ObservedGeneration: vpc.Generation,
+		})
+	default:
+		condition.Set(vpc, appsv1.EgressReadyCondition, problem)
+	}
+}
+
+// saveStatus takes a lock, because another controller writes the other conditions.
+func (p *pass) saveStatus(ctx context.Context, change func()) error {
+	before := p.vpc.DeepCopy()
+	if change(); equality.Semantic.DeepEqual(before.Status, p.vpc.Status) {
+		return nil
+	}
+	return p.Client.Status().Patch(ctx, p.vpc, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+}

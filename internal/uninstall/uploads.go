@@ -1,0 +1,56 @@
+package uninstall
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
+)
+
+// uploadName holds the identity of the guest that an upload is for.
+var uploadName = regexp.MustCompile(`^moorage-([0-9a-f-]{36})-\d+\.\w+$`)
+
+// planUploads deletes the seeds and images that interrupted work left. Removing their storage would leave them on the hosts.
+func (s *survey) planUploads(ctx context.Context, plan *Plan) error {
+	others := []string{s.site.Object.Spec.Templates.ImportStorage}
+	for _, t := range s.tenants {
+		if t.Spec.Existing != nil {
+			others = append(others, t.Spec.Existing.SeedStorage)
+		}
+	}
+	for _, storage := range s.storages {
+		if !s.isSeedStorage(storage) && !slices.Contains(others, storage.ID) {
+			continue
+		}
+		for _, host := range s.inventory.HostNames() {
+			seen, listed := s.inventory.Hosts[host].Storages[storage.ID]
+			if !listed {
+				continue
+			}
+			files, err := s.api.Volumes(ctx, host, storage.ID)
+			if err != nil {
+				return err
+			}
+			for _, file := range files {
+				_, name, _ := strings.Cut(file.ID, ":import/")
+				if match := uploadName.FindStringSubmatch(name); match == nil || !s.identities[match[1]] && !s.isSeedStorage(storage) {
+					s.foreignFiles[storage.ID] = file.ID
+					continue
+				}
+				upload := proxmox.ImportFile{Host: host, Storage: storage.ID, Name: name}
+				plan.then(site.Step{
+					Summary: fmt.Sprintf("delete the upload %s on %s", file.ID, host),
+					Do:      func(ctx context.Context) error { return s.api.DeleteImportFile(ctx, upload) },
+				})
+			}
+			if seen.Shared {
+				break
+			}
+		}
+	}
+	return nil
+}
