@@ -164,3 +164,23 @@ func (m mount) makeBase(v *volume) {
 		m.volumes[v.name] = v
 	}
 }
+
+func (c *call) rename(m mount, v *volume, owner int) error {
+	filename := ""
+	if m.Type == "drbd" {
+		resource, _, _ := strings.Cut(v.name, "_")
+		if !strings.HasPrefix(resource, "pm-") {
+			return failf("rename_volume only possible for uuid disk names")
+		}
+		filename = fmt.Sprintf("%s_%d", resource, owner)
+	}
+	name, err := m.newName(owner, filename, v.format)
+	if err != nil {
+		return err
+	}
+	c.report(MovedInUse, m.idOf(v), c.usersOf(v))
+	delete(m.volumes, v.name)
+	v.name, v.owner = name.name, owner
+	m.add(v)
+	return nil
+}

@@ -22,26 +22,7 @@ type archivedDisk struct {
 	storage string
 }
 
-var (
-	// The patterns for backups capture the VMID, and then a file's format.
-	dumpFile    = whole(`backup/vzdump-qemu-([1-9]\d{2,8})-\d{4}_\d\d_\d\d-\d\d_\d\d_\d\d\.(vma(?:\.(?:gz|lzo|zst))?)`)
-	pbsSnapshot = whole(`backup/vm/(\d+)/\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ`)
-
-	compressedExtensions = values{"1": ".lzo", "lzo": ".lzo", "gzip": ".gz", "zstd": ".zst"}
-)
-
-func backupName(name, vmid, format string) volumeName {
-	of, _ := strconv.Atoi(vmid)
-	return volumeName{name: name, content: "backup", format: format, backupOf: of}
-}
-
-func parsePBSName(name string) (volumeName, error) {
-	m := pbsSnapshot.FindStringSubmatch(name)
-	if m == nil {
-		return volumeName{}, failf("unable to parse PBS volume name '%s'", name)
-	}
-	return backupName(name, m[1], "pbs-vm"), nil
-}
+var compressedExtensions = values{"1": ".lzo", "lzo": ".lzo", "gzip": ".gz", "zstd": ".zst"}
 
 func backupRoutes() []route {
 	return []route{{endpoint: "POST /nodes/{node}/vzdump", allow: anyone, run: backUpGuests, params: schema{
@@ -63,7 +44,7 @@ func backUpGuests(c *call) (any, error) {
 		return "OK", nil
 	}
 	storage := cmp.Or(c.params["storage"], "local")
-	if err := c.require("/storage/"+storage, "Datastore.AllocateSpace"); err != nil {
+	if err := c.requireSpace(storage); err != nil {
 		return nil, err
 	}
 	var subject string

@@ -7,15 +7,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+var vault = Storage{Name: "vault", Type: "pbs"}
+
 type listedBackup struct {
 	VolID, Format, Notes string
 	VMID                 int
-}
-
-func startBackupSite(t *testing.T) site {
-	topology := DefaultTopology()
-	topology.Storages = append(topology.Storages, Storage{Name: "vault", Type: "pbs"})
-	return startSite(t, Options{Topology: topology})
 }
 
 func (s site) backups(storage string) []listedBackup {
@@ -24,7 +20,7 @@ func (s site) backups(storage string) []listedBackup {
 
 func TestRestoreBringsBackWhatWasBackedUp(t *testing.T) {
 	for storage, name := range map[string]string{"local": `^local:backup/vzdump-qemu-100-[\d_]{10}-[\d_]{8}\.vma\.zst$`, "vault": `^vault:backup/vm/100/\S+Z$`} {
-		s := startBackupSite(t)
+		s := startSite(t, Options{Topology: withStorage(vault)})
 		s.must("POST /nodes/pve1/qemu", "vmid=101", "scsi0=local-lvm:1")
 		s.must("POST /nodes/pve1/qemu", "vmid=100", "name=db", "description=notes", "net0=virtio,bridge=vmbr0",
 			"scsi0=local-lvm:1,cache=writeback", "scsi1=local-lvm:1,backup=0", "scsi2=local-lvm:vm-101-disk-0,media=cdrom")
@@ -63,7 +59,7 @@ func TestRestoreBringsBackWhatWasBackedUp(t *testing.T) {
 }
 
 func TestBackupIsWholeOnlyThroughTheGuestThatWrites(t *testing.T) {
-	s := startBackupSite(t)
+	s := startSite(t, Options{Topology: withStorage(vault)})
 	s.must("POST /nodes/pve1/qemu", "vmid=100", "scsi0=shared:1")
 	s.must("POST /nodes/pve1/qemu", "vmid=101", "scsi0=shared:100/vm-100-disk-0.raw", "start=1")
 	s.WaitIdle()
@@ -78,7 +74,7 @@ func TestBackupIsWholeOnlyThroughTheGuestThatWrites(t *testing.T) {
 }
 
 func TestBackupRefusals(t *testing.T) {
-	s := startBackupSite(t)
+	s := startSite(t, Options{Topology: withStorage(vault)})
 	s.must("POST /nodes/pve1/qemu", "vmid=100", "scsi0=shared:1")
 	s.fails("wrong content type", "POST /nodes/pve1/vzdump", "vmid=100", "storage=shared")
 	s.fails("job errors", "POST /nodes/pve1/vzdump", "vmid=999")

@@ -43,15 +43,6 @@ func readClusterStatus(c *call) (any, error) {
 	return list, nil
 }
 
-func (h *host) address() string {
-	for _, b := range h.Bridges {
-		if ip, _, ok := strings.Cut(b.Address, "/"); ok {
-			return ip
-		}
-	}
-	return ""
-}
-
 func nextID(c *call) (any, error) {
 	id := c.params.integerOr("vmid", firstVMID)
 	if c.params.has("vmid") && c.guests[id] != nil {

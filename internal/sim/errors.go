@@ -3,9 +3,7 @@ package sim
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
-	"slices"
 	"strings"
 )
 
@@ -77,8 +75,4 @@ func bareError(status int, message string) error {
 // unmodelled refuses something that Proxmox would do.
 func unmodelled(what string) error {
 	return &Error{Status: http.StatusNotImplemented, Message: "the simulator does not model " + what}
-}
-
-func sortedKeys[M ~map[K]V, K ~string | ~int, V any](m M) []K {
-	return slices.Sorted(maps.Keys(m))
 }

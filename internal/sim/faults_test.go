@@ -106,19 +106,3 @@ func TestCloseInterruptsTasksAndPowersOff(t *testing.T) {
 	assert.Empty(t, power.on)
 	s.expect("dropped", "GET /version")
 }
-
-func TestAnOfflineHost(t *testing.T) {
-	s := startSite(t, Options{})
-	s.must("POST /nodes/pve2/qemu", "vmid=100", "start=1")
-	statuses := func(kind string) []string { return column(t, s.must("GET /cluster/resources", "type="+kind), "status") }
-
-	s.SetHostOnline("pve2", false)
-	s.expect("595 No route to host", "GET /nodes/pve2/qemu/100/config")
-	s.expect("400 Parameter verification failed.", "GET /cluster/nextid", "vmid=100")
-	assert.Equal(t, []string{"online", "offline", "online"}, statuses("node"))
-	assert.Equal(t, []string{"unknown"}, statuses("vm"))
-	assert.Equal(t, []string{"available", "unknown", "available"}, statuses("storage")[:3])
-
-	s.SetHostOnline("pve2", true)
-	assert.Equal(t, []string{"running"}, statuses("vm"))
-}

@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"cmp"
 	"crypto/sha1"
 	"fmt"
 	"maps"
@@ -79,13 +78,6 @@ func unlockedConfig(g *guest) error {
 	return nil
 }
 
-func (c *call) sameDigest(g *guest) error {
-	if digest := c.params["digest"]; digest != "" && digest != g.digest() {
-		return failf("checksum mismatch (file change by other user?)")
-	}
-	return nil
-}
-
 // refuseRootOptions turns down parameters that no token may use.
 func (c *call) refuseRootOptions() error {
 	for _, name := range []string{"skiplock", "keepActive"} {
@@ -134,43 +126,35 @@ func memoryMiB(config values) int {
 
 func (g *guest) hasAgent() bool { return agentFormat.parse(g.config["agent"]).flag("enabled") }
 
-func (g *guest) bootOrder() []string {
-	if !g.config.has("boot") {
-		return defaultBootOrder(g.config)
-	}
-	return bootFormat.parse(g.config["boot"]).list("order")
-}
-
-// defaultBootOrder is the first disk, the first CD-ROM and the first NIC.
-func defaultBootOrder(config values) []string {
-	var disk, cdrom string
-	for _, d := range drivesOf(config) {
-		if d.values["media"] == "cdrom" {
-			cdrom = cmp.Or(cdrom, d.slot)
-		} else if !d.isEFI() {
-			disk = cmp.Or(disk, d.slot)
-		}
-	}
-	nic := cmp.Or(slots(config, "net")...)
-	return splitList(disk + " " + cdrom + " " + nic)
-}
-
-// bootDisks are the disks in the boot order.
-func (g *guest) bootDisks() (disks []drive) {
-	if g.container {
-		return parseDrives(g.config, "rootfs")
-	}
-	for _, slot := range g.bootOrder() {
-		if d := parseDrive(slot, g.config[slot]); isDrive(slot) && g.config.has(slot) && d.isDisk() {
-			disks = append(disks, d)
-		}
-	}
-	return disks
-}
-
 // workLocked is work with the guest's config lock set, so that other calls are refused at once.
 func (c *call) workLocked(g *guest, lock string, d time.Duration) error {
 	g.config["lock"] = lock
 	defer delete(g.config, "lock")
 	return c.work(d)
+}
+
+func (c *call) checkVMIDUnused(id int) error {
+	if other := c.guests[id]; other != nil {
+		return failf("%s %d already exists on node '%s'", other.noun(), id, other.host.Name)
+	}
+	return nil
+}
+
+func (g *guest) noun() string {
+	if g.container {
+		return "CT"
+	}
+	return "VM"
+}
+
+func (g *guest) kind() string {
+	if g.container {
+		return "lxc"
+	}
+	return "qemu"
+}
+
+// asRoot is a call that Proxmox itself makes about a guest.
+func (s *Server) asRoot(g *guest) *call {
+	return &call{Server: s, ctx: s.closing, host: g.host, request: request{caller: rootUser, params: values{"vmid": g.subject()}}}
 }

@@ -1,14 +1,9 @@
 package sim
 
 import (
-	"cmp"
-	"crypto/sha1"
-	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 )
 
 const haPath = " /cluster/ha"
@@ -28,9 +23,7 @@ type haConfig struct {
 	groups map[string]values
 }
 
-func (ha haConfig) digest() string {
-	return fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, ha.resources, ha.rules, ha.groups)))
-}
+func (ha haConfig) digest() string { return digestOf(ha.resources, ha.rules, ha.groups) }
 
 func (ha haConfig) describe(entry values) object {
 	described := object{"digest": ha.digest()}
@@ -42,22 +35,6 @@ func (ha haConfig) describe(entry values) object {
 	}
 	return described
 }
-
-// edited applies a call's settings and deletions to a copy of a config entry.
-func (c *call) edited(entry values, digest string) (values, error) {
-	if sent := c.params["digest"]; sent != "" && sent != digest {
-		return nil, failf("detected modified configuration - file changed by other user? Try again.")
-	}
-	next := values{}
-	maps.Copy(next, entry)
-	maps.Copy(next, c.params)
-	for _, key := range append(c.params.list("delete"), "delete", "digest") {
-		delete(next, key)
-	}
-	return next, nil
-}
-
-var editing = schema{"delete": text, "digest": text.upTo(64)}
 
 func haResourceRoutes(major int) []route {
 	const resources = haPath + "/resources"
@@ -159,52 +136,4 @@ func (s *Server) unmanage(id int, purge bool) {
 		rule["resources"] = strings.Join(slices.DeleteFunc(rule.list("resources"), func(sid string) bool { return sid == sidOf(id) }), ",")
 	}
 	s.ha.rules = slices.DeleteFunc(s.ha.rules, func(rule values) bool { return rule["resources"] == "" })
-}
-
-func readHAStatus(c *call) (any, error) {
-	local, now := c.host.Name, time.Now()
-	if c.noQuorum {
-		return []object{{"id": "quorum", "type": "quorum", "node": local, "quorate": 0, "status": "No quorum on node '" + local + "'!"}}, nil
-	}
-	list := []object{{"id": "quorum", "type": "quorum", "node": local, "quorate": 1, "status": "OK"}}
-	if !c.manager.started {
-		return list, nil
-	}
-	agent := func(id, kind, node, state string) {
-		list = append(list, object{"id": id, "type": kind, "node": node, "timestamp": now.Unix(), "status": fmt.Sprintf("%s (%s, %s)", node, state, now.Format(time.ANSIC))})
-	}
-	agent("master", "master", local, "active")
-	active, idle := "active", "idle"
-	if c.major >= 9 {
-		list = append(list, object{"id": "fencing", "type": "fencing", "node": local, "armed-state": "armed", "status": "armed (CRM watchdog active)"})
-		active, idle = "active, watchdog active", "idle, watchdog standby"
-	}
-	for _, h := range c.hosts {
-		state := idle
-		if h.offline {
-			state = "old timestamp - dead?"
-		} else if slices.ContainsFunc(c.guestsOn(h), c.managed) {
-			state = active
-		}
-		agent("lrm:"+h.Name, "lrm", h.Name, state)
-	}
-	for _, id := range sortedKeys(c.ha.resources) {
-		if g := c.guests[id]; g != nil {
-			list = append(list, c.describeService(g))
-		}
-	}
-	return list, nil
-}
-
-func (s *Server) describeService(g *guest) object {
-	entry, state := s.ha.resources[g.id], cmp.Or(s.manager.states[g.id], "queued")
-	service := object{
-		"id": "service:" + entry["sid"], "type": "service", "sid": entry["sid"], "node": g.host.Name, "state": state,
-		"request_state": s.wish(g), "status": fmt.Sprintf("%s (%s, %s)", entry["sid"], g.host.Name, state),
-		"max_restart": entry.integerOr("max_restart", 1), "max_relocate": entry.integerOr("max_relocate", 1),
-	}
-	if s.major >= 9 {
-		service["failback"] = entry.integerOr("failback", 1)
-	}
-	return service.setText("crm_state", s.manager.states[g.id]).setText("group", entry["group"])
 }

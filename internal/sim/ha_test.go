@@ -69,19 +69,3 @@ func TestVersion8(t *testing.T) {
 	assert.Equal(t, "pve2 true", s.whereAndWhether(100), "it fails back")
 	s.fails("ha group is used by service 'vm:100'", "DELETE /cluster/ha/groups/back")
 }
-
-func TestLostQuorum(t *testing.T) {
-	s := startSite(t, Options{})
-	s.must("POST /nodes/pve1/qemu", "vmid=100", "start=1")
-	s.SetQuorate(false)
-	before := s.Snapshot()
-	assert.Contains(t, column(t, s.must("GET /cluster/status"), "quorate"), "0")
-	s.fails("cluster not ready - no quorum?", "POST /nodes/pve1/qemu", "vmid=101")
-	s.fails("Permission denied", "PUT /nodes/pve1/qemu/100/config", "name=other")
-	s.fails("no quorum!", "POST /pools", "poolid=new")
-	s.fails("no quorum!", "POST /nodes/pve1/storage/shared/content", "vmid=100", "filename=vm-100-a.raw", "size=1M")
-	assert.Equal(t, before, s.Snapshot())
-	s.must("POST /nodes/pve1/qemu/100/status/stop")
-	s.SetQuorate(true)
-	s.must("POST /nodes/pve1/qemu/100/status/start")
-}

@@ -1,15 +1,19 @@
 package sim
 
 import (
+	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
+	"fmt"
 	"io"
+	"mime/multipart"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -34,6 +38,13 @@ func startSite(t *testing.T, opts Options) site {
 	transport := &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}
 	id, secret := s.AdminToken()
 	return site{s, t, &http.Client{Transport: transport}, id + "=" + secret}
+}
+
+// withStorage is the default topology with one more.
+func withStorage(storage Storage) Topology {
+	topology := DefaultTopology()
+	topology.Storages = append(topology.Storages, storage)
+	return topology
 }
 
 // form makes parameters from "key=value" pairs.
@@ -139,27 +150,51 @@ func column(t *testing.T, data json.RawMessage, key string) (picked []string) {
 	return picked
 }
 
-// powerLog is a Hypervisor that remembers which machines are on.
-type powerLog struct {
-	mu       sync.Mutex
-	on       map[int]Machine
-	disorder int
+func lookUp(value any, path string) string {
+	for key := range strings.SplitSeq(path, ".") {
+		fields, _ := value.(map[string]any)
+		value = fields[key]
+	}
+	return fmt.Sprint(value)
 }
 
-func (p *powerLog) PowerOn(m Machine) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if _, on := p.on[m.VMID]; on {
-		p.disorder++
+func multipartBody(t *testing.T, form url.Values, order []string, filename string, data []byte) (contentType string, body []byte) {
+	var buffer bytes.Buffer
+	w := multipart.NewWriter(&buffer)
+	for _, name := range order {
+		if form.Has(name) {
+			require.NoError(t, w.WriteField(name, form.Get(name)))
+		}
 	}
-	p.on[m.VMID] = m
+	part, err := w.CreateFormFile("filename", filename)
+	require.NoError(t, err)
+	_, err = part.Write(data)
+	require.NoError(t, err)
+	require.NoError(t, w.Close())
+	return w.FormDataContentType(), buffer.Bytes()
 }
 
-func (p *powerLog) PowerOff(vmid int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if _, on := p.on[vmid]; !on {
-		p.disorder++
+// pipeListener stands in for a socket, on which a fake clock would never advance.
+type pipeListener chan net.Conn
+
+func (l pipeListener) Accept() (net.Conn, error) {
+	if conn, ok := <-l; ok {
+		return conn, nil
 	}
-	delete(p.on, vmid)
+	return nil, net.ErrClosed
+}
+
+func (l pipeListener) Close() error { close(l); return nil }
+
+func (l pipeListener) Addr() net.Addr { return &net.TCPAddr{} }
+
+func serveInMemory(t *testing.T, s *Server) *http.Client {
+	listener := make(pipeListener)
+	s.serve(listener)
+	t.Cleanup(s.Close)
+	return &http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+		client, server := net.Pipe()
+		listener <- server
+		return client, nil
+	}}}
 }

@@ -1,6 +1,11 @@
 package sim
 
-import "github.com/google/uuid"
+import (
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+)
 
 // Hypervisor is told when a VM gains or loses power, so that something can play the guest.
 // Its methods are called without the simulator's lock held, in order, and must neither block nor change
@@ -49,6 +54,16 @@ type Machine struct {
 	// Disks and NICs are in slot order.
 	Disks []Disk
 	NICs  []NIC
+}
+
+// BootDisk is the first disk in the boot order.
+func (m Machine) BootDisk() (Disk, error) {
+	for _, slot := range m.BootOrder {
+		if i := slices.IndexFunc(m.Disks, func(d Disk) bool { return d.Slot == slot }); i >= 0 {
+			return m.Disks[i], nil
+		}
+	}
+	return Disk{}, fmt.Errorf("no bootable device: the boot order %v names no disk", m.BootOrder)
 }
 
 // Disk is a drive with a medium in it.

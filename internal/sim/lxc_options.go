@@ -3,18 +3,15 @@ package sim
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"math/rand/v2"
 	"net/netip"
 	"slices"
-	"strconv"
 	"strings"
 )
 
 var (
 	mountKeys = schema{
 		"volume": text.like(`/.*|`+storageName+`:.+`, "unable to parse volume ID '%s'").required(),
-		"size":   text.like(`\d+(\.\d+)?[KMGT]?`, "value does not look like a valid disk size"),
+		"size":   diskSize,
 		"ro":     boolean, "acl": boolean, "replicate": boolean, "shared": boolean,
 	}
 	rootFormat  = &propertyFormat{defaultKey: "volume", keys: mountKeys}
@@ -73,14 +70,6 @@ func allContainerOptions() map[string]option {
 	return all
 }
 
-func containerSchema() schema {
-	s := schema{}
-	for key, o := range containerOptions {
-		s[key] = o.param
-	}
-	return s
-}
-
 // containerSettings picks the config keys from a call's parameters, in the form in which they are stored.
 func (c *call) containerSettings() values {
 	settings := values{}
@@ -116,77 +105,6 @@ func printVeth(nic values) string {
 	name := nic["name"]
 	delete(nic, "name")
 	nic["type"] = "veth"
-	nic["hwaddr"] = cmp.Or(nic["hwaddr"], fmt.Sprintf("%s:%02X:%02X:%02X", macPrefix, rand.N(256), rand.N(256), rand.N(256)))
+	nic["hwaddr"] = cmp.Or(nic["hwaddr"], newMAC())
 	return "name=" + name + "," + vethFormat.print(nic)
-}
-
-func (g *guest) typed(key, value string) any {
-	if !g.container {
-		return typed(key, value)
-	}
-	kind := containerOptions[key].kind
-	if n, err := strconv.Atoi(value); err == nil && (kind == "integer" || kind == "boolean" || key == "template") {
-		return n
-	}
-	return value
-}
-
-// requireContainerChanges checks the right to turn old into changes, where a deleted key has an empty value.
-func (c *call) requireContainerChanges(old, changes values, unprivileged bool) error {
-	for _, key := range sortedKeys(changes) {
-		var err error
-		if privileges := containerOptions[key].privileges; len(privileges) > 0 {
-			err = c.requireOnGuest(privileges...)
-		}
-		if err = cmp.Or(err, c.requireContainerValue(key, old[key], changes[key], unprivileged)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *call) requireContainerValue(key, old, value string, unprivileged bool) error {
-	switch family(key) {
-	case "tags":
-		return c.require(vmPath(c.vmid()), "VM.Config.Options")
-	case "dev":
-		return forbidden("configuring device passthrough is only allowed for root@pam")
-	case "net":
-		return cmp.Or(c.requireBridges(values{key: old}), c.requireBridges(values{key: value}))
-	case "features":
-		return c.requireFeatures(featureFormat.parse(old), featureFormat.parse(value), unprivileged)
-	case "rootfs", "mp":
-		if value != "" {
-			return c.requireMount(parseDrive(key, value))
-		}
-	}
-	return nil
-}
-
-func (c *call) requireFeatures(old, next values, unprivileged bool) error {
-	if !unprivileged {
-		return forbidden("changing feature flags for privileged container is only allowed for root@pam")
-	}
-	nestingChanged := old["nesting"] != next["nesting"]
-	delete(old, "nesting")
-	delete(next, "nesting")
-	switch {
-	case !maps.Equal(old, next):
-		return forbidden("changing feature flags (except nesting) is only allowed for root@pam")
-	case nestingChanged:
-		return c.requireOnGuest("VM.Allocate")
-	}
-	return nil
-}
-
-func (c *call) requireMount(d drive) error {
-	switch _, isNew := d.newSize(); {
-	case strings.HasPrefix(d.file(), "/dev/"):
-		return forbidden("mount point type device is only allowed for root@pam")
-	case strings.HasPrefix(d.file(), "/"):
-		return forbidden("mount point type bind is only allowed for root@pam")
-	case isNew:
-		return c.require("/storage/"+d.storage(), "Datastore.AllocateSpace")
-	}
-	return c.requireVolume(d.file(), c.vmid())
 }

@@ -26,8 +26,6 @@ func nodeRoutes() []route {
 	}
 }
 
-func (h *host) memory() int64 { return int64(h.MemoryGiB) * gib }
-
 func (s *Server) uptime() int { return int(time.Since(s.started).Seconds()) + 1 }
 
 func listHosts(c *call) (any, error) {

@@ -1,12 +1,16 @@
 package sim
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
+	"strings"
+	"time"
 )
 
 // Do calls the API as the administrator and returns the answer's data. If that is a task it waits, and
@@ -23,13 +27,22 @@ func (s *Server) Do(method, path string, params url.Values) (json.RawMessage, er
 
 // Upload is Do for the upload endpoint: it stores a file for import, such as base.qcow2 or seed.raw.
 func (s *Server) Upload(host, storage, filename string, content io.Reader) error {
+	return s.upload(host, storage, "import", filename, content)
+}
+
+// AddArchive stores a container archive, such as debian-13.tar.zst, on a storage with the content type vztmpl.
+func (s *Server) AddArchive(host, storage, filename string) error {
+	return s.upload(host, storage, "vztmpl", filename, strings.NewReader(filename))
+}
+
+func (s *Server) upload(host, storage, contentType, filename string, content io.Reader) error {
 	f, err := readFile(content, filename, "")
 	if err != nil {
 		return err
 	}
 	_, err = s.do(request{
 		method: http.MethodPost, path: "/nodes/" + host + "/storage/" + storage + "/upload",
-		params: values{"content": "import", "filename": filename}, file: f,
+		params: values{"content": contentType, "filename": filename}, file: f,
 	})
 	return err
 }
@@ -101,4 +114,30 @@ func (s *Server) changeGuest(vmid int, change func(*guest)) {
 		panic(fmt.Sprintf("sim: there is no guest %d", vmid))
 	}
 	change(g)
+}
+
+// Container is an LXC guest without disks, for one that only has to take its VMID and its memory.
+type Container struct {
+	VMID             int
+	Host, Name       string
+	Cores, MemoryMiB int
+	Running          bool
+}
+
+// AddContainer puts a container on a host; RemoveGuestConfig takes it away. It panics if there is no such
+// host, or the VMID is taken.
+func (s *Server) AddContainer(container Container) {
+	s.changeHost(container.Host, func(h *host) {
+		if s.guests[container.VMID] != nil {
+			panic(fmt.Sprintf("sim: VMID %d is taken", container.VMID))
+		}
+		g := (&call{Server: s, host: h}).reserve(container.VMID, "create")
+		g.container, g.config = true, values{
+			"hostname": cmp.Or(container.Name, "CT"+g.subject()), "cores": strconv.Itoa(cmp.Or(container.Cores, h.CPUs)),
+			"memory": strconv.Itoa(cmp.Or(container.MemoryMiB, 512)),
+		}
+		if container.Running {
+			g.pid, g.started = s.tasks.nextPID(), time.Now()
+		}
+	})
 }

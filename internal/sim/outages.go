@@ -77,17 +77,3 @@ func (s *Server) RemoveGuestConfig(vmid int) {
 		}
 	})
 }
-
-func (s *Server) guestsOn(h *host) (guests []*guest) {
-	for _, id := range sortedKeys(s.guests) {
-		if s.guests[id].host == h {
-			guests = append(guests, s.guests[id])
-		}
-	}
-	return guests
-}
-
-// asRoot is a call that Proxmox itself makes about a guest.
-func (s *Server) asRoot(g *guest) *call {
-	return &call{Server: s, ctx: s.closing, host: g.host, request: request{caller: rootUser, params: values{"vmid": g.subject()}}}
-}

@@ -8,55 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 )
-
-// values are parameters, config keys or the parts of a property string. Proxmox keeps them all as text.
-type values map[string]string
-
-func (v values) has(name string) bool {
-	_, ok := v[name]
-	return ok
-}
-
-func (v values) flag(name string) bool { return v[name] == "1" }
-
-func (v values) flagOr(name string, fallback bool) bool {
-	if !v.has(name) {
-		return fallback
-	}
-	return v.flag(name)
-}
-
-func (v values) integer(name string) int { return v.integerOr(name, 0) }
-
-func (v values) integerOr(name string, fallback int) int {
-	n, err := strconv.Atoi(v[name])
-	if err != nil {
-		return fallback
-	}
-	return n
-}
-
-func (v values) list(name string) []string { return splitList(v[name]) }
-
-func (v values) setOrDelete(name, value string) {
-	if v[name] = value; value == "" {
-		delete(v, name)
-	}
-}
-
-// assign copies a value into a field if it was given.
-func (v values) assign(name string, field *string) {
-	if v.has(name) {
-		*field = v[name]
-	}
-}
-
-func splitList(s string) []string {
-	return strings.FieldsFunc(s, func(r rune) bool { return r == ',' || r == ';' || r == 0 || unicode.IsSpace(r) })
-}
 
 // param describes one value. Start from text, boolean, integer, number or oneOf, and narrow it.
 type param struct {

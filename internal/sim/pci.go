@@ -2,8 +2,6 @@ package sim
 
 import (
 	"cmp"
-	"crypto/sha1"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -39,13 +37,9 @@ func mappingRoutes() []route {
 
 var seesMapping = []string{"Mapping.Modify", "Mapping.Use", "Mapping.Audit"}
 
-func (s *Server) mappingDigest() string {
-	return fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, s.mappings)))
-}
-
 func (s *Server) describeMapping(name string) object {
 	mapping := s.mappings[name]
-	entry := object{"id": name, "type": "pci", "digest": s.mappingDigest(), "map": repeated(mapping["map"])}
+	entry := object{"id": name, "type": "pci", "digest": digestOf(s.mappings), "map": repeated(mapping["map"])}
 	if mapping.has("live-migration-capable") {
 		entry["live-migration-capable"] = mapping.integer("live-migration-capable")
 	}
@@ -82,7 +76,7 @@ func updateMapping(c *call) (any, error) {
 	if c.mappings[name] == nil {
 		return nil, failf("update hardware mapping failed: pci ID '%s' does not exist", name)
 	}
-	mapping, err := c.edited(c.mappings[name], c.mappingDigest())
+	mapping, err := c.edited(c.mappings[name], digestOf(c.mappings))
 	if err == nil {
 		c.mappings[name] = mapping
 	}

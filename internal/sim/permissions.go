@@ -2,7 +2,6 @@ package sim
 
 import (
 	"crypto/subtle"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -150,6 +149,11 @@ func (c *call) requireOnGuest(anyOf ...string) error {
 	return c.require(vmPath(c.vmid()), anyOf...)
 }
 
+// requireSpace checks that the caller may make and change disks on a storage.
+func (c *call) requireSpace(storage string) error {
+	return c.require("/storage/"+storage, "Datastore.AllocateSpace")
+}
+
 // requireGranting checks that the caller may change the ACLs of a path.
 func (c *call) requireGranting(path string) error {
 	for prefix, allocate := range map[string]string{"/storage/": "Datastore.Allocate", "/vms/": "VM.Allocate", "/pool/": "Pool.Allocate"} {
@@ -158,42 +162,4 @@ func (c *call) requireGranting(path string) error {
 		}
 	}
 	return c.require(path, "Permissions.Modify")
-}
-
-// check is the permission check that a route declares. It sees parameters that are not yet validated.
-type check func(*call) error
-
-func anyone(*call) error { return nil }
-
-var pathVariable = regexp.MustCompile(`\{\w+\}`)
-
-// privilege needs any of the privileges on a path, in which {name} stands for a parameter.
-func privilege(template string, anyOf ...string) check {
-	return func(c *call) error {
-		path := pathVariable.ReplaceAllStringFunc(template, func(v string) string { return c.params[strings.Trim(v, "{}")] })
-		return c.require(cleanPath(path), anyOf...)
-	}
-}
-
-func onGuest(anyOf ...string) check { return privilege("/vms/{vmid}", anyOf...) }
-
-func onStorage(anyOf ...string) check { return privilege("/storage/{storage}", anyOf...) }
-
-func both(first, second check) check {
-	return func(c *call) error {
-		if err := first(c); err != nil {
-			return err
-		}
-		return second(c)
-	}
-}
-
-// either refuses without naming a path or privilege, as Proxmox does.
-func either(checks ...check) check {
-	return func(c *call) error {
-		if slices.ContainsFunc(checks, func(allow check) bool { return allow(c) == nil }) {
-			return nil
-		}
-		return forbidden("")
-	}
 }

@@ -1,13 +1,5 @@
 package sim
 
-import (
-	"cmp"
-	"path"
-	"regexp"
-	"strconv"
-	"strings"
-)
-
 // plugin is how a type of storage behaves.
 type plugin struct {
 	contents []string
@@ -93,68 +85,27 @@ var plugins = map[string]*plugin{
 	},
 }
 
-// volumeName is what the part of a volume id after the colon says.
-type volumeName struct {
-	// name is unique on a storage: 100/vm-100-disk-0.raw, vm-100-disk-0 or import/a.raw.
-	name    string
-	content string
-	format  string
-	owner   int
-	// backing is the name of the base image of a linked clone that depends on it.
-	backing string
-	// backupOf is the VMID in the name of a backup.
-	backupOf int
+// hasFeature tells whether a volume, or a snapshot of it, can be given a "snapshot", a full "copy" or a linked "clone".
+func (p *plugin) hasFeature(feature string, name volumeName, ofSnapshot bool) bool {
+	snapshots := name.format == p.snapshotFormat
+	switch {
+	case feature == "snapshot":
+		return snapshots && !name.isBase()
+	case feature == "copy":
+		return !ofSnapshot || snapshots && p.copiesSnapshots
+	case ofSnapshot:
+		return p.linksSnapshots
+	}
+	return name.isBase()
 }
 
-func (n volumeName) fullName() string { return path.Join(n.backing, n.name) }
-
-func (n volumeName) isBase() bool {
-	return n.content == "images" && strings.HasPrefix(path.Base(n.name), "base-")
-}
-
-var (
-	directoryPath = whole(`/[-/a-zA-Z0-9_.@]+`)
-	imagePath     = whole(`(?:(\d+/[^/\s]+)/)?((\d+)/(\S+))`)
-	imageFile     = whole(`[^/\s]+\.(raw|qcow2|vmdk)`)
-	// The patterns for block devices capture the base image, the name and the owner.
-	logicalVolume = whole(`()((?:vm|base)-(\d+)-[a-zA-Z0-9._-]*[a-zA-Z0-9])`)
-	pooledVolume  = whole(`(?:(base-\d+-[^/\s]+)/)?((?:vm|base)-(\d+)-[^/\s]+)`)
-	linstorVolume = whole(`()(vm-(\d+)-[a-z][a-z0-9_.-]*[a-z0-9]|pm-[\da-f]{8}_(\d+))`)
-	// linstorName is what LINSTOR lets a caller name a new volume.
-	linstorName = whole(`vm-\d+-(disk-\d+|cloudinit|(state|pvc|fleece)-.+)|pm-[\da-f]{8}_\d+`)
-	otherFile   = whole(`iso/[^/]+\.(?i:iso|img)|vztmpl/[^/]+\.tar(\.(gz|xz|zst|bz2))?|snippets/[^/]+` +
-		`|import/[-a-zA-Z0-9.+=_ ]+\.(ova|ovf|qcow2|raw|vmdk)`)
-)
-
-func parseFileName(name string) (volumeName, error) {
-	extension := strings.TrimPrefix(path.Ext(name), ".")
-	if m := imagePath.FindStringSubmatch(name); m != nil {
-		if !imageFile.MatchString(m[4]) {
-			return volumeName{}, failf("unable to parse volume filename '%s'", m[4])
+// diskWithout asks hasFeature of every disk in a config, and returns the first that lacks it.
+func (s *Server) diskWithout(feature string, config values, ofSnapshot bool) (drive, bool) {
+	for _, d := range drivesOf(config) {
+		storage, name, err := s.parseVolumeID(d.file())
+		if d.isDisk() && (err != nil || !plugins[storage.Type].hasFeature(feature, name, ofSnapshot)) {
+			return d, true
 		}
-		owner, _ := strconv.Atoi(m[3])
-		return volumeName{name: m[2], content: "images", format: extension, owner: owner, backing: m[1]}, nil
 	}
-	if m := dumpFile.FindStringSubmatch(name); m != nil {
-		return backupName(name, m[1], m[2]), nil
-	}
-	if !otherFile.MatchString(name) {
-		return volumeName{}, failf("unable to parse directory volume name '%s'", name)
-	}
-	parsed := volumeName{name: name, content: path.Dir(name), format: "raw"}
-	if parsed.content == "import" {
-		parsed.format = extension
-	}
-	return parsed, nil
-}
-
-func blockNames(kind string, pattern *regexp.Regexp) func(string) (volumeName, error) {
-	return func(name string) (volumeName, error) {
-		m := pattern.FindStringSubmatch(name)
-		if m == nil {
-			return volumeName{}, failf("unable to parse %s volume name '%s'", kind, name)
-		}
-		owner, _ := strconv.Atoi(cmp.Or(m[3:]...))
-		return volumeName{name: m[2], content: "images", format: "raw", owner: owner, backing: m[1]}, nil
-	}
+	return drive{}, false
 }

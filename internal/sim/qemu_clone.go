@@ -61,7 +61,7 @@ func (c *call) planClone() (clonePlan, error) {
 
 func (c *call) checkCloneTarget(target *host) error {
 	if target == nil {
-		return failf("no such cluster node '%s'", c.params["target"])
+		return c.unknownTarget()
 	}
 	name := c.params["storage"]
 	if name == "" {
@@ -85,7 +85,7 @@ func (c *call) checkCloneSource(plan clonePlan) error {
 		}
 		storage, _, err := c.parseVolumeID(d.file())
 		if err == nil && d.isDisk() {
-			err = c.require("/storage/"+cmp.Or(c.params["storage"], storage.Name), "Datastore.AllocateSpace")
+			err = c.requireSpace(cmp.Or(c.params["storage"], storage.Name))
 		}
 		if err != nil {
 			return err
@@ -150,19 +150,19 @@ func (c *call) clone() error {
 func (c *call) clonedConfig(plan clonePlan) values {
 	config := maps.Clone(plan.config)
 	maps.DeleteFunc(config, func(key, _ string) bool { return key == "template" || key == "parent" || isUnused(key) })
-	for _, key := range slots(config, "net") {
-		nic := nicFormat.parse(config[key])
-		delete(nic, "macaddr")
-		config[key] = withMAC(nic)
-	}
-	smbios := smbiosFormat.parse(config["smbios1"])
-	smbios["uuid"] = uuid.NewString()
-	config["smbios1"], config["vmgenid"] = smbiosFormat.print(smbios), uuid.NewString()
+	renewMACs(config)
+	config["smbios1"], config["vmgenid"] = withNewUUID(config["smbios1"]), uuid.NewString()
 	config["name"] = cmp.Or(c.params["name"], "Copy-of-VM-"+cmp.Or(config["name"], plan.source.subject()))
 	if description := trimDescription(c.params["description"]); description != "" {
 		config["description"] = description
 	}
 	return config
+}
+
+func withNewUUID(smbios string) string {
+	fields := smbiosFormat.parse(smbios)
+	fields["uuid"] = uuid.NewString()
+	return smbiosFormat.print(fields)
 }
 
 func (c *call) cloneLatency(plan clonePlan) (total time.Duration) {

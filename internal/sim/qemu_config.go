@@ -13,7 +13,7 @@ func configRoutes() []route {
 	audit := onGuest("VM.Audit")
 	configure := onGuest(strings.Fields(`VM.Config.Disk VM.Config.CDROM VM.Config.CPU VM.Config.Memory VM.Config.Network
 		VM.Config.HWType VM.Config.Options VM.Config.Cloudinit`)...)
-	changes := optionSchema().with(schema{
+	changes := schemaOf(options).with(schema{
 		"delete": text, "revert": text, "force": boolean.requiring("delete"), "digest": text.upTo(40), "skiplock": boolean,
 	})
 	return []route{
@@ -182,7 +182,7 @@ func (u update) stage(c *call, g *guest, key string) error {
 	case value == "":
 		return c.stageDeletion(g, key)
 	case key == "boot":
-		for _, device := range bootFormat.parse(value).list("order") {
+		for _, device := range parseBootOrder(value) {
 			if !g.next().has(device) && !u.set.has(device) {
 				return failf("invalid bootorder: device '%s' does not exist'", device)
 			}
@@ -192,7 +192,7 @@ func (u update) stage(c *call, g *guest, key string) error {
 		if _, err := c.provide(d, g.next()); err != nil {
 			return err
 		}
-		order := bootFormat.parse(g.next()["boot"]).list("order")
+		order := parseBootOrder(g.next()["boot"])
 		if d.isCDROM() && len(order) > 0 && !slices.Contains(order, key) && !u.set.has("boot") {
 			g.pending["boot"] = printBootOrder(append(order, key))
 		}
@@ -223,8 +223,8 @@ func (c *call) stageDeletion(g *guest, key string) error {
 	if isUnused(key) {
 		return c.removeKey(g, key, true)
 	}
-	if order := bootFormat.parse(g.next()["boot"]).list("order"); slices.Contains(order, key) {
-		g.pending["boot"] = printBootOrder(slices.DeleteFunc(order, func(device string) bool { return device == key }))
+	if order, had := bootOrderWithout(g.next()["boot"], key); had {
+		g.pending["boot"] = order
 	}
 	if c.unstage(g, key); g.config.has(key) {
 		g.deleting[key] = c.params.flag("force")

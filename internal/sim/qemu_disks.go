@@ -33,7 +33,7 @@ func (c *call) checkDriveFile(d drive) error {
 	case d.file() == "cdrom":
 		return c.require("/", "Sys.Console")
 	case isNew && !d.isCDROM() && !isUnused(d.slot):
-		return cmp.Or(c.require("/storage/"+d.storage(), "Datastore.AllocateSpace"), c.checkHoldsImages(d.storage()))
+		return cmp.Or(c.requireSpace(d.storage()), c.checkHoldsImages(d.storage()))
 	}
 	if err := c.requireVolume(d.file(), c.vmid()); err != nil {
 		return err

@@ -1,12 +1,9 @@
 package sim
 
 import (
-	"cmp"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -51,7 +48,7 @@ func (b bus) format() *propertyFormat {
 	return &propertyFormat{defaultKey: "file", keys: b.keys.with(ioLimits()).with(schema{
 		"file":        text.like(`none|cdrom|/.*|`+storageName+`:.+`, "unable to parse volume ID '%s'").required(),
 		"import-from": text.like(`/.*|`+storageName+`:.+`, "unable to parse volume ID '%s'"),
-		"media":       oneOf("cdrom", "disk"), "format": diskFormat, "size": text.like(`\d+(\.\d+)?[KMGT]?`, "value does not look like a valid disk size"),
+		"media":       oneOf("cdrom", "disk"), "format": diskFormat, "size": diskSize,
 		"detect_zeroes": boolean, "backup": boolean, "replicate": boolean, "shared": boolean, "serial": urlEncoded.upTo(60),
 		"discard": oneOf("ignore", "on"), "aio": oneOf("native", "threads", "io_uring"),
 		"cache": oneOf("none", "writethrough", "writeback", "unsafe", "directsync"),
@@ -80,20 +77,6 @@ func (d drive) contradictory() bool {
 }
 
 func (d drive) isEFI() bool { return family(d.slot) == "efidisk" }
-
-// slots lists the keys of some families that a config has, by family and then by number.
-func slots(config values, families ...string) []string {
-	var keys []string
-	for key := range config {
-		if slices.Contains(families, family(key)) {
-			keys = append(keys, key)
-		}
-	}
-	slices.SortFunc(keys, func(a, b string) int {
-		return cmp.Or(slices.Index(families, family(a))-slices.Index(families, family(b)), len(a)-len(b), strings.Compare(a, b))
-	})
-	return keys
-}
 
 func isDrive(key string) bool {
 	return slices.ContainsFunc(buses, func(b bus) bool { return b.name == family(key) })
@@ -169,27 +152,4 @@ func (d drive) point(m mount, v *volume) {
 	d.values["file"], d.values["size"] = m.idOf(v), formatSize(v.size)
 	delete(d.values, "format")
 	delete(d.values, "import-from")
-}
-
-const sizeUnits = "KMGT"
-
-// parseSize reads a valid size such as 512, 64M or 1.5G. Absurd ones are capped, and refused later.
-func parseSize(s string) int64 {
-	digits := strings.TrimRight(s, sizeUnits)
-	n, _ := strconv.ParseFloat(digits, 64)
-	if digits != s {
-		n *= math.Pow(1024, float64(1+strings.Index(sizeUnits, s[len(digits):])))
-	}
-	return int64(min(n, float64(2*maxDiskSize)))
-}
-
-func formatSize(size int64) string {
-	unit := ""
-	for _, next := range sizeUnits {
-		if size == 0 || size%1024 != 0 {
-			break
-		}
-		size, unit = size/1024, string(next)
-	}
-	return strconv.FormatInt(size, 10) + unit
 }

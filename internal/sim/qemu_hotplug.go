@@ -91,7 +91,7 @@ func (c *call) unplug(g *guest, slot string) error {
 	switch {
 	case g.open[slot] == nil:
 		return nil
-	case slices.Contains(bootFormat.parse(g.config["boot"]).list("order"), slot):
+	case slices.Contains(parseBootOrder(g.config["boot"]), slot):
 		return failf("can't unplug bootdisk '%s'", slot)
 	case c.fault.HotplugError != "":
 		return failf("%s", c.fault.HotplugError)

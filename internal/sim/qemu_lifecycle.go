@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -27,7 +26,7 @@ func lifecycleRoutes(major int) []route {
 	return append(backupRoutes(), []route{
 		{
 			endpoint: "POST /nodes/{node}/qemu", allow: both((*call).checkTargetPool, either(mayRestoreInPlace, mayCreate("vmid"))), run: createGuest,
-			params: optionSchema().with(creation).with(restoration),
+			params: schemaOf(options).with(creation).with(restoration),
 		},
 		{endpoint: "POST" + guestPath + "/clone", allow: both(onGuest("VM.Clone"), mayCreate("newid")), run: cloneGuest, params: schema{
 			"newid": vmID.required(), "name": dnsName, "description": text, "pool": poolID, "target": nodeName,
@@ -35,7 +34,7 @@ func lifecycleRoutes(major int) []route {
 		}},
 		{endpoint: "POST" + guestPath + "/template", allow: onGuest("VM.Allocate"), run: makeTemplate},
 		{endpoint: "PUT" + guestPath + "/resize", allow: onGuest("VM.Config.Disk"), run: resizeDisk, params: schema{
-			"disk": text.matching(`(ide|sata|scsi|virtio)\d+`).required(), "size": text.matching(`\+?\d+(\.\d+)?[KMGT]?`).required(),
+			"disk": text.matching(`(ide|sata|scsi|virtio)\d+`).required(), "size": sizeOrGrowth.required(),
 			"digest": text.upTo(40), "skiplock": boolean,
 		}},
 		{endpoint: "DELETE" + guestPath, allow: onGuest("VM.Allocate"), run: destroyGuest, params: schema{
@@ -65,12 +64,8 @@ func createGuest(c *call) (any, error) {
 		return nil, err
 	}
 	failed := fmt.Sprintf("unable to create VM %d -", c.vmid())
-	if other := c.guests[c.vmid()]; other != nil {
-		kind := "VM"
-		if other.container {
-			kind = "CT"
-		}
-		return nil, failf("%s %s %d already exists on node '%s'", failed, kind, other.id, other.host.Name)
+	if err := c.checkVMIDUnused(c.vmid()); err != nil {
+		return nil, failedTo(failed, err)
 	}
 	g := c.reserve(c.vmid(), "create")
 	return c.fork("qmcreate", g.subject(), func(t *call) error {
@@ -159,45 +154,5 @@ func (c *call) convertToTemplate(g *guest) error {
 		d.values["file"] = m.idOf(v)
 		g.config[d.slot] = d.String()
 	}
-	return nil
-}
-
-func resizeDisk(c *call) (any, error) {
-	if err := c.refuseRootOptions(); err != nil {
-		return nil, err
-	}
-	return c.guestTask("resize", (*call).resize, c.sameDigest, unlockedConfig), nil
-}
-
-func (c *call) resize(g *guest) error {
-	if err := c.work(c.latency.Task); err != nil {
-		return err
-	}
-	slot := c.params["disk"]
-	d := parseDrive(slot, g.config[slot])
-	if !g.config.has(slot) {
-		return failf("disk '%s' does not exist", slot)
-	} else if !d.isDisk() {
-		return failf("you can't resize a cdrom")
-	}
-	m, v, err := c.findVolume(d.file())
-	if err = cmp.Or(c.require("/storage/"+d.storage(), "Datastore.AllocateSpace"), err); err != nil {
-		return err
-	}
-	amount, relative := strings.CutPrefix(c.params["size"], "+")
-	size := parseSize(amount)
-	if relative {
-		size += v.size
-	}
-	if size < v.size {
-		return failf("shrinking disks is not supported")
-	} else if size == v.size {
-		return nil
-	}
-	if err := c.grow(m, v, size); err != nil {
-		return err
-	}
-	d.values["size"] = formatSize(size)
-	g.config[slot] = d.String()
 	return nil
 }

@@ -56,13 +56,22 @@ func (s *Server) storagesMissingOn(h *host, g *guest) (names []string) {
 	return names
 }
 
-func migrateGuest(c *call) (any, error) {
-	target := c.findHost(c.params["target"])
-	switch target {
+// migrationTarget is the host that a VM or a container is asked to move to.
+func (c *call) migrationTarget() (*host, error) {
+	switch target := c.findHost(c.params["target"]); target {
 	case c.host:
 		return nil, badParam("target", "target is local node.")
 	case nil:
-		return nil, failf("no such cluster node '%s'", c.params["target"])
+		return nil, c.unknownTarget()
+	default:
+		return target, nil
+	}
+}
+
+func migrateGuest(c *call) (any, error) {
+	target, err := c.migrationTarget()
+	if err != nil {
+		return nil, err
 	}
 	movable := func(g *guest) error {
 		if g.running() && !c.params.flag("online") {

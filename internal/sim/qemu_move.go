@@ -3,8 +3,6 @@ package sim
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 )
 
 func moveRoutes() []route {
@@ -25,21 +23,12 @@ func moveDisk(c *call) (any, error) {
 	case toStorage:
 		checks := []func(*guest) error{unlockedConfig, c.unmodified("digest"), c.checkStorageMove}
 		_, err := c.checkedGuest(checks...)
-		if err = cmp.Or(c.require("/storage/"+c.params["storage"], "Datastore.AllocateSpace"), err); err != nil {
+		if err = cmp.Or(c.requireSpace(c.params["storage"]), err); err != nil {
 			return nil, err
 		}
 		return c.guestTask("qmmove", (*call).moveToStorage, checks...), nil
 	}
 	return nil, badParams(map[string]string{"target-vmid": problem, "storage": problem})
-}
-
-func (c *call) unmodified(param string) func(*guest) error {
-	return func(g *guest) error {
-		if digest := c.params[param]; digest != "" && digest != g.digest() {
-			return failf("detected modified configuration - file changed by other user? Try again.")
-		}
-		return nil
-	}
 }
 
 func (c *call) movedDrive(g *guest) drive {
@@ -123,8 +112,7 @@ func (c *call) checkReassignment(g, target *guest, slot string) error {
 		return failf("Both VMs need to be on the same node (%s != %s)", g.host.Name, target.host.Name)
 	}
 	d := c.movedDrive(g)
-	switch err := cmp.Or(unlockedConfig(g), unlockedConfig(target),
-		failedTo("VM "+g.subject()+":", c.unmodified("digest")(g)), failedTo("VM "+target.subject()+":", c.unmodified("target-digest")(target))); {
+	switch err := c.checkBothWritable("VM", g, target); {
 	case err != nil:
 		return err
 	case g.isTemplate() || target.isTemplate():
@@ -140,7 +128,14 @@ func (c *call) checkReassignment(g, target *guest, slot string) error {
 	case g.running() && !isUnused(d.slot):
 		return failf("Cannot move disk to another VM while the source VM is running - detach first")
 	}
-	return c.require("/storage/"+d.storage(), "Datastore.AllocateSpace")
+	return c.requireSpace(d.storage())
+}
+
+// checkBothWritable checks the locks and digests of the two guests between which a disk moves.
+func (c *call) checkBothWritable(noun string, g, target *guest) error {
+	return cmp.Or(unlockedConfig(g), unlockedConfig(target),
+		failedTo(noun+" "+g.subject()+":", c.checkDigest("digest", g.digest())),
+		failedTo(noun+" "+target.subject()+":", c.checkDigest("target-digest", target.digest())))
 }
 
 // reassign renames a disk for its new owner, whoever owned it before.
@@ -157,8 +152,8 @@ func (c *call) reassign(g, target *guest, slot string) error {
 		return err
 	}
 	delete(g.config, d.slot)
-	if order := bootFormat.parse(g.config["boot"]).list("order"); slices.Contains(order, d.slot) {
-		g.config["boot"] = printBootOrder(slices.DeleteFunc(order, func(device string) bool { return device == d.slot }))
+	if order, had := bootOrderWithout(g.config["boot"], d.slot); had {
+		g.config["boot"] = order
 	}
 	if isUnused(slot) {
 		target.config[slot] = m.idOf(v)
@@ -167,24 +162,4 @@ func (c *call) reassign(g, target *guest, slot string) error {
 	d.point(m, v)
 	target.pending[slot] = d.String()
 	return c.applyPending(target, []string{slot})
-}
-
-func (c *call) rename(m mount, v *volume, owner int) error {
-	filename := ""
-	if m.Type == "drbd" {
-		resource, _, _ := strings.Cut(v.name, "_")
-		if !strings.HasPrefix(resource, "pm-") {
-			return failf("rename_volume only possible for uuid disk names")
-		}
-		filename = fmt.Sprintf("%s_%d", resource, owner)
-	}
-	name, err := m.newName(owner, filename, v.format)
-	if err != nil {
-		return err
-	}
-	c.report(MovedInUse, m.idOf(v), c.usersOf(v))
-	delete(m.volumes, v.name)
-	v.name, v.owner = name.name, owner
-	m.add(v)
-	return nil
 }

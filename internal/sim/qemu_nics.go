@@ -7,10 +7,23 @@ import (
 	"slices"
 )
 
+func newMAC() string {
+	return fmt.Sprintf("%s:%02X:%02X:%02X", macPrefix, rand.N(256), rand.N(256), rand.N(256))
+}
+
+// renewMACs gives each of a VM's NICs a new address.
+func renewMACs(config values) {
+	for _, key := range slots(config, "net") {
+		nic := nicFormat.parse(config[key])
+		nic["macaddr"] = newMAC()
+		config[key] = nicFormat.print(nic)
+	}
+}
+
 // withMAC prints a NIC, giving it a new address unless it has one.
 func withMAC(nic values) string {
 	if !nic.has("macaddr") {
-		nic["macaddr"] = fmt.Sprintf("%s:%02X:%02X:%02X", macPrefix, rand.N(256), rand.N(256), rand.N(256))
+		nic["macaddr"] = newMAC()
 	}
 	return nicFormat.print(nic)
 }

@@ -4,20 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 )
-
-// option is a key of a VM's configuration.
-type option struct {
-	param
-	// privileges lists those of which one is needed to change it. Drives, serial ports, PCI devices and
-	// tags have none here: their checks depend on the value.
-	privileges []string
-	rootOnly   bool
-	// live options change at once on a running VM; the others wait in the pending section.
-	live bool
-}
 
 var (
 	diskFormat = oneOf("raw", "qcow2", "vmdk")
@@ -71,18 +59,6 @@ func checkCPUModel(value string) string {
 	return fmt.Sprintf("Built-in cputype '%s' is not defined (missing 'custom-' prefix?)", model)
 }
 
-// numbered makes the keys prefix0 up to but not including prefixCount.
-func numbered(prefix string, count int, p param) schema {
-	s := schema{}
-	for i := range count {
-		s[prefix+strconv.Itoa(i)] = p
-	}
-	return s
-}
-
-// family is a key without its number.
-func family(key string) string { return strings.TrimRight(key, "0123456789") }
-
 func allOptions() map[string]option {
 	all := map[string]option{}
 	add := func(o option, keys schema) {
@@ -128,22 +104,6 @@ func allOptions() map[string]option {
 	return all
 }
 
-func optionSchema() schema {
-	s := schema{}
-	for key, o := range options {
-		s[key] = o.param
-	}
-	return s
-}
-
-// typed gives a config value the JSON type that Proxmox gives it.
-func typed(key, value string) any {
-	if n, err := strconv.Atoi(value); err == nil && (options[key].kind == "integer" || options[key].kind == "boolean") {
-		return n
-	}
-	return value
-}
-
 // settings picks the config keys from a call's parameters, in the form in which they are stored.
 func (c *call) settings() (values, error) {
 	settings := values{}
@@ -162,20 +122,13 @@ func (c *call) settings() (values, error) {
 		case strings.ContainsAny(value, "\r\n"):
 			return nil, failf("property contains a line feed")
 		case key == "boot":
-			value = printBootOrder(bootFormat.parse(value).list("order"))
+			value = printBootOrder(parseBootOrder(value))
 		case family(key) == "net":
 			value = withMAC(nicFormat.parse(value))
 		}
 		settings[key] = value
 	}
 	return settings, nil
-}
-
-func printBootOrder(devices []string) string {
-	if len(devices) == 0 {
-		return " "
-	}
-	return "order=" + strings.Join(devices, ";")
 }
 
 // requireOptions makes the checks that depend on keys alone.

@@ -100,7 +100,7 @@ func (c *call) destroyDrive(g *guest, d drive) error {
 	if d.isCDROM() || !c.ownsVolume(g, d) {
 		return nil
 	}
-	if err := c.require("/storage/"+d.storage(), "Datastore.AllocateSpace"); err != nil {
+	if err := c.requireSpace(d.storage()); err != nil {
 		return err
 	}
 	if g.attaches(d.file()) || g.inSnapshot(d.file()) {

@@ -55,7 +55,7 @@ func (c *call) checkRestore(overrides values) error {
 		return unmodelled("starting a VM with its restore")
 	}
 	if storage := c.params["storage"]; storage != "" {
-		if err := c.require("/storage/"+storage, "Datastore.AllocateSpace"); err != nil {
+		if err := c.requireSpace(storage); err != nil {
 			return err
 		}
 	}
@@ -90,7 +90,7 @@ func (c *call) restore(g *guest, overrides values) error {
 			return err
 		} else if !targets[slot].holds("images") {
 			return failf("Content type 'images' is not available on storage '%s'", storage)
-		} else if err := c.require("/storage/"+storage, "Datastore.AllocateSpace"); err != nil {
+		} else if err := c.requireSpace(storage); err != nil {
 			return err
 		}
 	}
@@ -137,15 +137,9 @@ func (c *call) restoredConfig(a *archive) values {
 	if !c.params.flag("unique") {
 		return config
 	}
-	for _, key := range slots(config, "net") {
-		nic := nicFormat.parse(config[key])
-		delete(nic, "macaddr")
-		config[key] = withMAC(nic)
-	}
+	renewMACs(config)
 	if config.has("smbios1") {
-		smbios := smbiosFormat.parse(config["smbios1"])
-		smbios["uuid"] = uuid.NewString()
-		config["smbios1"] = smbiosFormat.print(smbios)
+		config["smbios1"] = withNewUUID(config["smbios1"])
 	}
 	return config
 }

@@ -38,11 +38,6 @@ var (
 	}
 )
 
-// union returns a new, sorted set of names and the items of a list.
-func union(names []string, list string) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(names, splitList(list)))))
-}
-
 func isBuiltInRole(name string) bool {
 	_, ok := builtInRoles[name]
 	return ok

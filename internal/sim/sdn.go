@@ -2,10 +2,7 @@ package sim
 
 import (
 	"cmp"
-	"crypto/sha1"
-	"fmt"
 	"maps"
-	"slices"
 )
 
 // sdnConfig holds VLAN zones and their vnets. A change is pending until it is applied.
@@ -41,9 +38,6 @@ func sdnRoutes() []route {
 		{endpoint: "DELETE /cluster/sdn/vnets/{vnet}", allow: mayAllocateVNet, run: deleteVNet},
 	}
 }
-
-// digestOf stands for the checksum of a configuration file.
-func digestOf(config any) string { return fmt.Sprintf("%x", sha1.Sum(fmt.Append(nil, config))) }
 
 func (sdn sdnConfig) vnetPath(name string) string {
 	return cleanPath("/sdn/zones/" + sdn.vnets[name].zone + "/" + name)
@@ -109,7 +103,7 @@ func (v vnet) describe(name string, digest any) object {
 
 func listVNets(c *call) (any, error) {
 	list := []object{}
-	for _, name := range slices.Compact(slices.Sorted(slices.Values(append(sortedKeys(c.sdn.vnets), sortedKeys(c.sdn.running)...)))) {
+	for _, name := range union(append(sortedKeys(c.sdn.vnets), sortedKeys(c.sdn.running)...), "") {
 		entry := c.sdn.describeVNet(name, c.params)
 		if v := cmp.Or(c.sdn.vnets[name], c.sdn.running[name]); entry != nil && c.can("/sdn/zones/"+v.zone+"/"+name, "SDN.Audit", "SDN.Allocate") {
 			list = append(list, entry)

@@ -66,12 +66,6 @@ type Server struct {
 	events []func()
 }
 
-type host struct {
-	Host
-	// An offline host is cut off from the others. One that is off has also lost its guests and tasks.
-	offline, off bool
-}
-
 // Start serves a new cluster until Close.
 func Start(options Options) (*Server, error) {
 	s, err := newServer(options)
@@ -183,18 +177,4 @@ func (s *Server) unlocked(f func()) {
 	s.mu.Unlock()
 	defer s.lock()
 	f()
-}
-
-func (s *Server) findHost(name string) *host {
-	for _, h := range s.hosts {
-		if h.Name == name {
-			return h
-		}
-	}
-	return nil
-}
-
-// localHost is the host that receives requests: the first that is online.
-func (s *Server) localHost() *host {
-	return s.hosts[max(0, slices.IndexFunc(s.hosts, func(h *host) bool { return !h.offline }))]
 }

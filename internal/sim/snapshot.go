@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// Snapshot is a deep copy of all that a client can change. It holds no secret, task or time of its
-// own, so two are deeply equal exactly when nothing differs.
+// Snapshot is a deep copy of what a client can change, but for firewalls and SDN. It holds no secret, task or
+// time of its own, so two can be compared.
 type Snapshot struct {
 	Guests map[int]Guest
 	// Volumes are disks and files, sorted. Those left behind by a removed storage are still listed.
@@ -51,7 +51,7 @@ type Volume struct {
 	Storage string
 	// Host is empty on shared storage.
 	Host string
-	// Content is images, import, iso or vztmpl.
+	// Content is images, import, iso, vztmpl or backup.
 	Content string
 	Format  string
 	// Owner is the VMID in a disk's name.

@@ -1,23 +1,6 @@
 package sim
 
-import (
-	"cmp"
-	"slices"
-)
-
-// volumeSnapshot is a volume's data at one time.
-type volumeSnapshot struct {
-	name string
-	contents
-	data DataID
-}
-
-func (v *volume) snapshot(name string) *volumeSnapshot {
-	if i := slices.IndexFunc(v.snapshots, func(s *volumeSnapshot) bool { return s.name == name }); i >= 0 {
-		return v.snapshots[i]
-	}
-	return nil
-}
+import "cmp"
 
 // source is what a copy is made of.
 type source struct {
@@ -68,52 +51,4 @@ func (c *call) linkDisk(d drive, base *volume, from source, m mount, owner int) 
 
 func (s *Server) copyData(from, to DataID, size int64) {
 	s.tellDisks(func(h DiskHypervisor) { h.Copy(from, to, size) })
-}
-
-// takeSnapshot is of one instant on block storage. qemu-img, in a qcow2 file that a guest has, is not.
-func (c *call) takeSnapshot(m mount, v *volume, name string, through *guest) {
-	snapshot := &volumeSnapshot{name: name, contents: v.contents, data: newDataID()}
-	snapshot.torn = snapshot.torn || m.files && c.disturbed(v, through)
-	v.snapshots = append(v.snapshots, snapshot)
-	c.copyData(v.data, snapshot.data, v.size)
-}
-
-func (c *call) freeSnapshot(m mount, v *volume, name string) error {
-	snapshot := v.snapshot(name)
-	if snapshot == nil {
-		return nil
-	}
-	for _, other := range m.volumes {
-		if other.origin == snapshot {
-			return failf("rbd unprotect %s snap '%s' error: rbd: unprotecting snap failed: (16) Device or resource busy", v.name, name)
-		}
-	}
-	v.snapshots = slices.DeleteFunc(v.snapshots, func(other *volumeSnapshot) bool { return other == snapshot })
-	c.tellDisks(func(h DiskHypervisor) { h.Free(snapshot.data) })
-	return nil
-}
-
-// hasFeature tells whether a volume, or a snapshot of it, can be given a "snapshot", a full "copy" or a linked "clone".
-func (p *plugin) hasFeature(feature string, name volumeName, ofSnapshot bool) bool {
-	snapshots := name.format == p.snapshotFormat
-	switch {
-	case feature == "snapshot":
-		return snapshots && !name.isBase()
-	case feature == "copy":
-		return !ofSnapshot || snapshots && p.copiesSnapshots
-	case ofSnapshot:
-		return p.linksSnapshots
-	}
-	return name.isBase()
-}
-
-// diskWithout asks hasFeature of every disk in a config, and returns the first that lacks it.
-func (s *Server) diskWithout(feature string, config values, ofSnapshot bool) (drive, bool) {
-	for _, d := range drivesOf(config) {
-		storage, name, err := s.parseVolumeID(d.file())
-		if d.isDisk() && (err != nil || !plugins[storage.Type].hasFeature(feature, name, ofSnapshot)) {
-			return d, true
-		}
-	}
-	return drive{}, false
 }

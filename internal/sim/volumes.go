@@ -9,18 +9,6 @@ import (
 	"time"
 )
 
-const (
-	kib int64 = 1 << (10 * (iota + 1))
-	mib
-	gib
-	tib
-
-	// maxDiskSize is QEMU's limit for qcow2, applied to every format.
-	maxDiskSize = 2048 * tib
-)
-
-func roundUp(n, unit int64) int64 { return (n + unit - 1) / unit * unit }
-
 // volume is a disk or a file.
 type volume struct {
 	volumeName
@@ -124,7 +112,7 @@ func (c *call) requireVolume(id string, vmid int) error {
 	case c.can(storagePath, "Datastore.Allocate"), vmid != 0 && (name.owner == vmid || name.backupOf == vmid):
 		return nil
 	case name.content == "backup":
-		return cmp.Or(c.require(storagePath, "Datastore.AllocateSpace"), c.require(vmPath(name.backupOf), "VM.Backup"))
+		return cmp.Or(c.requireSpace(storage.Name), c.require(vmPath(name.backupOf), "VM.Backup"))
 	case name.content == "images":
 		return cmp.Or(c.require(storagePath, "Datastore.Audit"), c.require(vmPath(name.owner), "VM.Config.Disk"))
 	case name.content == "snippets":

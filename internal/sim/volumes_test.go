@@ -21,8 +21,7 @@ const (
 // startVolumeSite has a storage "data", holder 500 with one disk on it, and running worker 100.
 func startVolumeSite(t *testing.T, kind string, opts Options) (s site, id string) {
 	t.Helper()
-	opts.Topology = DefaultTopology()
-	opts.Topology.Storages = append(opts.Topology.Storages, Storage{Name: "data", Type: kind})
+	opts.Topology = withStorage(Storage{Name: "data", Type: kind})
 	s = startSite(t, opts)
 	s.must("POST /nodes/pve1/qemu", "vmid=500", "scsi0=data:0.001,format="+cmp.Or(plugins[kind].snapshotFormat, "raw"))
 	s.must("POST /nodes/pve1/qemu", "vmid=100", "start=1")
@@ -130,31 +129,6 @@ func TestIncidents(t *testing.T) {
 	assert.Equal(t, []Incident{{MovedInUse, id, []int{100}}}, s.Incidents())
 }
 
-func TestAHostLeavesTheCluster(t *testing.T) {
-	s, id := startVolumeSite(t, "rbd", Options{})
-	s.must("PUT"+worker+"/config", "scsi1="+id)
-	s.RemoveHost("pve1")
-	s.fails("hostname lookup 'pve1' failed", "GET"+holder+"/config")
-	assert.Equal(t, []string{"pve2", "pve3"}, column(t, s.must("GET /nodes"), "node"))
-	assert.Equal(t, []string{"unknown", "unknown"}, column(t, s.must("GET /cluster/resources", "type=vm"), "status"))
-	s.RemoveGuestConfig(100)
-	s.MoveGuestConfig(500, "pve3")
-	s.must("DELETE /nodes/pve3/qemu/500")
-	assert.Empty(t, s.Snapshot().Volumes)
-	assert.Empty(t, s.Incidents())
-}
-
-func TestAHostBootsItsGuests(t *testing.T) {
-	s := startSite(t, Options{})
-	s.must("POST /nodes/pve2/qemu", "vmid=100", "onboot=1", "start=1")
-	s.must("POST /nodes/pve2/qemu", "vmid=101", "start=1")
-	s.PowerOffHost("pve2")
-	assert.False(t, s.Snapshot().Guests[100].Running)
-	s.SetHostOnline("pve2", true)
-	assert.True(t, s.Snapshot().Guests[100].Running)
-	assert.False(t, s.Snapshot().Guests[101].Running)
-}
-
 func TestTheStorageLock(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server, err := newServer(Options{Latency: Latency{Allocate: 4 * time.Second, LockTimeout: 10 * time.Second}})
@@ -169,21 +143,5 @@ func TestTheStorageLock(t *testing.T) {
 		}
 		assert.ErrorContains(t, errors.Join(<-results, <-results, <-results, <-results), "cfs-lock 'storage-shared' error: got lock request timeout")
 		assert.Len(t, server.Snapshot().Volumes, 3)
-	})
-}
-
-func TestADeadHostsGuestsSeemToRunForFiveMinutes(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		server, err := newServer(Options{Latency: Latency{Statistics: TypicalLatency.Statistics}})
-		require.NoError(t, err)
-		defer server.cancel()
-		s := site{Server: server, t: t}
-		s.must("POST /nodes/pve2/qemu", "vmid=100", "start=1")
-		time.Sleep(time.Minute)
-		s.PowerOffHost("pve2")
-		for _, want := range []string{"running", "unknown"} {
-			time.Sleep(4 * time.Minute)
-			assert.Equal(t, []string{want}, column(t, s.must("GET /cluster/resources", "type=vm"), "status"))
-		}
 	})
 }

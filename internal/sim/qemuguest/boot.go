@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 
 	"moorage.dev/moorage/internal/sim"
@@ -76,14 +75,12 @@ func (g *Guests) commandLine(machine sim.Machine, qmp string) ([]string, error) 
 		"-append", "root=LABEL=root rw console=ttyS0 no_timer_check systemd.debug_shell=ttyS1",
 		"-device", "virtio-scsi-pci,id=scsihw0",
 	}
-	bootSlot := slices.IndexFunc(machine.BootOrder, func(slot string) bool {
-		return slices.ContainsFunc(machine.Disks, func(d sim.Disk) bool { return d.Slot == slot })
-	})
-	if bootSlot < 0 {
-		return nil, fmt.Errorf("no bootable device: the boot order %v names no disk", machine.BootOrder)
+	root, err := machine.BootDisk()
+	if err != nil {
+		return nil, err
 	}
 	for _, disk := range machine.Disks {
-		node, device, err := g.describe(disk, disk.Slot == machine.BootOrder[bootSlot])
+		node, device, err := g.describe(disk, disk.Slot == root.Slot)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", disk.Slot, err)
 		}

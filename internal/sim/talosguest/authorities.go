@@ -11,7 +11,6 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
 	"time"
 
 	"k8s.io/client-go/tools/clientcmd"
@@ -105,14 +104,10 @@ func (i *issuer) issue(subject pkix.Name, names ...string) (certPEM, keyPEM []by
 		Subject: subject, NotBefore: time.Now().Add(-10 * time.Second), NotAfter: time.Now().AddDate(1, 0, 0),
 		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
 	}
-	for _, name := range names {
+	if len(names) > 0 {
 		template.ExtKeyUsage[0] = x509.ExtKeyUsageServerAuth
-		if ip := net.ParseIP(name); ip != nil {
-			template.IPAddresses = append(template.IPAddresses, ip)
-		} else {
-			template.DNSNames = append(template.DNSNames, name)
-		}
 	}
+	template.IPAddresses, template.DNSNames = splitNames(names)
 	certDER, certErr := x509.CreateCertificate(rand.Reader, template, i.cert, key.Public(), i.key)
 	keyDER, keyErr := x509.MarshalECPrivateKey(key)
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certDER}), pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: keyDER}),

@@ -5,11 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
-	"net/netip"
 	"regexp"
-	"slices"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -37,7 +33,7 @@ type guest struct {
 
 // bootGuest does everything that needs no network. Its errors are final.
 func bootGuest(machine sim.Machine, disk *state, screen *console) (*guest, error) {
-	root, err := bootDisk(machine)
+	root, err := machine.BootDisk()
 	if err != nil {
 		return nil, err
 	}
@@ -61,15 +57,6 @@ func bootGuest(machine sim.Machine, disk *state, screen *console) (*guest, error
 	}
 	screen.printf("host name %s, addresses %v", g.network.hostname, g.network.addresses)
 	return g, nil
-}
-
-func bootDisk(machine sim.Machine) (sim.Disk, error) {
-	for _, slot := range machine.BootOrder {
-		if i := slices.IndexFunc(machine.Disks, func(d sim.Disk) bool { return d.Slot == slot }); i >= 0 {
-			return machine.Disks[i], nil
-		}
-	}
-	return sim.Disk{}, fmt.Errorf("no bootable device: the boot order %v names no disk", machine.BootOrder)
 }
 
 func checkHardware(machine sim.Machine, image image) error {
@@ -116,55 +103,4 @@ func (g *guest) run(ctx context.Context) {
 	if g.awaitTalosCertificate(ctx) {
 		g.runKubelet(ctx)
 	}
-}
-
-func (g *guest) awaitTalosCertificate(ctx context.Context) bool {
-	if !g.retry(ctx, "getting the Talos certificate", func() error { return g.getTalosCertificate(ctx) }) {
-		return false
-	}
-	g.printf("got the Talos certificate")
-	return true
-}
-
-// resolve knows no DNS: only addresses, and the configuration's host entries.
-func (g *guest) resolve(host string) (netip.Addr, error) {
-	if address, err := netip.ParseAddr(host); err == nil {
-		return address.Unmap(), nil
-	}
-	if address, ok := g.config.hostEntry(host); ok {
-		return address.Unmap(), nil
-	}
-	return netip.Addr{}, fmt.Errorf("cannot resolve %s: it is not in extraHostEntries, and DNS is not simulated", host)
-}
-
-// dial is a guest's only way out.
-func (g *guest) dial(ctx context.Context, hostPort string) (net.Conn, error) {
-	host, port, err := net.SplitHostPort(hostPort)
-	if err != nil {
-		return nil, err
-	}
-	address, err := g.resolve(host)
-	if err != nil {
-		return nil, err
-	}
-	target, err := netip.ParseAddrPort(net.JoinHostPort(address.String(), port))
-	if err != nil {
-		return nil, err
-	}
-	if g.dialAddress != nil {
-		return g.dialAddress(ctx, target)
-	}
-	return g.dialLoopback(ctx, target)
-}
-
-// dialLoopback calls from the guest's own address, if that is a loopback one.
-func (g *guest) dialLoopback(ctx context.Context, target netip.AddrPort) (net.Conn, error) {
-	if !target.Addr().IsLoopback() {
-		return nil, fmt.Errorf("no route to %s: a simulated guest reaches loopback addresses only", target.Addr())
-	}
-	dialer := net.Dialer{Timeout: 10 * time.Second}
-	if i := slices.IndexFunc(g.network.addresses, func(a netip.Addr) bool { return a.IsLoopback() && a.Is4() == target.Addr().Is4() }); i >= 0 {
-		dialer.LocalAddr = &net.TCPAddr{IP: g.network.addresses[i].AsSlice()}
-	}
-	return dialer.DialContext(ctx, "tcp", target.String())
 }

@@ -124,13 +124,7 @@ func (g *guest) newRequest(serving bool, names []string) (*ecdsa.PrivateKey, *ce
 		return nil, nil, err
 	}
 	template := &x509.CertificateRequest{Subject: pkix.Name{CommonName: "system:node:" + g.node.Name, Organization: []string{"system:nodes"}}}
-	for _, name := range names {
-		if ip := net.ParseIP(name); ip != nil {
-			template.IPAddresses = append(template.IPAddresses, ip)
-		} else {
-			template.DNSNames = append(template.DNSNames, name)
-		}
-	}
+	template.IPAddresses, template.DNSNames = splitNames(names)
 	csr := &certificatesv1.CertificateSigningRequest{ObjectMeta: metav1.ObjectMeta{Name: "csr-" + strings.ToLower(rand.Text()[:10])}}
 	csr.Spec.SignerName = certificatesv1.KubeAPIServerClientKubeletSignerName
 	csr.Spec.Usages = []certificatesv1.KeyUsage{certificatesv1.UsageDigitalSignature, certificatesv1.UsageClientAuth}
@@ -173,4 +167,16 @@ func submit(ctx context.Context, as *api, request *certificatesv1.CertificateSig
 func encodeCSR(template *x509.CertificateRequest, key crypto.Signer) ([]byte, error) {
 	der, err := x509.CreateCertificateRequest(rand.Reader, template, key)
 	return pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE REQUEST", Bytes: der}), err
+}
+
+// splitNames sorts the names that a certificate is for into addresses and DNS names.
+func splitNames(names []string) (addresses []net.IP, dnsNames []string) {
+	for _, name := range names {
+		if ip := net.ParseIP(name); ip != nil {
+			addresses = append(addresses, ip)
+		} else {
+			dnsNames = append(dnsNames, name)
+		}
+	}
+	return addresses, dnsNames
 }

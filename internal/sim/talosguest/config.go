@@ -169,3 +169,5 @@ func (c *machineConfig) hostEntry(host string) (netip.Addr, bool) {
 	}
 	return netip.Addr{}, false
 }
+
+func imageTag(reference string) string { return reference[strings.LastIndex(reference, ":")+1:] }

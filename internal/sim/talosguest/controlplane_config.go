@@ -39,7 +39,7 @@ type program struct {
 
 // minor returns v1.34 for an image with the tag v1.34.3.
 func (p program) minor() (string, error) {
-	parts := strings.Split(p.Image[strings.LastIndex(p.Image, ":")+1:], ".")
+	parts := strings.Split(imageTag(p.Image), ".")
 	if len(parts) < 3 || parts[0] != "v1" {
 		return "", fmt.Errorf("the image %q has no tag such as v1.34.3", p.Image)
 	}

@@ -8,35 +8,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"moorage.dev/moorage/internal/sim"
 )
-
-const (
-	// DebianImagePath is where Factory serves a stand-in for Debian's cloud image.
-	DebianImagePath = "/debian/genericcloud-amd64.raw"
-	debianMarker    = "simulated Debian with cloud-init\n"
-)
-
-func serveDebian(w http.ResponseWriter, r *http.Request) {
-	disk := make([]byte, imageSize)
-	copy(disk[510:], "\x55\xaa")
-	copy(disk[markerOffset:], debianMarker)
-	w.Header().Set("Content-Type", "application/octet-stream")
-	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(disk))
-}
-
-func bootsDebian(machine sim.Machine) bool {
-	root, err := bootDisk(machine)
-	return err == nil && string(slice(root.Content, markerOffset, int64(len(debianMarker)))) == debianMarker
-}
 
 // Debian is what cloud-init and systemd make of a VM's seed. They know write_files, and of runcmd only how to enable a unit.
 type Debian struct {

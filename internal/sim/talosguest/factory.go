@@ -3,7 +3,6 @@ package talosguest
 import (
 	"bytes"
 	"compress/gzip"
-	"fmt"
 	"io"
 	"net/http"
 	"regexp"
@@ -13,12 +12,8 @@ import (
 	"github.com/ulikunitz/xz"
 )
 
-const (
-	imageSize = 4 << 20
-	// marker fills the second sector of a simulated image.
-	marker       = "simulated Talos: platform %s version %s agent %t\n"
-	markerOffset = 512
-)
+// DebianImagePath is where Factory serves a stand-in for Debian's cloud image.
+const DebianImagePath = "/debian/genericcloud-amd64.raw"
 
 // hasAgent lists the schematics that the factory knows.
 var hasAgent = map[string]bool{
@@ -35,7 +30,7 @@ var imagePath = regexp.MustCompile(`^/image/([0-9a-f]{64})/v?(1\.\d{1,3}\.\d{1,3
 func Factory() http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /image/", serveImage)
-	mux.HandleFunc("GET "+DebianImagePath, serveDebian)
+	mux.HandleFunc("GET "+DebianImagePath, func(w http.ResponseWriter, r *http.Request) { serveBytes(w, r, markedDisk(debianMarker)) })
 	return mux
 }
 
@@ -55,6 +50,10 @@ func serveImage(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
 		return
 	}
+	serveBytes(w, r, body)
+}
+
+func serveBytes(w http.ResponseWriter, r *http.Request, body []byte) {
 	w.Header().Set("Content-Type", "application/octet-stream")
 	http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 }
@@ -81,22 +80,4 @@ func compress(disk []byte, extension string) ([]byte, error) {
 	}
 	err = w.Close()
 	return out.Bytes(), err
-}
-
-// image is what a simulated Talos disk says about itself.
-type image struct {
-	platform, version string
-	agent             bool
-}
-
-func (i image) disk() []byte {
-	disk := make([]byte, imageSize)
-	copy(disk[510:], "\x55\xaa") // The signature of a boot sector.
-	copy(disk[markerOffset:], fmt.Sprintf(marker, i.platform, i.version, i.agent))
-	return disk
-}
-
-func readImage(disk []byte) (i image, ok bool) {
-	_, err := fmt.Sscanf(string(slice(disk, markerOffset, 512)), marker, &i.platform, &i.version, &i.agent)
-	return i, err == nil
 }

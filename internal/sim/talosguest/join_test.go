@@ -5,9 +5,7 @@ import (
 	"encoding/pem"
 	"errors"
 	"fmt"
-	"net"
 	"net/netip"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,71 +28,6 @@ import (
 	"moorage.dev/moorage/internal/talos"
 	"moorage.dev/moorage/internal/testkit"
 )
-
-func TestMain(m *testing.M) {
-	kubeproc.RunChild()
-	os.Exit(m.Run())
-}
-
-// serveTrust runs the certificate service for callers that send the name or have the address.
-func serveTrust(t *testing.T, address netip.Addr, domain *talos.TrustDomain, name string, caller netip.Addr) {
-	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", netip.AddrPortFrom(address, talos.TrustPort).String())
-	require.NoError(t, err)
-	done := make(chan error)
-	go func() {
-		done <- talos.ServeTrust(t.Context(), listener, func(serverName string, from netip.Addr) (*talos.TrustDomain, error) {
-			if serverName != name || caller.IsValid() && from != caller {
-				return nil, errors.New("unknown")
-			}
-			return domain, nil
-		})
-	}()
-	t.Cleanup(func() { assert.NoError(t, <-done) })
-}
-
-func TestTalosCertificate(t *testing.T) {
-	address := testkit.Loopback(t)
-	worker, domain := newWorker(t, address)
-	stranger, _ := newWorker(t, address)
-	serveTrust(t, address, domain, "demo.example", netip.Addr{})
-
-	for want, change := range map[string]func(*talos.Worker){
-		"got the Talos certificate": func(w *talos.Worker) { w.EndpointPort = 1 },
-		"invalid token":             func(w *talos.Worker) { w.MachineToken = stranger.MachineToken },
-		"unknown authority":         func(w *talos.Worker) { w.TalosCA = stranger.TalosCA },
-		"not in extraHostEntries":   func(w *talos.Worker) { w.EndpointHost, w.EndpointAddress = "localhost", netip.Addr{} },
-	} {
-		t.Run(want, func(t *testing.T) {
-			v, guests := newVM(100, worker), newGuests(t)
-			change(&v.worker)
-			guests.PowerOn(v.machine(t))
-			awaitConsole(t, guests, 100, want)
-		})
-	}
-}
-
-func TestGuestCallsByAddressFromItsOwn(t *testing.T) {
-	address, own := testkit.Loopback(t), testkit.Loopback(t)
-	worker, domain := newWorker(t, address)
-	domain.Names = []string{address.String()}
-	serveTrust(t, address, domain, "", own)
-
-	v := newVM(100, worker)
-	v.seed.NICs[0].Addresses = []netip.Prefix{netip.PrefixFrom(own, 8)}
-	g, err := bootGuest(v.machine(t), &state{}, &console{})
-	require.NoError(t, err)
-	assert.NoError(t, g.getTalosCertificate(t.Context()))
-}
-
-// The unspecified address is not a loopback one, yet would reach this test's listener if it were dialled.
-func TestGuestDialsLoopbackOnly(t *testing.T) {
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer func() { require.NoError(t, listener.Close()) }()
-	_, err = (&guest{network: &network{}}).dial(t.Context(), strings.Replace(listener.Addr().String(), "127.0.0.1", "0.0.0.0", 1))
-	assert.ErrorContains(t, err, "loopback addresses only")
-}
 
 // cluster is a real control plane that takes Talos workers.
 type cluster struct {

@@ -20,7 +20,7 @@ import (
 // describeNode returns the Node that the guest's kubelet registers.
 func (g *guest) describeNode(machine sim.Machine, image image, diskSize int64) (*corev1.Node, error) {
 	kubelet, name := g.config.Machine.Kubelet, g.network.hostname
-	tag := kubelet.Image[strings.LastIndex(kubelet.Image, ":")+1:]
+	tag := imageTag(kubelet.Image)
 	if _, err := version.ParseSemantic(tag); err != nil || tag[0] != 'v' {
 		return nil, fmt.Errorf("machine.kubelet.image %q has no tag such as v1.34.3", kubelet.Image)
 	}

@@ -109,3 +109,11 @@ func (g *guest) callTrustd(ctx context.Context, host string, csr []byte) (ca, cr
 	fields := response.Descriptor().Fields()
 	return response.Get(fields.ByName("ca")).Bytes(), response.Get(fields.ByName("crt")).Bytes(), nil
 }
+
+func (g *guest) awaitTalosCertificate(ctx context.Context) bool {
+	if !g.retry(ctx, "getting the Talos certificate", func() error { return g.getTalosCertificate(ctx) }) {
+		return false
+	}
+	g.printf("got the Talos certificate")
+	return true
+}
