@@ -15,38 +15,16 @@ import (
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/talos"
 	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/lab"
 	"moorage.dev/moorage/test/rig"
 )
 
-const (
-	schematicWithoutAgent = "376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba"
-	management            = `kubectl --kubeconfig "$MOORAGE_STATE/kubeconfig" `
-)
-
-func blog(pool string) string {
-	return `apiVersion: apps.cozystack.io/v1alpha1
-kind: Kubernetes
-metadata: {name: blog, namespace: tenant-acme}
----
-apiVersion: apps.cozystack.io/v1alpha1
-kind: KubernetesNodes
-metadata: {name: blog-md0, namespace: tenant-acme}
-spec: {cluster: blog, ` + pool + "}\n"
-}
-
-func names(nodes []corev1.Node) []string {
-	var all []string
-	for _, node := range nodes {
-		all = append(all, node.Name)
-	}
-	return all
-}
+const schematicWithoutAgent = "376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba"
 
 // One installation goes through a cluster's whole life, beside a second cluster and somebody else's VM.
 func TestLifecycle(t *testing.T) {
 	sh := rig.NewShell(t)
-	topology := sim.DefaultTopology()
-	topology.Storages = append(topology.Storages, sim.Storage{Name: "acme-volumes", Type: "lvmthin"})
+	topology := lab.WithStorages(sim.Storage{Name: "acme-volumes", Type: "lvmthin"})
 	site := sh.StartSite(sim.Options{Topology: topology})
 	_, err := site.Do("POST", "/nodes/pve1/qemu", url.Values{"vmid": {"10001"}, "name": {"mail"}, "scsi0": {"shared:1"}})
 	require.NoError(t, err)

@@ -12,6 +12,7 @@ import (
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/sim/talosguest"
 	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/lab"
 	"moorage.dev/moorage/test/rig"
 )
 
@@ -35,8 +36,7 @@ func TestClustersOnPrivateNetworks(t *testing.T) {
 	require.NoError(t, err)
 	sh := rig.NewShell(t)
 	sh.Env = append(sh.Env, "SAMPLES="+samples)
-	topology := sim.DefaultTopology()
-	topology.Storages = append(topology.Storages, sim.Storage{Name: "acme-volumes", Type: "lvmthin"}, sim.Storage{Name: "acme-system", Type: "dir", Path: "/mnt/acme", Content: []string{"images"}, Shared: true})
+	topology := lab.WithStorages(sim.Storage{Name: "acme-volumes", Type: "lvmthin"}, sim.Storage{Name: "acme-system", Type: "dir", Path: "/mnt/acme", Content: []string{"images"}, Shared: true})
 	site := sh.StartSite(sim.Options{Topology: topology})
 	sh.Start("moorage up")
 	sh.Run("moorage setup --yes --tenant tenant-acme --pool acme --storage shared --bridge vmbr1 --vlan 42 --addresses 10.42.0.100-10.42.0.199 " +

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
@@ -20,6 +19,7 @@ import (
 	"moorage.dev/moorage/internal/adopt"
 	"moorage.dev/moorage/internal/convert"
 	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/lab"
 )
 
 func testAdoption(t *testing.T) {
@@ -47,7 +47,7 @@ func (w *world) grant() {
 	converted, _ := moorage(w.T, 0, oldInfrastructure, "convert -f - --storage shared,local-lvm --site "+w.Name+" -n "+w.Name)
 	tenant, rest, _ := strings.Cut(converted, "---\n")
 	create(w.T, w.management, "", "%s", tenant)
-	w.AwaitReady(w.Tenant(), &v1alpha1.AddressPool{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: "shop"}})
+	w.AwaitReady(w.Tenant(), &v1alpha1.AddressPool{ObjectMeta: w.Named("shop")})
 
 	_, errOut := moorage(w.T, 1, "", "adopt cluster shop -n "+w.Name)
 	for _, words := range []string{"it is not paused", "there is no ProxmoxCluster shop", "there is no ProxmoxMachineTemplate nodes"} {
@@ -59,7 +59,7 @@ func (w *world) grant() {
 }
 
 func (w *world) planCluster() (*adopt.Plan, error) {
-	return adopt.Cluster(w.T.Context(), w.management, client.ObjectKeyFromObject(w.cluster), w.admin)
+	return adopt.Cluster(w.T.Context(), w.management, client.ObjectKeyFromObject(w.cluster), w.AdminToken())
 }
 
 func (w *world) refusesUnprovenVMs() {
@@ -97,7 +97,7 @@ func (w *world) refusesUnprovenVMs() {
 	}
 
 	rival := &ipamv1.IPAddressClaim{
-		ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: "rival"},
+		ObjectMeta: w.Named("rival"),
 		Spec:       ipamv1.IPAddressClaimSpec{PoolRef: ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: "AddressPool", Name: "shop"}},
 	}
 	w.Create(rival)
@@ -151,7 +151,7 @@ func (w *world) adoptCluster() {
 	var writes []string
 	for i, vm := range w.vms {
 		writes = append(writes, "PUT /pools", "PUT "+vm.path()+"/config")
-		machine := &v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: vm.name}}
+		machine := &v1alpha1.ProxmoxMachine{ObjectMeta: w.Named(vm.name)}
 		w.AwaitReady(machine)
 		assert.Contains(t, machine.Status.Addresses, clusterv1.MachineAddress{Type: clusterv1.MachineInternalIP, Address: vm.address})
 		await(t, w.management, &machines[i], func(m *clusterv1.Machine) bool {
@@ -174,27 +174,19 @@ func (w *world) adoptCluster() {
 		}
 	}
 	assert.Equal(t, writes, w.Writes(), "no VM was stopped or started")
-	controlPlane := parse(t, "{apiVersion: controlplane.cluster.x-k8s.io/v1alpha2, kind: TalosControlPlane, metadata: {namespace: %s, name: shop}}", w.Name)[0]
+	controlPlane := lab.Parse(t, fmt.Sprintf("{apiVersion: controlplane.cluster.x-k8s.io/v1alpha2, kind: TalosControlPlane, metadata: {namespace: %s, name: shop}}", w.Name))[0]
 	require.NoError(t, w.Read(controlPlane))
 	version, _, _ := unstructured.NestedString(controlPlane.Object, "spec", "infrastructureTemplate", "apiVersion")
 	assert.Equal(t, v1alpha1.GroupVersion.String(), version)
 }
 
 // awaitRetired would wait in vain if an old object had been deleted with its finalizer, which is an order to destroy.
-func (w *world) awaitRetired(kind, name string) {
-	testkit.Eventually(w.T, func() error {
-		err := w.Read(w.old(kind, name))
-		if err == nil {
-			err = fmt.Errorf("the old %s %s is still there", kind, name)
-		}
-		return client.IgnoreNotFound(err)
-	})
-}
+func (w *world) awaitRetired(kind, name string) { w.AwaitGone(w.old(kind, name)) }
 
 // goesOnWithoutTheOldCluster plans as if someone had applied the converted Cluster, and pruned the old ProxmoxCluster.
 func (w *world) goesOnWithoutTheOldCluster() {
 	t := w.T
-	successor := &v1alpha1.ProxmoxCluster{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: "without-predecessor"}}
+	successor := &v1alpha1.ProxmoxCluster{ObjectMeta: w.Named("without-predecessor")}
 	w.Create(successor)
 	const ref = "{spec: {infrastructureRef: {apiGroup: %s, name: %s}}}"
 	patch(t, w.management, w.cluster, ref, v1alpha1.GroupVersion.Group, successor.Name)
@@ -207,7 +199,7 @@ func (w *world) goesOnWithoutTheOldCluster() {
 // scale adds a worker, which must get the one address that is free, and replace none.
 func (w *world) scale() {
 	t := w.T
-	deployment := &clusterv1.MachineDeployment{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: "workers"}}
+	deployment := &clusterv1.MachineDeployment{ObjectMeta: w.Named("workers")}
 	patch(t, w.management, deployment, "{spec: {replicas: 3}}")
 	await(t, w.management, deployment, func(d *clusterv1.MachineDeployment) bool {
 		return d.Status.UpToDateReplicas != nil && *d.Status.UpToDateReplicas == 3
@@ -219,12 +211,12 @@ func (w *world) scale() {
 		return slices.ContainsFunc(w.vms, func(vm oldVM) bool { return vm.name == m.Name })
 	})
 	require.Len(t, added, 1)
-	machine := &v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: added[0].Name}}
+	machine := &v1alpha1.ProxmoxMachine{ObjectMeta: w.Named(added[0].Name)}
 	w.AwaitReady(machine)
 	assert.Equal(t, "198.51.100.12", machine.Status.Addresses[1].Address)
 	assert.True(t, w.Sim.Snapshot().Guests[int(machine.Spec.Placement.VMID)].Running)
 	for _, vm := range w.vms[1:] {
-		assert.NoError(t, w.Read(&ipamv1.IPAddressClaim{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: vm.name + "-net0-00-inet"}}), "the old pool still holds the address")
+		assert.NoError(t, w.Read(&ipamv1.IPAddressClaim{ObjectMeta: w.Named(vm.name + "-net0-00-inet")}), "the old pool still holds the address")
 	}
 	for _, vm := range w.vms {
 		assert.NotContains(t, strings.Join(w.Writes(), "\n"), vm.path()+"/status/")
@@ -234,11 +226,11 @@ func (w *world) scale() {
 func (w *world) deleteCluster(retained ...oldVolume) {
 	t, last := w.T, w.vms[2]
 	// The control-plane provider would do this.
-	control := &clusterv1.Machine{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: w.vms[0].name}}
+	control := &clusterv1.Machine{ObjectMeta: w.Named(w.vms[0].name)}
 	w.Delete(control)
 	w.AwaitGone(control)
 	w.Delete(w.cluster)
-	w.Shows(&v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: last.name}}, "UnknownDisk", "vm-9999-left", "vm-103-disk-1")
+	w.Shows(&v1alpha1.ProxmoxMachine{ObjectMeta: w.Named(last.name)}, "UnknownDisk", "vm-9999-left", "vm-103-disk-1")
 	require.True(t, w.Sim.Snapshot().Guests[last.vmid].Running)
 	// As the operator would, who finds data on both.
 	w.Admin("PUT", last.path()+"/config", "delete", "scsi2,scsi3")

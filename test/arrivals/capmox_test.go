@@ -125,7 +125,6 @@ type world struct {
 	*lab.Lab
 	management, workload client.Client
 	cluster              *clusterv1.Cluster
-	admin                proxmox.Token
 	// vms are the control plane's, and then the two workers'. The last one's Node has the provider ID of a VMID.
 	vms []oldVM
 }
@@ -141,18 +140,14 @@ func newWorld(t *testing.T) *world {
 	l := lab.New(t, sim.Options{})
 	// The lab expects neither an administrator's calls, nor a tenant's outside its VMIDs.
 	t.Cleanup(l.Sim.ResetCalls)
-	w := &world{Lab: l, management: l.Env.Client, cluster: &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: l.Name, Name: "shop"}}}
+	w := &world{Lab: l, management: l.Env.Client, cluster: &clusterv1.Cluster{ObjectMeta: l.Named("shop")}}
 	id, secret := l.Sim.AdminToken()
 	t.Setenv("PROXMOX_TOKEN", id)
 	t.Setenv("PROXMOX_SECRET", secret)
-	var err error
-	w.admin, err = proxmox.NewToken(id, secret)
-	require.NoError(t, err)
 
 	l.Foreign(func() { l.RunVM("pve1", 150) })
 	l.Admin("POST", "/pools", "poolid", "old")
-	l.Admin("POST", "/nodes/pve1/qemu", "vmid", "9000", "scsi0", "shared:1", "pool", lab.TemplatePool)
-	l.Admin("POST", lab.VMPath("pve1", 9000)+"/template")
+	l.MakeTemplate("pve1", 9000, "shared", "pool", lab.TemplatePool)
 	create(t, w.management, l.Name, "%s", oldInfrastructure)
 	create(t, w.management, l.Name, oldCluster, w.startWorkload())
 	for i, machine := range w.machines(3) {
@@ -204,7 +199,7 @@ func (w *world) machines(count int) []clusterv1.Machine {
 }
 
 func (w *world) old(kind, name string) *unstructured.Unstructured {
-	return parse(w.T, "{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}}", oldVersion, kind, w.Name, name)[0]
+	return lab.Parse(w.T, fmt.Sprintf("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}}", oldVersion, kind, w.Name, name))[0]
 }
 
 // provision does for a machine what capmox, the in-cluster IPAM provider and a kubelet would.
@@ -262,7 +257,7 @@ kind: IPAddress
 metadata: {name: %[1]s}
 spec: {address: %[2]s, prefix: 24, claimRef: {name: %[1]s}, poolRef: {apiGroup: ipam.cluster.x-k8s.io, kind: InClusterIPPool, name: shop-v4-icip}}
 `, name, address, cluster, owner)
-	require.NoError(w.T, w.management.Status().Patch(w.T.Context(), objects[0], mergePatch(w.T, "{status: {addressRef: {name: %s}}}", name)))
+	require.NoError(w.T, w.management.Status().Patch(w.T.Context(), objects[0], lab.MergePatch(w.T, "{status: {addressRef: {name: "+name+"}}}")))
 	return objects
 }
 

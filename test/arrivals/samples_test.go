@@ -20,8 +20,7 @@ import (
 
 // testSamples makes a machine from each converted template, on a site like the one that the samples were written for.
 func testSamples(t *testing.T) {
-	topology := sim.DefaultTopology()
-	topology.Storages = append(topology.Storages, sim.Storage{Name: "ceph-vm", Type: "rbd", Content: []string{"images"}, Shared: true, CapacityGiB: 4096})
+	topology := lab.WithStorages(sim.Storage{Name: "ceph-vm", Type: "rbd", Content: []string{"images"}, Shared: true, CapacityGiB: 4096})
 	for i := range topology.Hosts {
 		topology.Hosts[i].Name, topology.Hosts[i].Bridges[1].VLANAware, topology.Hosts[i].Bridges[1].MTU = fmt.Sprint("pve-", i+1), false, 9000
 	}
@@ -32,8 +31,7 @@ func testSamples(t *testing.T) {
 	l.Create(site)
 	l.AwaitReady(site)
 	for vmid, template := range map[int][2]string{9000: {"ceph-vm", "shop"}, 9001: {"local-lvm", "ubuntu-24.04;v1.34.2"}} {
-		l.Admin("POST", "/nodes/pve-1/qemu", "vmid", fmt.Sprint(vmid), "scsi0", template[0]+":1", "tags", template[1], "pool", lab.TemplatePool)
-		l.Admin("POST", lab.VMPath("pve-1", vmid)+"/template")
+		l.MakeTemplate("pve-1", vmid, template[0], "tags", template[1], "pool", lab.TemplatePool)
 	}
 	image := strings.NewReplacer("https://images.example.com/k8s-node-v1.30.5.img", l.Image("").Spec.URL, strings.Repeat("a", 64), l.Publish("first"))
 
@@ -42,7 +40,7 @@ func testSamples(t *testing.T) {
 		require.NoError(t, err)
 		converted, _ := moorage(t, 0, image.Replace(string(input)), "convert -f - --site "+l.Name)
 		var cluster string
-		for _, object := range parse(t, "%s", converted) {
+		for _, object := range lab.Parse(t, converted) {
 			if object.GroupVersionKind().Group != v1alpha1.GroupVersion.Group {
 				continue
 			}

@@ -77,7 +77,7 @@ func (w *world) oldVolume(claim, policy, storage string) oldVolume {
 }
 
 func (w *world) entry(v oldVolume) *v1alpha1.ProxmoxVolume {
-	entry := &v1alpha1.ProxmoxVolume{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: v.handle(w)}}
+	entry := &v1alpha1.ProxmoxVolume{ObjectMeta: w.Named(v.handle(w))}
 	require.NoError(w.T, w.Read(entry))
 	return entry
 }
@@ -92,7 +92,7 @@ func (w *world) awaitBound(v oldVolume) *corev1.PersistentVolume {
 }
 
 func (w *world) planVolumes(selection adopt.Selection) (*adopt.Plan, error) {
-	return adopt.Volumes(w.T.Context(), w.management, client.ObjectKeyFromObject(w.cluster), w.admin, selection)
+	return adopt.Volumes(w.T.Context(), w.management, client.ObjectKeyFromObject(w.cluster), w.AdminToken(), selection)
 }
 
 func (w *world) refusesVolumesInUse(volumes []oldVolume) {
@@ -107,7 +107,7 @@ func (w *world) refusesVolumesInUse(volumes []oldVolume) {
 	remove := func(object client.Object) func() {
 		return func() {
 			require.NoError(t, w.workload.Delete(t.Context(), object))
-			require.NoError(t, client.IgnoreNotFound(w.workload.Patch(t.Context(), object, mergePatch(t, "{metadata: {finalizers: null}}"))))
+			require.NoError(t, client.IgnoreNotFound(w.workload.Patch(t.Context(), object, lab.MergePatch(t, "{metadata: {finalizers: null}}"))))
 		}
 	}
 	written := func(handle, more string) func() {
@@ -161,7 +161,7 @@ func (w *world) adoptVolumes(volumes []oldVolume) {
 		pv := w.awaitBound(v)
 		assert.EqualValues(t, v.policy, pv.Spec.PersistentVolumeReclaimPolicy)
 		assert.Equal(t, &corev1.CSIPersistentVolumeSource{Driver: csi.DriverName, VolumeHandle: v.handle(w), FSType: "xfs"}, pv.Spec.CSI)
-		entry := &v1alpha1.ProxmoxVolume{ObjectMeta: metav1.ObjectMeta{Namespace: w.Name, Name: v.handle(w)}}
+		entry := &v1alpha1.ProxmoxVolume{ObjectMeta: w.Named(v.handle(w))}
 		await(t, w.management, entry, func(e *v1alpha1.ProxmoxVolume) bool {
 			return e.Spec.Node == reader.uuid && volume.AttachedAsAsked(e) && e.Spec.Retain == (v.policy == "Retain")
 		})

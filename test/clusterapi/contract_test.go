@@ -20,7 +20,7 @@ func (s *scene) plainCluster(name, metadata, spec string) (*clusterv1.Cluster, *
 ---
 {apiVersion: cluster.x-k8s.io/v1beta2, kind: Cluster, metadata: {name: %[1]s}, spec: {infrastructureRef: {apiGroup: moorage.dev, kind: ProxmoxCluster, name: %[1]s}}}
 `, name, metadata, spec)))
-	return &clusterv1.Cluster{ObjectMeta: s.named(name)}, &v1alpha1.ProxmoxCluster{ObjectMeta: s.named(name)}
+	return &clusterv1.Cluster{ObjectMeta: s.Named(name)}, &v1alpha1.ProxmoxCluster{ObjectMeta: s.Named(name)}
 }
 
 func (s *scene) awaitEndpoint(cluster *clusterv1.Cluster, host string) {
@@ -68,9 +68,9 @@ func testOtherPool(s *scene) {
 	assert.Nil(s.T, infra.Status.Initialization.Provisioned)
 
 	s.patch(infra, `{spec: {controlPlaneEndpointFrom: {addressPoolRef: {apiGroup: ipam.cluster.x-k8s.io, kind: InClusterIPPool, name: theirs}}}}`)
-	claim := &ipamv1.IPAddressClaim{ObjectMeta: s.named("main-endpoint")}
+	claim := &ipamv1.IPAddressClaim{ObjectMeta: s.Named("main-endpoint")}
 	s.await(claim, "on the other pool", func() bool { return claim.Spec.PoolRef.Name == "theirs" })
-	s.Create(&ipamv1.IPAddress{ObjectMeta: s.named("given"), Spec: ipamv1.IPAddressSpec{
+	s.Create(&ipamv1.IPAddress{ObjectMeta: s.Named("given"), Spec: ipamv1.IPAddressSpec{
 		ClaimRef: ipamv1.IPAddressClaimReference{Name: claim.Name}, PoolRef: claim.Spec.PoolRef, Address: s.address(42), Prefix: new(int32(24)),
 	}})
 	claim.Status.AddressRef.Name = "given"
@@ -78,8 +78,8 @@ func testOtherPool(s *scene) {
 	s.awaitEndpoint(cluster, s.address(42))
 
 	s.Delete(cluster)
-	s.awaitDeleted(claim)
-	s.awaitDeleted(cluster)
+	s.AwaitGone(claim)
+	s.AwaitGone(cluster)
 }
 
 func testChosenEndpoint(s *scene) {
@@ -91,7 +91,7 @@ func testChosenEndpoint(s *scene) {
 	}
 
 	s.T.Log("The address stays the cluster's, even if its claim is deleted.")
-	claim := &ipamv1.IPAddressClaim{ObjectMeta: s.named("main-endpoint")}
+	claim := &ipamv1.IPAddressClaim{ObjectMeta: s.Named("main-endpoint")}
 	s.await(claim, "held", func() bool { return slices.Contains(claim.Finalizers, v1alpha1.AddressInUseFinalizer) })
 	s.Delete(claim)
 	_, rival := s.plainCluster("rival", "", spec)
@@ -99,5 +99,5 @@ func testChosenEndpoint(s *scene) {
 	assert.Nil(s.T, rival.Status.Initialization.Provisioned)
 	s.AwaitReady(infra)
 	s.Delete(cluster)
-	s.awaitDeleted(claim)
+	s.AwaitGone(claim)
 }

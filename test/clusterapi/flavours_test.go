@@ -2,7 +2,6 @@ package clusterapi
 
 import (
 	"bytes"
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,47 +10,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/testkit"
 )
-
-func (s *scene) applyClass() {
-	s.apply(s.generate("clusterclass-moorage-kubeadm.yaml"))
-	s.awaitCondition(&clusterv1.ClusterClass{ObjectMeta: s.named("moorage-kubeadm")}, clusterv1.ClusterClassVariablesReadyCondition, metav1.ConditionTrue)
-}
-
-func testClassOptions(s *scene) {
-	const key = "ssh-ed25519 AAAA a: #b"
-	s.playCluster()
-	s.applyClass()
-	s.apply(s.parse(fmt.Sprintf(`apiVersion: cluster.x-k8s.io/v1beta2
-kind: Cluster
-metadata: {name: main}
-spec:
-  topology:
-    classRef: {name: moorage-kubeadm}
-    version: %s
-    variables: [{name: controlPlaneHost, value: %s}, {name: sshAuthorizedKeys, value: [%q]}, {name: image, value: none}]
-`, kubernetesVersion, s.address(2), key)))
-	cluster := &clusterv1.Cluster{ObjectMeta: s.named(mainCluster)}
-	s.awaitEndpoint(cluster, s.address(2))
-
-	infra := &v1alpha1.ProxmoxCluster{ObjectMeta: s.named(cluster.Spec.InfrastructureRef.Name)}
-	require.NoError(s.T, s.Read(infra))
-	assert.Nil(s.T, infra.Spec.ControlPlaneEndpointFrom)
-	plane := &s.parse(`{apiVersion: controlplane.cluster.x-k8s.io/v1beta2, kind: KubeadmControlPlane}`)[0]
-	plane.SetName(cluster.Spec.ControlPlaneRef.Name)
-	require.NoError(s.T, s.Read(plane))
-	users, _, err := unstructured.NestedSlice(plane.Object, "spec", "kubeadmConfigSpec", "users")
-	require.NoError(s.T, err)
-	require.Len(s.T, users, 1)
-	assert.Equal(s.T, []any{key}, users[0].(map[string]any)["sshAuthorizedKeys"])
-}
 
 // The RKE2 and Talos providers do not run here, so their own objects are checked only for what they put in a guest.
 func testFlavours(s *scene) {

@@ -54,7 +54,7 @@ func testMachines(s *scene) {
 	var hosts, commands []string
 	for _, m := range s.awaitMachines(controlPlanes, 3, s.joined) {
 		hosts = append(hosts, s.vms()[int(m.Spec.Placement.VMID)].Host)
-		data := &corev1.Secret{ObjectMeta: s.named(m.Name)}
+		data := &corev1.Secret{ObjectMeta: s.Named(m.Name)}
 		require.NoError(s.T, s.Read(data))
 		assert.Contains(s.T, s.seed(m), string(data.Data["value"]), "the seed has the bootstrap data as it is")
 		assert.Contains(s.T, string(data.Data["value"]), s.address(10)+":6443")
@@ -65,12 +65,8 @@ func testMachines(s *scene) {
 
 	s.T.Log("The health check replaces a worker whose VM has vanished, and does not wait out its five minutes.")
 	lost := s.awaitMachines(workers, 1, s.joined)[0]
-	path := fmt.Sprintf("/nodes/%s/qemu/%d", lost.Spec.Placement.Host, lost.Spec.Placement.VMID)
 	s.patch(&lost, `{spec: {autoStart: false}}`)
-	for _, call := range [][2]string{{"POST", path + "/status/stop"}, {"DELETE", path}} {
-		_, err := s.Sim.Do(call[0], call[1], nil)
-		require.NoError(s.T, err)
-	}
+	s.DestroyVM(lost.Spec.Placement.Host, int(lost.Spec.Placement.VMID))
 	s.awaitMachines(workers, 1, s.joined, func(m *v1alpha1.ProxmoxMachine) bool { return m.Name != lost.Name })
 	assert.Len(s.T, s.vms(), 4)
 }
@@ -102,14 +98,16 @@ func testKubeadmControlPlane(s *scene) {
 		assert.Contains(s.T, seed, part)
 	}
 	assert.NotContains(s.T, seed, v1alpha1.ControlPlaneHostPlaceholder)
-	for _, key := range metaDataKey.FindAllStringSubmatch(seed, -1) {
+	keys := metaDataKey.FindAllStringSubmatch(seed, -1)
+	assert.NotEmpty(s.T, keys)
+	for _, key := range keys {
 		assert.Regexp(s.T, `\b`+strings.ReplaceAll(key[1], "_", "[_-]")+`"?: `, seed, "the seed's meta-data has what the template asks for")
 	}
-	owner := &clusterv1.Machine{ObjectMeta: s.named(first.Name)}
+	owner := &clusterv1.Machine{ObjectMeta: s.Named(first.Name)}
 	require.NoError(s.T, s.Read(owner))
 	assert.Equal(s.T, owner.Spec.FailureDomain, s.vms()[vmid].Host)
 
-	template := &v1alpha1.ProxmoxMachineTemplate{ObjectMeta: s.named("main-control-plane")}
+	template := &v1alpha1.ProxmoxMachineTemplate{ObjectMeta: s.Named("main-control-plane")}
 	s.await(template, "given a capacity", func() bool { return template.Status.Capacity.Cpu().Value() == 4 })
 	assert.Equal(s.T, v1alpha1.NodeInfo{Architecture: "amd64", OperatingSystem: "linux"}, template.Status.NodeInfo)
 
@@ -124,7 +122,7 @@ func testKubeadmControlPlane(s *scene) {
 
 func testOutage(s *scene, owner *clusterv1.Machine) {
 	s.T.Log("A host that is down stays a failure domain, and its machine stays up to date.")
-	cluster, down := &clusterv1.Cluster{ObjectMeta: s.named(mainCluster)}, owner.Spec.FailureDomain
+	cluster, down := &clusterv1.Cluster{ObjectMeta: s.Named(mainCluster)}, owner.Spec.FailureDomain
 	s.Sim.SetHostOnline(down, false)
 	defer s.Sim.SetHostOnline(down, true)
 	var wanted []clusterv1.FailureDomain
@@ -143,15 +141,15 @@ func testOutage(s *scene, owner *clusterv1.Machine) {
 
 func testEndpointOutlivesMachines(s *scene, last *v1alpha1.ProxmoxMachine) {
 	s.T.Log("Deleted in the foreground, everything is asked to go at once. The endpoint's address waits for the last VM.")
-	cluster, claim := &clusterv1.Cluster{ObjectMeta: s.named(mainCluster)}, &ipamv1.IPAddressClaim{ObjectMeta: s.named("main-endpoint")}
+	cluster, claim := &clusterv1.Cluster{ObjectMeta: s.Named(mainCluster)}, &ipamv1.IPAddressClaim{ObjectMeta: s.Named("main-endpoint")}
 	s.Sim.SetGuestLock(int(last.Spec.Placement.VMID), "backup")
 	require.NoError(s.T, s.Env.Client.Delete(s.T.Context(), cluster, client.PropagationPolicy(metav1.DeletePropagationForeground)))
-	s.Shows(&v1alpha1.ProxmoxCluster{ObjectMeta: s.named(mainCluster)}, "Deleting", last.Name)
+	s.Shows(&v1alpha1.ProxmoxCluster{ObjectMeta: s.Named(mainCluster)}, "Deleting", last.Name)
 	require.NoError(s.T, s.Read(claim))
 	assert.Nil(s.T, claim.DeletionTimestamp)
 
 	s.Sim.SetGuestLock(int(last.Spec.Placement.VMID), "")
-	s.awaitDeleted(&ipamv1.IPAddress{ObjectMeta: s.named(claim.Name)})
+	s.AwaitGone(&ipamv1.IPAddress{ObjectMeta: s.Named(claim.Name)})
 	assert.Empty(s.T, s.vms())
-	s.awaitDeleted(cluster)
+	s.AwaitGone(cluster)
 }

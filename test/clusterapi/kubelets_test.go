@@ -21,7 +21,7 @@ import (
 func (s *scene) playCluster() {
 	kubeconfig, err := os.ReadFile(s.second.State.Kubeconfig())
 	require.NoError(s.T, err)
-	secret := &corev1.Secret{ObjectMeta: s.named(mainCluster + "-kubeconfig"), Data: map[string][]byte{"value": kubeconfig}}
+	secret := &corev1.Secret{ObjectMeta: s.Named(mainCluster + "-kubeconfig"), Data: map[string][]byte{"value": kubeconfig}}
 	secret.Labels = map[string]string{clusterv1.ClusterNameLabel: mainCluster}
 	s.Create(secret)
 

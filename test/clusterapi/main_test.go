@@ -8,7 +8,6 @@ import (
 	"sync"
 	"testing"
 
-	"golang.org/x/sync/errgroup"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"moorage.dev/moorage/internal/cloud"
@@ -32,7 +31,7 @@ func TestClusterAPI(t *testing.T) {
 	second := planetest.Start(t, whole)
 	runMoorage(t, second)
 
-	var group errgroup.Group
+	subtests := lab.SideBySide(t)
 	for name, run := range map[string]func(*scene){
 		"three control-plane machines, and a vanished worker": testMachines,
 		"a KubeadmControlPlane":                               testKubeadmControlPlane,
@@ -44,12 +43,9 @@ func TestClusterAPI(t *testing.T) {
 		"the class's options":           testClassOptions,
 		"flavours":                      testFlavours,
 	} {
-		group.Go(func() error {
-			t.Run(name, func(t *testing.T) { run(newScene(t, second)) })
-			return nil
-		})
+		subtests.Run(name, func(t *testing.T) { run(newScene(t, second)) })
 	}
-	_ = group.Wait() // Failures are the subtests'.
+	subtests.Wait()
 }
 
 func runMoorage(t *testing.T, env *planetest.Env) {

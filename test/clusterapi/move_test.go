@@ -1,16 +1,13 @@
 package clusterapi
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,10 +22,10 @@ import (
 const workerReplicas = "/spec/topology/workers/machineDeployments/0/replicas"
 
 func testClassAndMove(s *scene) {
-	cluster := &clusterv1.Cluster{ObjectMeta: s.named(mainCluster)}
+	cluster := &clusterv1.Cluster{ObjectMeta: s.Named(mainCluster)}
 	worker := testClusterClass(s, cluster)
 
-	disk := &v1alpha1.ProxmoxVolume{ObjectMeta: s.named("data")}
+	disk := &v1alpha1.ProxmoxVolume{ObjectMeta: s.Named("data")}
 	disk.Spec.Cluster, disk.Spec.Storage, disk.Spec.SizeBytes, disk.Spec.Node = mainCluster, "shared", 1<<30, worker.Spec.ID
 	s.Create(disk)
 	s.await(disk, "attached", func() bool { return disk.Spec.Attachment != nil && disk.Spec.Attachment.State == v1alpha1.Attached })
@@ -43,17 +40,17 @@ func testClassAndMove(s *scene) {
 	s.clusterctl(nil, "move", "--kubeconfig", old.State.Kubeconfig(), "--to-kubeconfig", s.second.State.Kubeconfig(), "--namespace", s.Name)
 
 	s.T.Log("The old plane lets go of what is left, and Proxmox notices nothing.")
-	s.awaitDeleted(cluster)
+	s.AwaitGone(cluster)
 	for _, object := range []client.Object{s.Network("prod", "a"), s.Zone(), s.Tenant(), s.Image(""), s.Site()} {
 		s.Delete(object)
-		s.awaitDeleted(object)
+		s.AwaitGone(object)
 	}
 
 	s.T.Log("The new plane has the same VMs, volume and addresses.")
 	s.Env = s.second
 	s.awaitMachines(controlPlanes, 1, s.joined)
 	s.awaitMachines(workers, 1, s.joined, func(m *v1alpha1.ProxmoxMachine) bool { return m.Spec.ID == worker.Spec.ID })
-	disk = &v1alpha1.ProxmoxVolume{ObjectMeta: s.named(disk.Name)}
+	disk = &v1alpha1.ProxmoxVolume{ObjectMeta: s.Named(disk.Name)}
 	s.AwaitReady(disk)
 	s.awaitCondition(disk, v1alpha1.AttachmentCondition, metav1.ConditionTrue)
 	s.awaitCondition(cluster, clusterv1.ClusterTopologyReconciledCondition, metav1.ConditionTrue)
@@ -64,45 +61,20 @@ func testClassAndMove(s *scene) {
 	s.DiskHolds(disk.Spec.Holder, "kept")
 
 	s.T.Log("It grows the cluster with an address of its own, and destroys all of it in the end.")
-	s.edit(cluster, workerReplicas, "2")
+	s.set(cluster, workerReplicas, "2")
 	both := s.awaitMachines(workers, 2, s.joined)
 	assert.Subset(s.T, s.vms(), map[int]any{int(worker.Spec.Placement.VMID): before.Guests[int(worker.Spec.Placement.VMID)]})
 	given := slices.Sorted(maps.Values(s.addresses()))
 	assert.Len(s.T, slices.Compact(slices.Clone(given)), len(given), "no address is given twice")
 	// A KubeadmControlPlane that is deleted beside workers looks again only after 30 s.
-	s.edit(cluster, workerReplicas, "0")
+	s.set(cluster, workerReplicas, "0")
 	for _, m := range both {
-		s.awaitDeleted(&clusterv1.Machine{ObjectMeta: s.named(m.Name)})
+		s.AwaitGone(&clusterv1.Machine{ObjectMeta: s.Named(m.Name)})
 	}
 	s.Delete(cluster)
-	s.awaitDeleted(cluster)
+	s.AwaitGone(cluster)
 	assert.Empty(s.T, s.vms())
 	assert.NoError(s.T, s.NoIncident())
-}
-
-// testClusterClass returns the worker that the cluster has in the end.
-func testClusterClass(s *scene, cluster *clusterv1.Cluster) v1alpha1.ProxmoxMachine {
-	s.playCluster()
-	s.applyClass()
-	s.apply(s.generate("cluster-template-topology.yaml"))
-	first := s.awaitMachines(controlPlanes, 1, s.joined)[0]
-	assert.Contains(s.T, s.seed(first), `{name: address, value: "`+s.address(10)+`"}`)
-
-	// This is how a KubeadmControlPlane learns that `kubeadm init` has run.
-	require.NoError(s.T, s.second.Client.Create(s.T.Context(), &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "kubeadm-config"}}))
-	s.patch(cluster, `{spec: {topology: {controlPlane: {metadata: {labels: {look: again}}}}}}`)
-	small := s.awaitMachines(workers, 1, s.joined)[0]
-	assert.Contains(s.T, s.seed(small), "kubeadm join")
-
-	s.T.Log("More memory for the workers replaces them, and leaves the control plane alone.")
-	s.edit(cluster, "/spec/topology/workers/machineDeployments/0/variables", `{"overrides": [{"name": "workerMachine", "value": {"memoryMiB": 8192}}]}`)
-	large := s.awaitMachines(workers, 1, s.joined, func(m *v1alpha1.ProxmoxMachine) bool { return m.Name != small.Name })[0]
-	assert.Equal(s.T, "8192", s.vms()[int(large.Spec.Placement.VMID)].Config["memory"])
-	assert.Equal(s.T, first.Spec.ID, s.awaitMachines(controlPlanes, 1)[0].Spec.ID)
-	assert.Len(s.T, s.vms(), 2)
-	s.awaitDeleted(&clusterv1.Machine{ObjectMeta: s.named(small.Name)})
-	s.awaitDeleted(&ipamv1.IPAddress{ObjectMeta: s.named(small.Name + "-net0")})
-	return large
 }
 
 // takeVLAN gives a subnet the VLAN 200, which its zone then no longer offers: only its confirmation keeps it there.
@@ -113,12 +85,6 @@ func (s *scene) takeVLAN() {
 	s.Create(zone, subnet)
 	s.AwaitReady(subnet)
 	s.patch(zone, `{spec: {vlanRanges: ["201"]}}`)
-}
-
-func (s *scene) edit(object client.Object, path, value string) {
-	s.T.Helper()
-	patch := fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %s}]`, path, value)
-	require.NoError(s.T, s.Env.Client.Patch(s.T.Context(), object, client.RawPatch(types.JSONPatchType, patch)))
 }
 
 // addresses are by claim.
@@ -141,10 +107,10 @@ func testRefusedHandOvers(s *scene) {
 		in     client.Client
 		object client.Object
 	}{
-		"other objects under these names: Secret": {to, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: s.SecretOf(lab.OperatorToken)}}},
-		"still being made or deleted":             {from, &v1alpha1.ProxmoxMachine{ObjectMeta: s.named("unfinished")}},
+		"other objects under these names: Secret": {to, s.TokenSecret(lab.OperatorToken)},
+		"still being made or deleted":             {from, &v1alpha1.ProxmoxMachine{ObjectMeta: s.Named("unfinished")}},
 		"leave the data of LocalControlPlane": {from, &v1alpha1.LocalControlPlane{
-			ObjectMeta: s.named("hosted"), Spec: v1alpha1.LocalControlPlaneSpec{Version: kubernetesVersion, Address: "127.0.0.1"},
+			ObjectMeta: s.Named("hosted"), Spec: v1alpha1.LocalControlPlaneSpec{Version: kubernetesVersion, Address: "127.0.0.1"},
 		}},
 	} {
 		require.NoError(s.T, obstacle.in.Create(ctx, obstacle.object))
@@ -170,7 +136,7 @@ func testHandOver(s *scene) {
 	taken, old := s.addresses(), s.Env
 	s.Env = s.second
 	defer func() { s.Env = old }()
-	early := &ipamv1.IPAddressClaim{ObjectMeta: s.named("early")}
+	early := &ipamv1.IPAddressClaim{ObjectMeta: s.Named("early")}
 	early.Spec.PoolRef = ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: "AddressPool", Name: "default"}
 	s.Create(early)
 	s.AwaitReady(early)

@@ -2,13 +2,10 @@ package clusterapi
 
 import (
 	"fmt"
-	"net/netip"
 	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -30,27 +27,17 @@ type scene struct {
 	*lab.Lab
 	// second is the plane to move to. Its API server also stands in for those of the workload clusters.
 	second *planetest.Env
-	// subnet is on loopback, since Cluster API dials a cluster's endpoint.
-	subnet netip.Prefix
+	// address gives those of the tenant's subnet. It is on loopback, since Cluster API dials a cluster's endpoint.
+	address func(last byte) string
 }
 
 func newScene(t *testing.T, second *planetest.Env) *scene {
-	s := &scene{Lab: lab.New(t, sim.Options{}), second: second, subnet: netip.PrefixFrom(testkit.Loopback(t), 24).Masked()}
+	s := &scene{Lab: lab.New(t, sim.Options{}), second: second, address: lab.LoopbackSubnet(t)}
 	tenant, image := s.Tenant("shared"), s.Image("shared")
 	tenant.Spec.Networks[0].Addressing = v1alpha1.Addressing{Addresses: []string{s.address(10) + "-" + s.address(50)}, Prefix: 24, Gateway: s.address(1)}
 	s.Create(s.Site(), tenant, image)
 	s.AwaitReady(tenant, image)
 	return s
-}
-
-func (s *scene) address(last byte) string {
-	octets := s.subnet.Addr().As4()
-	octets[3] = last
-	return netip.AddrFrom4(octets).String()
-}
-
-func (s *scene) named(name string) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Namespace: s.Name, Name: name}
 }
 
 func (s *scene) apply(objects []unstructured.Unstructured) {
@@ -61,9 +48,7 @@ func (s *scene) apply(objects []unstructured.Unstructured) {
 }
 
 func (s *scene) tryPatch(object client.Object, change string) error {
-	patch, err := yaml.YAMLToJSON([]byte(change))
-	require.NoError(s.T, err)
-	return s.Env.Client.Patch(s.T.Context(), object, client.RawPatch(types.MergePatchType, patch))
+	return s.Env.Client.Patch(s.T.Context(), object, lab.MergePatch(s.T, change))
 }
 
 func (s *scene) patch(object client.Object, change string) {
@@ -85,20 +70,8 @@ func (s *scene) await(object client.Object, what string, is func() bool) {
 
 func (s *scene) awaitCondition(object condition.Object, conditionType string, status metav1.ConditionStatus) {
 	s.T.Helper()
-	s.await(object, conditionType+"="+string(status), func() bool {
-		c := meta.FindStatusCondition(object.GetConditions(), conditionType)
-		return c != nil && c.Status == status && c.ObservedGeneration == object.GetGeneration()
-	})
-}
-
-func (s *scene) awaitDeleted(object client.Object) {
-	s.T.Helper()
-	testkit.Eventually(s.T, func() error {
-		if err := s.Read(object); !apierrors.IsNotFound(err) {
-			text, _ := yaml.Marshal(object)
-			return fmt.Errorf("still there (%w):\n%s", err, text)
-		}
-		return nil
+	s.AwaitCondition(object, conditionType, func(c *metav1.Condition) bool {
+		return c.Status == status && c.ObservedGeneration == object.GetGeneration()
 	})
 }
 
@@ -130,7 +103,7 @@ func (s *scene) awaitMachines(selected client.ListOption, count int, tests ...fu
 }
 
 func (s *scene) troubles() string {
-	cluster := &clusterv1.Cluster{ObjectMeta: s.named(mainCluster)}
+	cluster := &clusterv1.Cluster{ObjectMeta: s.Named(mainCluster)}
 	_ = s.Read(cluster) // Only for a message.
 	text, _ := yaml.Marshal(cluster.Status.Conditions)
 	return string(text)
@@ -138,7 +111,7 @@ func (s *scene) troubles() string {
 
 // joined reports whether Cluster API has found a machine's Node.
 func (s *scene) joined(m *v1alpha1.ProxmoxMachine) bool {
-	owner := &clusterv1.Machine{ObjectMeta: s.named(m.Name)}
+	owner := &clusterv1.Machine{ObjectMeta: s.Named(m.Name)}
 	return s.Read(owner) == nil && owner.Status.NodeRef.IsDefined()
 }
 
@@ -165,4 +138,11 @@ func (s *scene) vms() map[int]sim.Guest {
 		}
 	}
 	return vms
+}
+
+// set writes JSON at a path, which unlike a merge patch can lead into a list.
+func (s *scene) set(object client.Object, path, value string) {
+	s.T.Helper()
+	patch := fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %s}]`, path, value)
+	require.NoError(s.T, s.Env.Client.Patch(s.T.Context(), object, client.RawPatch(types.JSONPatchType, patch)))
 }

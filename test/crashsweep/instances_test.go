@@ -5,8 +5,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/sim"
@@ -28,10 +26,7 @@ func instanceLife(runtime v1alpha1.Runtime) (ops instanceOperations) {
 	}
 	edit := func(r *Run, change func(*v1alpha1.ProxmoxInstanceSpec)) {
 		instance := db(r)
-		require.NoError(r.T, r.Read(instance))
-		before := instance.DeepCopy()
-		change(&instance.Spec)
-		require.NoError(r.T, r.Env.Client.Patch(r.T.Context(), instance, client.MergeFrom(before)))
+		r.Edit(instance, func() { change(&instance.Spec) })
 	}
 	// Besides its data disks a running VM has its seed, which LVM rounds up. A container's holder has its stand-in.
 	seed, standIn := []int64{4}, []int64(nil)
@@ -82,13 +77,7 @@ func withData(r *Run, unfinished error, vmid int) error {
 }
 
 func prepareForInstances(r *Run, runtime v1alpha1.Runtime) {
-	tenant := createTenant
-	tenant.Begin = func(r *Run) {
-		t := r.Tenant(Storage)
-		t.Spec.ArchiveStorages = []string{"local"}
-		r.Create(t)
-	}
-	r.Complete(tenant)
+	completeTenant(r, func(t *v1alpha1.ProxmoxTenantSpec) { t.ArchiveStorages = []string{"local"} })
 	if runtime == v1alpha1.RuntimeLXC {
 		r.AddArchive(Host)
 	} else {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/test/lab"
 )
@@ -59,13 +60,7 @@ func mayUseVLANs(want ...string) func(*Run) {
 func TestFilteredMachineCreation(t *testing.T) {
 	op := createMachine
 	op.Prepare = func(r *Run) {
-		filtered := createTenant
-		filtered.Begin = func(r *Run) {
-			grant := r.Tenant(Storage)
-			grant.Spec.Networks[0].AddressFilter = true
-			r.Create(grant)
-		}
-		r.Complete(filtered)
+		completeTenant(r, func(t *v1alpha1.ProxmoxTenantSpec) { t.Networks[0].AddressFilter = true })
 		r.Complete(createImage)
 		r.CreateCluster("main")
 	}

@@ -7,10 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 )
@@ -18,8 +15,7 @@ import (
 // Cut short around the making or the revoking of a token, the stored one has all its rights, and ends as the only one.
 func TestTokenRotation(t *testing.T) {
 	rights := func(r *Run) (tokenID string, paths []string) {
-		token, err := site.ReadToken(r.T.Context(), r.Env.Client, r.SecretOf(r.TenantToken()))
-		require.NoError(r.T, err)
+		token := r.Token(r.TenantToken())
 		for _, acl := range r.Sim.Snapshot().ACLs {
 			if acl.Principal == token.ID() {
 				paths = append(paths, acl.Path)
@@ -38,7 +34,7 @@ func TestTokenRotation(t *testing.T) {
 			assert.Len(r.T, paths, 5)
 		},
 		Done: func(r *Run) error {
-			secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: r.SecretOf(r.TenantToken())}}
+			secret := r.TokenSecret(r.TenantToken())
 			if err := r.Read(secret); err != nil || site.Rotating(secret) {
 				return errors.Join(err, fmt.Errorf("still rotating: %v", secret.Annotations))
 			}

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
+
+	"moorage.dev/moorage/test/lab"
 )
 
 // parallelRuns is above the number of cores because a run spends much of its time waiting for tasks.
@@ -45,15 +45,7 @@ type Operation struct {
 // call's reply. Where the call began a task, it does both again with the task still running when Moorage goes on.
 func Sweep(t *testing.T, op Operation) {
 	t.Parallel()
-	var calls []call
-	var want ending
-	undisturbed := t.Run("undisturbed", func(t *testing.T) {
-		r := start(t, op)
-		r.Complete(op)
-		calls = r.wire.seen()
-		want = r.finish(op.Check)
-	})
-	require.True(t, undisturbed)
+	calls, want := undisturbed(t, op)
 	if op.Through != "" {
 		calls = calls[:1+slices.IndexFunc(calls, func(c call) bool { return strings.HasSuffix(c.path, op.Through) })]
 	}
@@ -64,7 +56,7 @@ func Sweep(t *testing.T, op Operation) {
 		r := start(t, op)
 		r.disturb(op, d)
 		r.converge(op)
-		require.Empty(t, cmp.Diff(want, r.finish(nil)), "the end differs from the undisturbed run's (-want +got)")
+		r.endsAs(want)
 	})
 }
 
@@ -72,16 +64,7 @@ func Sweep(t *testing.T, op Operation) {
 // The end must be that of undoing the whole operation.
 func SweepUndo(t *testing.T, op, undo Operation) {
 	t.Parallel()
-	var calls []call
-	var want ending
-	undisturbed := t.Run("undisturbed", func(t *testing.T) {
-		r := start(t, op)
-		r.Complete(op)
-		calls = r.wire.seen()
-		r.Complete(undo)
-		want = r.finish(undo.Check)
-	})
-	require.True(t, undisturbed)
+	calls, want := undisturbed(t, op, undo)
 	// A read leaves nothing more to undo.
 	writes := slices.DeleteFunc(calls, func(c call) bool { return c.method == http.MethodGet })
 	each(t, op.affordable(disturbances(writes, false)), func(t *testing.T, d disturbance) {
@@ -92,8 +75,22 @@ func SweepUndo(t *testing.T, op, undo Operation) {
 		}
 		undo.Begin(r)
 		r.converge(undo)
-		require.Empty(t, cmp.Diff(want, r.finish(nil)), "the end differs from the undisturbed run's (-want +got)")
+		r.endsAs(want)
 	})
+}
+
+// undisturbed runs an operation, and then those that follow it. It returns the calls of the first, and the end of the last.
+func undisturbed(t *testing.T, op Operation, following ...Operation) (calls []call, end ending) {
+	require.True(t, t.Run("undisturbed", func(t *testing.T) {
+		r, last := start(t, op), op
+		r.Complete(op)
+		calls = r.wire.seen()
+		for _, last = range following {
+			r.Complete(last)
+		}
+		end = r.finish(last.Check)
+	}))
+	return calls, end
 }
 
 func (op Operation) affordable(all []disturbance) []disturbance {
@@ -128,14 +125,10 @@ func disturbances(calls []call, loseReplies bool) []disturbance {
 
 func each(t *testing.T, all []disturbance, run func(*testing.T, disturbance)) {
 	require.NotEmpty(t, all, "the operation made no Proxmox call")
-	var group errgroup.Group
-	group.SetLimit(parallelRuns)
+	subtests := lab.SideBySide(t).AtMost(parallelRuns)
 	for i, d := range all {
-		group.Go(func() error {
-			t.Run(fmt.Sprintf("%02d %s", i, d), func(t *testing.T) { run(t, d) })
-			return nil
-		})
+		subtests.Run(fmt.Sprintf("%02d %s", i, d), func(t *testing.T) { run(t, d) })
 	}
-	_ = group.Wait() // Failures are the subtests'.
+	subtests.Wait()
 	t.Logf("%s: %d runs", t.Name(), len(all))
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -32,13 +32,13 @@ const (
 var ledger = []Kind{Volumes, Snapshots}
 
 func (r *Run) volume(name string) *v1alpha1.ProxmoxVolume {
-	v := &v1alpha1.ProxmoxVolume{ObjectMeta: metav1.ObjectMeta{Namespace: r.Name, Name: name}}
+	v := &v1alpha1.ProxmoxVolume{ObjectMeta: r.Named(name)}
 	require.NoError(r.T, client.IgnoreNotFound(r.Read(v)))
 	return v
 }
 
 func (r *Run) snapshot() *v1alpha1.ProxmoxSnapshot {
-	s := &v1alpha1.ProxmoxSnapshot{ObjectMeta: metav1.ObjectMeta{Namespace: r.Name, Name: "copy"}}
+	s := &v1alpha1.ProxmoxSnapshot{ObjectMeta: r.Named("copy")}
 	require.NoError(r.T, client.IgnoreNotFound(r.Read(s)))
 	return s
 }
@@ -66,9 +66,7 @@ func onLedger(prepare, begin, check func(*Run)) Operation {
 }
 
 func prepareTenant(r *Run) {
-	op := createTenant
-	op.Begin = func(r *Run) { r.Create(r.Tenant(Storage, localStorage, sharedStorage)) }
-	r.Complete(op)
+	completeTenant(r, func(t *v1alpha1.ProxmoxTenantSpec) { t.Storages = []string{Storage, localStorage, sharedStorage} })
 }
 
 // addWorker writes what the machine controller would leave, which the sweeps of machines cover, in a fraction of the time.
@@ -78,7 +76,7 @@ func (r *Run) addWorker(name, host string, vmid int) {
 	machine, id := r.Machine(name), uuid.NewString()
 	machine.Spec.ID, machine.Spec.ProviderID = id, "proxmox://"+id
 	machine.Spec.Placement = &v1alpha1.Placement{Host: host, VMID: int32(vmid), Storage: localStorage}
-	machine.Annotations = map[string]string{"cluster.x-k8s.io/paused": ""}
+	machine.Annotations = map[string]string{clusterv1.PausedAnnotation: ""}
 	r.Create(machine)
 	mark := stamp.Stamp{Installation: site.Spec.InstallationID, Kind: string(Machines), Namespace: r.Name, Name: name, ID: id, VMID: vmid}
 	r.RunVM(host, vmid, "pool", r.Pool(), "description", mark.Description(), "scsihw", "virtio-scsi-pci")

@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/assert"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/site"
@@ -21,9 +24,23 @@ func (l *Lab) AwaitReady(objects ...condition.Object) {
 }
 
 // AwaitGone waits until an object no longer exists.
-func (l *Lab) AwaitGone(object condition.Object) {
+func (l *Lab) AwaitGone(object client.Object) {
 	l.T.Helper()
 	testkit.Eventually(l.T, func() error { return l.Gone(object) })
+}
+
+// AwaitCondition reads an object until it has a condition of this type that is as wanted.
+func (l *Lab) AwaitCondition(object condition.Object, conditionType string, wanted func(*metav1.Condition) bool) {
+	l.T.Helper()
+	testkit.Eventually(l.T, func() error {
+		if err := l.Read(object); err != nil {
+			return err
+		}
+		if c := meta.FindStatusCondition(object.GetConditions(), conditionType); c == nil || !wanted(c) {
+			return fmt.Errorf("%s of %T %s is not as wanted: %+v", conditionType, object, object.GetName(), object.GetConditions())
+		}
+		return nil
+	})
 }
 
 // Shows waits for an object's Ready condition to have a reason and all these words, and no token's secret.

@@ -1,9 +1,13 @@
 package lab
 
 import (
+	"context"
 	"errors"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"moorage.dev/moorage/internal/cluster"
@@ -25,4 +29,15 @@ func MachineControllers(t testing.TB, mgr ctrl.Manager, sites *site.Registry) er
 		(&machine.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 		(&cluster.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
 	)
+}
+
+// RunManager runs the manager that build makes until the test ends. What build asks to have cleaned up outlasts it.
+func RunManager(t testing.TB, build func(context.Context) (ctrl.Manager, error)) {
+	t.Helper()
+	ctx, stop := context.WithCancel(context.Background())
+	mgr, err := build(ctx)
+	var running errgroup.Group
+	t.Cleanup(func() { stop(); assert.NoError(t, running.Wait()) })
+	require.NoError(t, err)
+	running.Go(func() error { return mgr.Start(ctx) })
 }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/require"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -35,7 +34,7 @@ func (l *Lab) AddArchive(hosts ...string) {
 // Only the image depends on the runtime.
 func (l *Lab) Instance(name string, runtime v1alpha1.Runtime) *v1alpha1.ProxmoxInstance {
 	images := map[v1alpha1.Runtime]v1alpha1.InstanceImage{v1alpha1.RuntimeVM: {Name: l.Name}, v1alpha1.RuntimeLXC: {Archive: Archive}}
-	return &v1alpha1.ProxmoxInstance{ObjectMeta: metav1.ObjectMeta{Namespace: l.Name, Name: name}, Spec: v1alpha1.ProxmoxInstanceSpec{
+	return &v1alpha1.ProxmoxInstance{ObjectMeta: l.Named(name), Spec: v1alpha1.ProxmoxInstanceSpec{
 		Runtime: runtime, Image: images[runtime], Cores: 2, MemoryMiB: 512, RootDiskGiB: 2, SSHKeys: []string{SSHKey + "\n"},
 		Disks: []v1alpha1.InstanceDisk{{Name: "scratch", SizeGiB: 1, MountPath: "/scratch"}, {Name: "data", SizeGiB: 3, MountPath: "/srv/Data", Keep: true}},
 		Ports: []v1alpha1.InstancePort{{Name: "sql", Port: 5432}},

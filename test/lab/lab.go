@@ -10,8 +10,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"regexp"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -67,9 +65,7 @@ type Lab struct {
 // that nothing foreign has changed and that each call was made with the right token.
 func New(t *testing.T, options sim.Options) *Lab {
 	t.Helper()
-	l := start(t, options)
-	l.prepare()
-	l.Sim.ResetCalls()
+	l := ForTenants(t, options)
 	t.Cleanup(l.checkTokens)
 	return l
 }
@@ -108,9 +104,7 @@ func (l *Lab) prepare() {
 	ctx := l.T.Context()
 	connection, err := proxmox.Connect([]string{l.Endpoint}, proxmox.Trust{Fingerprints: []string{l.Fingerprint}})
 	require.NoError(l.T, err)
-	token, err := proxmox.NewToken(l.Sim.AdminToken())
-	require.NoError(l.T, err)
-	admin := connection.As(token)
+	admin := connection.As(l.AdminToken())
 
 	templates := v1alpha1.SiteTemplates{Pool: TemplatePool, ImportStorage: "moorage-import"}
 	steps, err := site.Preparation(ctx, admin, templates)
@@ -145,52 +139,3 @@ func (l *Lab) Publish(text string) string {
 
 // Pool names the tenant's pool.
 func (l *Lab) Pool() string { return "moorage-" + l.Name }
-
-// TenantUser names the tenant's user.
-func (l *Lab) TenantUser() string { return "moorage-tenant-" + l.Name + "@pve" }
-
-// TenantToken names the tenant's token.
-func (l *Lab) TenantToken() string { return l.TenantUser() + "!moorage" }
-
-// SecretOf names the Secret of one of the three tokens.
-func (l *Lab) SecretOf(tokenID string) string {
-	return map[string]string{OperatorToken: "operator-", InventoryToken: "inventory-", l.TenantToken(): "tenant-"}[tokenID] + l.Name
-}
-
-// Writes lists the calls other than reads, as method and path.
-func (l *Lab) Writes() []string {
-	var writes []string
-	for _, call := range l.Sim.Calls() {
-		if call.Method != http.MethodGet {
-			writes = append(writes, call.Method+" "+call.Path)
-		}
-	}
-	return writes
-}
-
-var guestPath = regexp.MustCompile(`/(?:qemu|lxc)/(\d+)`)
-
-// Target returns the VMID that a call acts on, or 0. For a clone that is the new guest's.
-func Target(call sim.Call) int {
-	text := call.Params.Get("newid") + call.Params.Get("vmid")
-	if match := guestPath.FindStringSubmatch(call.Path); text == "" && match != nil {
-		text = match[1]
-	}
-	vmid, _ := strconv.Atoi(text)
-	return vmid
-}
-
-func (l *Lab) checkTokens() {
-	for _, call := range l.Sim.Calls() {
-		vmid := Target(call)
-		call.TokenID = proxmox.TokenFamily(call.TokenID)
-		switch {
-		case call.Method == http.MethodGet:
-			assert.Contains(l.T, []string{OperatorToken, InventoryToken, l.TenantToken()}, call.TokenID, "token of GET %s", call.Path)
-		case vmid >= FirstVMID && vmid <= LastVMID, strings.HasSuffix(call.Path, "/clone"), strings.Contains(call.Path, "/storage/moorage-seed-"+l.Name+"/"):
-			assert.Equal(l.T, l.TenantToken(), call.TokenID, "token of %s %s", call.Method, call.Path)
-		default:
-			assert.Equal(l.T, OperatorToken, call.TokenID, "token of %s %s", call.Method, call.Path)
-		}
-	}
-}

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 )
@@ -18,7 +16,7 @@ func (l *Lab) Zone(vlanRanges ...string) *v1alpha1.ProxmoxNetworkZone {
 
 // VPC returns one whose subnets are VLANs with 10.0.0.0/24, 10.0.1.0/24 and so on, not yet created.
 func (l *Lab) VPC(name string, subnets ...string) *appsv1.VirtualPrivateCloud {
-	vpc := &appsv1.VirtualPrivateCloud{ObjectMeta: metav1.ObjectMeta{Namespace: l.Name, Name: name}}
+	vpc := &appsv1.VirtualPrivateCloud{ObjectMeta: l.Named(name)}
 	for i, subnet := range subnets {
 		vpc.Spec.Subnets = append(vpc.Spec.Subnets, appsv1.Subnet{Name: subnet, CIDR: fmt.Sprintf("10.0.%d.0/24", i), Proxmox: &appsv1.SubnetProxmox{}})
 	}
@@ -27,7 +25,7 @@ func (l *Lab) VPC(name string, subnets ...string) *appsv1.VirtualPrivateCloud {
 
 // Network returns the ProxmoxNetwork of a subnet, not yet read.
 func (l *Lab) Network(vpc, subnet string) *v1alpha1.ProxmoxNetwork {
-	return &v1alpha1.ProxmoxNetwork{ObjectMeta: metav1.ObjectMeta{Namespace: l.Name, Name: v1alpha1.SubnetNetwork(vpc, subnet)}}
+	return &v1alpha1.ProxmoxNetwork{ObjectMeta: l.Named(v1alpha1.SubnetNetwork(vpc, subnet))}
 }
 
 // Filtered returns nil if a VM's firewall is on, blocks no port, and keeps net0 to just these addresses.

@@ -1,11 +1,8 @@
 package lab
 
 import (
-	"fmt"
-
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -13,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/condition"
 )
 
 // BootstrapData is every machine's.
@@ -62,7 +58,7 @@ func reference(kind, name string) clusterv1.ContractVersionedObjectReference {
 
 // CreateCluster writes what Cluster API and a bootstrap provider would for a cluster.
 func (l *Lab) CreateCluster(name string) *v1alpha1.ProxmoxCluster {
-	meta := metav1.ObjectMeta{Namespace: l.Name, Name: name}
+	meta := l.Named(name)
 	infra := &v1alpha1.ProxmoxCluster{ObjectMeta: meta}
 	l.Create(&corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{"value": []byte(BootstrapData)}})
 	l.createOwned(&clusterv1.Cluster{ObjectMeta: meta, Spec: clusterv1.ClusterSpec{InfrastructureRef: reference("ProxmoxCluster", name)}}, infra)
@@ -73,7 +69,7 @@ func (l *Lab) CreateCluster(name string) *v1alpha1.ProxmoxCluster {
 func (l *Lab) CreateMachine(machine *v1alpha1.ProxmoxMachine, edits ...func(*clusterv1.Machine)) *v1alpha1.ProxmoxMachine {
 	cluster := machine.Labels[clusterv1.ClusterNameLabel]
 	owner := &clusterv1.Machine{
-		ObjectMeta: metav1.ObjectMeta{Namespace: l.Name, Name: machine.Name},
+		ObjectMeta: l.Named(machine.Name),
 		Spec: clusterv1.MachineSpec{
 			ClusterName: cluster, Bootstrap: clusterv1.Bootstrap{DataSecretName: &cluster}, InfrastructureRef: reference("ProxmoxMachine", machine.Name),
 		},
@@ -89,46 +85,4 @@ func (l *Lab) createOwned(owner, owned client.Object) {
 	l.Create(owner)
 	require.NoError(l.T, controllerutil.SetControllerReference(owner, owned, l.Env.Client.Scheme()))
 	l.Create(owned)
-}
-
-// Create creates objects.
-func (l *Lab) Create(objects ...client.Object) {
-	l.T.Helper()
-	for _, object := range objects {
-		require.NoError(l.T, l.Env.Client.Create(l.T.Context(), object))
-	}
-}
-
-// Delete asks for an object's deletion.
-func (l *Lab) Delete(object client.Object) {
-	l.T.Helper()
-	require.NoError(l.T, l.Env.Client.Delete(l.T.Context(), object))
-}
-
-// Read replaces an object with what the API server holds.
-func (l *Lab) Read(object client.Object) error {
-	return l.Env.Client.Get(l.T.Context(), client.ObjectKeyFromObject(object), object)
-}
-
-// Ready reads an object, and says why it is not Ready.
-func (l *Lab) Ready(object condition.Object) error {
-	if err := l.Read(object); err != nil {
-		return err
-	}
-	if problem := condition.Of(object); problem != nil {
-		return fmt.Errorf("%T %s is not Ready: %s: %w", object, object.GetName(), problem.Reason, problem)
-	}
-	return nil
-}
-
-// Gone returns nil if an object does not exist.
-func (l *Lab) Gone(object condition.Object) error {
-	err := l.Read(object)
-	if apierrors.IsNotFound(err) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	return fmt.Errorf("%T %s still exists: %v", object, object.GetName(), object.GetConditions())
 }

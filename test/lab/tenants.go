@@ -37,14 +37,3 @@ func (l *Lab) AddTenant(n int, storages ...string) (*Lab, *v1alpha1.ProxmoxTenan
 	l.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: own.Name}}, tenant)
 	return own, tenant
 }
-
-// ForeignGuest is Foreign for one guest and its disks, while Moorage is at work.
-func (l *Lab) ForeignGuest(vmid int) {
-	snapshot := l.Sim.Snapshot()
-	l.foreign.add(fmt.Sprint("guest ", vmid), snapshot.Guests[vmid])
-	for _, volume := range snapshot.Volumes {
-		if volume.Owner == vmid {
-			l.foreign.add("volume "+volume.ID+" "+volume.Host, volume)
-		}
-	}
-}

@@ -19,7 +19,7 @@ var backups = []scenario{
 
 func (s *scene) backUpVolumes(on bool) {
 	t := s.Tenant()
-	s.edit(t, func() { t.Spec.BackUpVolumes = on })
+	s.Edit(t, func() { t.Spec.BackUpVolumes = on })
 }
 
 func (s *scene) awaitBackupIn(handle string, vmid int) {

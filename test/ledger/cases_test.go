@@ -32,16 +32,6 @@ var failureCases = []scenario{
 	{name: "a storage is on one host, or misspelt", run: storageOnOneHost},
 }
 
-// persist repeats a call for as long as its failure may pass.
-func persist(call func() error) error {
-	for {
-		if err := call(); status.Code(err) != codes.Unavailable {
-			return err
-		}
-		time.Sleep(200 * time.Millisecond)
-	}
-}
-
 func manyClaims(s *scene) {
 	const claims, perStorage = 112, 4
 	t := s.Tenant(shared, "rbd")
@@ -61,9 +51,9 @@ func manyClaims(s *scene) {
 	// Machines take their VMIDs from the same range meanwhile, and other work goes on while the storage is busy.
 	workers := []*v1alpha1.ProxmoxMachine{s.askWorker("a", "pve1"), s.askWorker("b", "pve2"), s.askWorker("c", "pve3")}
 	creates := func() int {
-		return len(slices.DeleteFunc(s.calls("POST"), func(c sim.Call) bool { return !strings.HasSuffix(c.Path, "/qemu") }))
+		return len(slices.DeleteFunc(s.Calls("POST"), func(c sim.Call) bool { return !strings.HasSuffix(c.Path, "/qemu") }))
 	}
-	s.awaitCalls("POST /nodes", perStorage)
+	s.AwaitCalls("POST /nodes", perStorage)
 	s.must(s.publish(early, first))
 	for _, worker := range workers {
 		s.awaitWorker(worker)
@@ -77,8 +67,8 @@ func manyClaims(s *scene) {
 	s.must(group.Wait())
 	s.hasHolders(claims + 1)
 	assert.Equal(s.T, claims+3, creates(), "only the lost requests are repeated")
-	assert.Len(s.T, s.calls("/clone"), len(workers), "no machine lost its VMID")
-	assert.Less(s.T, len(s.calls("/storage/rbd/content")), 10, "listings are shared")
+	assert.Len(s.T, s.Calls("/clone"), len(workers), "no machine lost its VMID")
+	assert.Less(s.T, len(s.Calls("/storage/rbd/content")), 10, "listings are shared")
 	s.Sim.ResetCalls() // The lab knows only its usual range of VMIDs.
 }
 
@@ -96,7 +86,7 @@ func callBudget(s *scene) {
 	}
 	// Until the inventory lists a new worker, its volumes look at it themselves.
 	own()
-	s.awaitCalls("/cluster/resources", 2)
+	s.AwaitCalls("/cluster/resources", 2)
 	own()
 	handle := s.create(claim("data", shared, "pve1"))
 	calls := own()
@@ -105,7 +95,7 @@ func callBudget(s *scene) {
 	calls = own()
 	assert.Len(s.T, calls, 4, "%q", calls)
 	s.must(s.publish(handle, worker))
-	s.awaitCalls("/cluster/resources", 2)
+	s.AwaitCalls("/cluster/resources", 2)
 	assert.Empty(s.T, own())
 }
 
@@ -158,7 +148,7 @@ func crowdedVM(s *scene) {
 		group.Go(func() error { return persist(func() error { return act(handle, worker) }) })
 	}
 	for i := range 4 {
-		s.awaitCalls("/pending", 1+2*i)
+		s.AwaitCalls("/pending", 1+2*i)
 		s.Admin("PUT", path, "name", fmt.Sprint("edited", i))
 	}
 	s.must(group.Wait())
@@ -169,7 +159,7 @@ func crowdedVM(s *scene) {
 	}
 	assert.Len(s.T, slots, 5+1)
 	assert.Equal(s.T, boot, s.vm(vmid(worker)).Config["scsi0"])
-	for _, call := range s.calls("PUT " + path) {
+	for _, call := range s.Calls("PUT " + path) {
 		assert.Len(s.T, call.Params, 2, "%v", call.Params)
 		assert.NotEmpty(s.T, call.Params.Get("digest"))
 	}
@@ -253,7 +243,7 @@ func storageOnOneHost(s *scene) {
 	s.must(s.remove(handle))
 
 	t := s.Tenant()
-	s.edit(t, func() { t.Spec.VMIDs.Last = t.Spec.VMIDs.First })
+	s.Edit(t, func() { t.Spec.VMIDs.Last = t.Spec.VMIDs.First })
 	s.until(func() error {
 		err := s.tryCreate(claim(time.Now().String(), fast, "pve1"))
 		if status.Code(err) != codes.ResourceExhausted {

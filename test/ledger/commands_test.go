@@ -6,10 +6,9 @@ import (
 	"strings"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/cli"
 	"moorage.dev/moorage/internal/volume"
 )
 
@@ -18,19 +17,10 @@ var commands = []scenario{
 	{name: "moorage volumes recover", run: recovery},
 }
 
-// moorage runs `moorage volumes` for the scene's tenant.
-func (s *scene) moorage(wantCode int, args ...string) string {
-	s.T.Helper()
-	var out strings.Builder
-	code := cli.Run(s.T.Context(), append([]string{"volumes", "--kubeconfig", s.Env.State.Kubeconfig(), "-n", s.Name}, args...), nil, &out, &out)
-	require.Equal(s.T, wantCode, code, out.String())
-	return out.String()
-}
-
 // lose takes an entry out of the ledger, and leaves Proxmox as it is.
 func (s *scene) lose(handle string) {
 	e := s.entry(handle)
-	s.edit(e, func() { e.SetAnnotations(map[string]string{"clusterctl.cluster.x-k8s.io/delete-for-move": ""}) })
+	s.Edit(e, func() { e.SetAnnotations(map[string]string{clusterctlv1.DeleteForMoveAnnotation: ""}) })
 	s.Delete(e)
 	s.AwaitGone(e)
 }
@@ -49,7 +39,7 @@ func orphans(s *scene) {
 	before := s.Sim.Snapshot().Volumes
 
 	var report struct{ Disks []volume.Disk }
-	s.must(json.Unmarshal([]byte(s.moorage(0, "-o", "json")), &report))
+	s.must(json.Unmarshal([]byte(s.volumes(0, "-o", "json")), &report))
 	var got []string
 	for _, d := range report.Disks {
 		got = append(got, fmt.Sprintf("%s|%s|%s|%d|%v|%s", d.Name, d.Cluster, d.Claim, d.SizeBytes/mebibyte, d.AttachedTo, d.Orphan))
@@ -58,20 +48,20 @@ func orphans(s *scene) {
 		retained + "||shop/retained|8|[]|", used + "|main|shop/used|8|[worker]|",
 		noEntry + "|main|shop/no-entry|8|[]|NoEntry", noHolder + "|main|shop/no-holder|8|[]|NoHolder", "|||4|[]|NoOwner",
 	}, got)
-	text := s.moorage(0)
+	text := s.volumes(0)
 	assert.Regexp(s.T, s.Name+` +`+used+` +main +shop/used +8Mi +shared:\S+ +worker +-\n`, text)
 	assert.Contains(s.T, text, "pvesm free "+local+":vm-1090-disk-0")
 	assert.Equal(s.T, before, s.Sim.Snapshot().Volumes)
 
-	assert.Contains(s.T, s.moorage(1, "remove", used), "attached to worker")
+	assert.Contains(s.T, s.volumes(1, "remove", used), "attached to worker")
 	s.must(s.unpublish(used, worker))
-	assert.Contains(s.T, s.moorage(1, "remove", used), "belongs to cluster main")
-	assert.Contains(s.T, s.moorage(1, "remove", "vol-none"), "has no volume or snapshot")
+	assert.Contains(s.T, s.volumes(1, "remove", used), "belongs to cluster main")
+	assert.Contains(s.T, s.volumes(1, "remove", "vol-none"), "has no volume or snapshot")
 
 	// Deleting a retained entry is not yet the request to lose its data.
 	s.Delete(s.entry(retained))
 	s.Shows(s.entry(retained), "Retained", "moorage volumes remove "+retained)
-	s.moorage(0, "remove", retained, noEntry, noHolder)
+	s.volumes(0, "remove", retained, noEntry, noHolder)
 	vms, disks := s.holders()
 	assert.Equal(s.T, [2]int{1, 3}, [2]int{vms, disks}, "the disks that nothing vouches for stay")
 	s.DiskHolds(s.holder(used), data)
@@ -99,13 +89,13 @@ func recovery(s *scene) {
 	s.awaitInventory()
 	s.Admin("PUT", s.path(holder)+"/config", "description", strings.Replace(s.vm(holder).Config["description"], `"cluster":"main",`, "", 1))
 	s.Admin("PUT", s.path(vmid(third))+"/config", "scsi5", s.holder(outdated).Disk+",wwn="+volume.WWN(s.entry(outdated)))
-	assert.Contains(s.T, s.moorage(0), "the ledger does not say so")
+	assert.Contains(s.T, s.volumes(0), "the ledger does not say so")
 
 	s.Sim.SetHostOnline("pve2", false)
-	assert.Contains(s.T, s.moorage(1, "recover"), "host pve2 is offline")
+	assert.Contains(s.T, s.volumes(1, "recover"), "host pve2 is offline")
 	s.Sim.SetHostOnline("pve2", true)
-	assert.Equal(s.T, 4, strings.Count(s.moorage(0, "recover"), " recovered\n"))
-	assert.Contains(s.T, s.moorage(0, "recover"), "has all")
+	assert.Equal(s.T, 4, strings.Count(s.volumes(0, "recover"), " recovered\n"))
+	assert.Contains(s.T, s.volumes(0, "recover"), "has all")
 
 	for handle, was := range want {
 		is := s.entry(handle)

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"golang.org/x/sync/errgroup"
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"moorage.dev/moorage/internal/broker"
@@ -47,19 +46,15 @@ func startManager(t *testing.T) *csi.Service {
 
 func TestLedger(t *testing.T) {
 	service := startManager(t)
-	var group errgroup.Group
-	group.SetLimit(parallelScenarios)
-	for _, scenarios := range [][]scenario{failureCases, safety, tenancy, commands, maintenance, otherGuests, backups, storages()} {
+	subtests := lab.SideBySide(t).AtMost(parallelScenarios)
+	for _, scenarios := range [][]scenario{failureCases, safety, tenancy, commands, drains, fences, otherGuests, backups, storages()} {
 		for _, sc := range scenarios {
-			group.Go(func() error {
-				t.Run(sc.name, func(t *testing.T) {
-					s := newScene(lab.New(t, sim.Options{Topology: topology(), Latency: sc.latency}), service)
-					sc.run(s)
-					assert.NoError(t, s.NoIncident())
-				})
-				return nil
+			subtests.Run(sc.name, func(t *testing.T) {
+				s := newScene(lab.New(t, sim.Options{Topology: topology(), Latency: sc.latency}), service)
+				sc.run(s)
+				assert.NoError(t, s.NoIncident())
 			})
 		}
 	}
-	_ = group.Wait() // Failures are the subtests'.
+	subtests.Wait()
 }

@@ -1,66 +1,19 @@
 package ledger
 
 import (
-	"errors"
-	"fmt"
-	"strings"
-
 	"github.com/stretchr/testify/assert"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/sim"
-	"moorage.dev/moorage/internal/volume"
+	"moorage.dev/moorage/internal/handover"
 	"moorage.dev/moorage/test/lab"
 )
 
 var otherGuests = []scenario{
-	{name: "a fence renames no disk that an old VM could still open", run: fenceHoldsBack},
 	{name: "a machine under HA is drained, and left to HA by a fence", run: maintenanceUnderHA},
 	{name: "maintenance gives up a gateway, and no management VM", run: maintenanceOfStandalones},
 	{name: "instances are drained with their disks, and wait out a fence", run: maintenanceOfInstances},
-}
-
-func fenceHoldsBack(s *scene) {
-	s.up("drbd")
-	revived, removed, next := s.worker("revived", "pve3"), s.worker("removed", "pve3"), s.worker("next", "pve1")
-	onShared, onLINSTOR := s.filled("on-shared", shared, "pve1"), s.filled("on-linstor", "drbd", "pve1")
-	s.must(s.publish(onShared, revived))
-	s.must(s.publish(onLINSTOR, removed))
-	s.Sim.PowerOffHost("pve3")
-	s.maintain(0, "fence", "pve3")
-	s.Sim.ResetCalls()
-
-	// The operator starts the worker elsewhere while its volume's next holder is being made.
-	held := make(chan struct{})
-	s.Sim.Inject(sim.Fault{Method: "POST", Path: "/qemu$", Count: 1, HoldTask: held})
-	asked := make(chan error, 1)
-	go func() { asked <- s.unpublish(onShared, revived) }()
-	s.until(func() error {
-		for _, call := range s.calls("POST /nodes/") {
-			if strings.HasSuffix(call.Path, "/qemu") {
-				return nil
-			}
-		}
-		return errors.New("no holder is being made")
-	})
-	s.Sim.MoveGuestConfig(vmid(revived), "pve2")
-	s.Admin("POST", s.path(vmid(revived))+"/status/start")
-	close(held)
-	<-asked
-	s.until(func() error { return s.unpublish(onShared, revived) })
-	assert.Empty(s.T, s.slotOf(onShared, revived))
-
-	assert.Error(s.T, s.unpublish(onLINSTOR, removed))
-	s.Shows(s.entry(onLINSTOR), volume.CannotRenameReason, fmt.Sprintf("remove /etc/pve/nodes/pve3/qemu-server/%d.conf", vmid(removed)))
-	s.Sim.RemoveGuestConfig(vmid(removed))
-	for _, handle := range []string{onShared, onLINSTOR} {
-		s.until(func() error { return s.publish(handle, next) })
-		s.DiskHolds(s.holder(handle), data)
-	}
-	assert.Empty(s.T, s.calls("/move_disk"))
 }
 
 func maintenanceUnderHA(s *scene) {
@@ -97,30 +50,25 @@ func (s *scene) standalone(name, label string) *v1alpha1.ProxmoxMachine {
 	machine.Spec.Hosts, machine.Spec.CPUType = []string{"pve3"}, "host"
 	s.Create(machine)
 	s.awaitWorker(machine)
-	s.edit(machine, func() { machine.Spec.Hosts = nil })
+	s.Edit(machine, func() { machine.Spec.Hosts = nil })
 	return machine
 }
 
 func (s *scene) awaitEvacuation(machine *v1alpha1.ProxmoxMachine, reason string) {
 	s.T.Helper()
-	s.until(func() error {
-		s.must(s.Read(machine))
-		state := meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.EvacuatedCondition)
-		if state == nil || state.Reason != reason || state.ObservedGeneration != machine.Generation {
-			return fmt.Errorf("machine %s has %+v, and not the reason %s", machine.Name, state, reason)
-		}
-		return nil
+	s.AwaitCondition(machine, v1alpha1.EvacuatedCondition, func(c *metav1.Condition) bool {
+		return c.Reason == reason && c.ObservedGeneration == machine.Generation
 	})
 }
 
 func maintenanceOfStandalones(s *scene) {
 	s.up()
-	manager, gateway := s.standalone("manager", "moorage.dev/management-cluster"), s.standalone("gateway", v1alpha1.GatewayLabel)
+	manager, gateway := s.standalone("manager", handover.ManagementLabel), s.standalone("gateway", v1alpha1.GatewayLabel)
 	s.run(0, "host", "drain", "pve3", "--site", s.Name, "--wait=false")
 	s.awaitEvacuation(manager, "CannotMigrate")
 	s.awaitEvacuation(gateway, v1alpha1.ReplacingReason)
 	// As when its successor has taken the last room.
-	s.edit(gateway, func() { gateway.Spec.Hosts = []string{"pve3"} })
+	s.Edit(gateway, func() { gateway.Spec.Hosts = []string{"pve3"} })
 	s.awaitEvacuation(gateway, v1alpha1.ReplacingReason)
 
 	s.Sim.PowerOffHost("pve3")
@@ -131,7 +79,7 @@ func maintenanceOfStandalones(s *scene) {
 	s.AwaitGone(gateway)
 
 	s.Sim.SetHostOnline("pve3", true)
-	s.AwaitGone(&v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "remains-" + gateway.Spec.ID}})
+	s.AwaitGone(&v1alpha1.ProxmoxMachine{ObjectMeta: s.Named("remains-" + gateway.Spec.ID)})
 	s.awaitNoGuest(vmid(gateway))
 	s.must(s.Read(manager))
 	assert.Nil(s.T, manager.DeletionTimestamp)
@@ -155,7 +103,7 @@ func maintenanceOfInstances(s *scene) {
 	}
 	for _, machine := range replicas {
 		s.awaitWorker(machine)
-		s.edit(machine, func() { machine.Spec.Hosts = []string{"pve2", "pve3"} })
+		s.Edit(machine, func() { machine.Spec.Hosts = []string{"pve2", "pve3"} })
 	}
 
 	assert.Empty(s.T, s.maintain(0, "drain", "pve3"))

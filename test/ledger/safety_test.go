@@ -65,7 +65,7 @@ func lateAttach(s *scene) {
 	s.until(func() error { return s.unpublish(handle, first) })
 	s.must(s.publish(handle, second))
 
-	late := s.calls("PUT " + path)[0]
+	late := s.Calls("PUT " + path)[0]
 	require.Contains(s.T, late.Params.Get("scsi1"), s.holder(handle).Disk)
 	_, err := s.Sim.Do(late.Method, late.Path, late.Params)
 	assert.ErrorContains(s.T, err, "checksum mismatch")
@@ -194,7 +194,7 @@ func duringCopy(s *scene) {
 	hold, copied, attached := make(chan struct{}), make(chan error), make(chan error)
 	s.Sim.Inject(sim.Fault{Path: "/clone$", HoldTask: hold})
 	go func() { copied <- s.tryCreate(fromVolume(claim("clone", "rbd", "pve1"), handle)) }()
-	s.awaitCalls("/clone", 1)
+	s.AwaitCalls("/clone", 1)
 	assert.Contains(s.T, s.vm(int(s.holder(handle).VMID)).Config["scsi0"], "media=cdrom", "the source is pinned during the long part")
 	// One more copy waits for the source. The next gives its worker back.
 	var more errgroup.Group

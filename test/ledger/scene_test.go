@@ -2,14 +2,10 @@ package ledger
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
-	spec "github.com/container-storage-interface/spec/lib/go/csi"
 	"github.com/stretchr/testify/require"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -32,17 +28,11 @@ const (
 var storageTypes = []string{"lvmthin", "lvm", "zfspool", "dir", "nfs", "rbd", "drbd"}
 
 func topology() sim.Topology {
-	t := sim.DefaultTopology()
-	t.Storages = append(t.Storages, sim.Storage{Name: fast, Type: "lvmthin", Hosts: []string{"pve1"}}, sim.Storage{Name: "unwiped", Type: "lvm"})
+	t := lab.WithStorages(sim.Storage{Name: fast, Type: "lvmthin", Hosts: []string{"pve1"}}, sim.Storage{Name: "unwiped", Type: "lvm"})
 	for _, name := range storageTypes {
 		t.Storages = append(t.Storages, sim.Storage{Name: name, Type: name, SafeRemove: name == "lvm"})
 	}
 	return t
-}
-
-var readWriteOnce = &spec.VolumeCapability{
-	AccessType: &spec.VolumeCapability_Mount{Mount: &spec.VolumeCapability_MountVolume{}},
-	AccessMode: &spec.VolumeCapability_AccessMode{Mode: spec.VolumeCapability_AccessMode_SINGLE_NODE_WRITER},
 }
 
 // scene is a lab whose objects the manager keeps, as one of its clusters sees it.
@@ -76,15 +66,9 @@ func (s *scene) until(call func() error) {
 	testkit.Eventually(s.T, call)
 }
 
-func (s *scene) refused(err error, code codes.Code, words ...string) {
-	s.T.Helper()
-	require.Equal(s.T, code, status.Code(err), "%v", err)
-	require.True(s.T, lab.HasAll(status.Convert(err).Message(), words), "want %q in: %v", words, err)
-}
-
 func (s *scene) askWorker(name, host string) *v1alpha1.ProxmoxMachine {
 	machine := s.Machine(name)
-	machine.Labels["cluster.x-k8s.io/cluster-name"] = s.cluster
+	machine.Labels[clusterv1.ClusterNameLabel] = s.cluster
 	machine.Spec.Hosts = []string{host}
 	return s.CreateMachine(machine)
 }
@@ -110,77 +94,6 @@ func (s *scene) vm(vmid int) sim.Guest { return s.Sim.Snapshot().Guests[vmid] }
 
 func (s *scene) path(vmid int) string { return lab.VMPath(s.vm(vmid).Host, vmid) }
 
-func on(host string) *spec.Topology {
-	return &spec.Topology{Segments: map[string]string{csi.ZoneKey: host}}
-}
-
-func claim(name, storage, host string) *spec.CreateVolumeRequest {
-	return &spec.CreateVolumeRequest{
-		Name: name, CapacityRange: &spec.CapacityRange{RequiredBytes: size}, VolumeCapabilities: []*spec.VolumeCapability{readWriteOnce},
-		Parameters:                map[string]string{csi.StorageParameter: storage, csi.ClaimNamespaceParameter: "shop", csi.ClaimNameParameter: name},
-		AccessibilityRequirements: &spec.TopologyRequirement{Preferred: []*spec.Topology{on(host)}, Requisite: []*spec.Topology{on(host)}},
-	}
-}
-
-func fromSnapshot(req *spec.CreateVolumeRequest, handle string) *spec.CreateVolumeRequest {
-	req.VolumeContentSource = &spec.VolumeContentSource{Type: &spec.VolumeContentSource_Snapshot{Snapshot: &spec.VolumeContentSource_SnapshotSource{SnapshotId: handle}}}
-	return req
-}
-
-func fromVolume(req *spec.CreateVolumeRequest, handle string) *spec.CreateVolumeRequest {
-	req.VolumeContentSource = &spec.VolumeContentSource{Type: &spec.VolumeContentSource_Volume{Volume: &spec.VolumeContentSource_VolumeSource{VolumeId: handle}}}
-	return req
-}
-
-func (s *scene) tryCreate(req *spec.CreateVolumeRequest) error {
-	_, err := s.csi.CreateVolume(s.T.Context(), req)
-	return err
-}
-
-func (s *scene) create(req *spec.CreateVolumeRequest) string {
-	s.T.Helper()
-	response, err := s.csi.CreateVolume(s.T.Context(), req)
-	require.NoError(s.T, err)
-	return response.GetVolume().GetVolumeId()
-}
-
-// filled makes a volume that holds data.
-func (s *scene) filled(name, storage, host string) string {
-	s.T.Helper()
-	handle := s.create(claim(name, storage, host))
-	s.WriteDisk(s.holder(handle), data)
-	return handle
-}
-
-func (s *scene) publish(handle string, machine *v1alpha1.ProxmoxMachine) error {
-	_, err := s.csi.ControllerPublishVolume(s.T.Context(), &spec.ControllerPublishVolumeRequest{VolumeId: handle, NodeId: machine.Spec.ID, VolumeCapability: readWriteOnce})
-	return err
-}
-
-func (s *scene) unpublish(handle string, machine *v1alpha1.ProxmoxMachine) error {
-	_, err := s.csi.ControllerUnpublishVolume(s.T.Context(), &spec.ControllerUnpublishVolumeRequest{VolumeId: handle, NodeId: machine.Spec.ID})
-	return err
-}
-
-func (s *scene) expand(handle string, bytes int64) error {
-	_, err := s.csi.ControllerExpandVolume(s.T.Context(), &spec.ControllerExpandVolumeRequest{VolumeId: handle, CapacityRange: &spec.CapacityRange{RequiredBytes: bytes}})
-	return err
-}
-
-func (s *scene) snapshot(name, source string) (string, error) {
-	response, err := s.csi.CreateSnapshot(s.T.Context(), &spec.CreateSnapshotRequest{Name: name, SourceVolumeId: source})
-	return response.GetSnapshot().GetSnapshotId(), err
-}
-
-func (s *scene) remove(handle string) (err error) {
-	if strings.HasPrefix(handle, "snap-") {
-		_, err = s.csi.DeleteSnapshot(s.T.Context(), &spec.DeleteSnapshotRequest{SnapshotId: handle})
-	} else {
-		_, err = s.csi.DeleteVolume(s.T.Context(), &spec.DeleteVolumeRequest{VolumeId: handle})
-	}
-	return err
-}
-
 func (s *scene) must(err error) {
 	s.T.Helper()
 	require.NoError(s.T, err)
@@ -188,7 +101,7 @@ func (s *scene) must(err error) {
 
 // entry returns the ledger's entry for a handle, with only its name if there is none.
 func (s *scene) entry(handle string) volume.Entry {
-	meta := metav1.ObjectMeta{Namespace: s.Name, Name: handle}
+	meta := s.Named(handle)
 	var e volume.Entry = &v1alpha1.ProxmoxVolume{ObjectMeta: meta}
 	if strings.HasPrefix(handle, "snap-") {
 		e = &v1alpha1.ProxmoxSnapshot{ObjectMeta: meta}
@@ -237,21 +150,6 @@ func (s *scene) hasHolders(want int) {
 	require.Equal(s.T, [2]int{want, want}, [2]int{vms, disks}, "holders and their disks")
 }
 
-// calls lists the calls whose method and path hold text.
-func (s *scene) calls(text string) []sim.Call {
-	return slices.DeleteFunc(s.Sim.Calls(), func(c sim.Call) bool { return !strings.Contains(c.Method+" "+c.Path, text) })
-}
-
-func (s *scene) awaitCalls(text string, count int) {
-	s.T.Helper()
-	s.until(func() error {
-		if got := len(s.calls(text)); got < count {
-			return fmt.Errorf("%d of %d calls with %q", got, count, text)
-		}
-		return nil
-	})
-}
-
 // awaitInventory returns once the site has been listed anew.
 func (s *scene) awaitInventory() {
 	site, err := s.service.Sites.Open(s.T.Context(), s.Name)
@@ -260,10 +158,26 @@ func (s *scene) awaitInventory() {
 	s.must(err)
 }
 
-func (s *scene) edit(object client.Object, change func()) {
+// roaming starts a worker on a host, and then lets it be on any.
+func (s *scene) roaming(name, host string, edit func(*v1alpha1.ProxmoxMachine)) *v1alpha1.ProxmoxMachine {
+	machine := s.Machine(name)
+	machine.Spec.Hosts, machine.Spec.AutoStart = []string{host}, nil
+	if edit != nil {
+		edit(machine)
+	}
+	s.awaitWorker(s.CreateMachine(machine))
+	s.Edit(machine, func() { machine.Spec.Hosts = nil })
+	return machine
+}
+
+func (s *scene) awaitNoGuest(vmids ...int) {
 	s.T.Helper()
-	s.must(s.Read(object))
-	before := object.DeepCopyObject().(client.Object)
-	change()
-	s.must(s.Env.Client.Patch(s.T.Context(), object, client.MergeFrom(before)))
+	s.until(func() error {
+		for _, vmid := range vmids {
+			if vm, exists := s.Sim.Snapshot().Guests[vmid]; exists {
+				return fmt.Errorf("VM %d is still there: %+v", vmid, vm)
+			}
+		}
+		return nil
+	})
 }

@@ -10,8 +10,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
+	clusterctlv1 "sigs.k8s.io/cluster-api/cmd/clusterctl/api/v1alpha3"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -30,7 +30,7 @@ var tenancy = []scenario{
 }
 
 func (s *scene) clusterObject() *clusterv1.Cluster {
-	return &clusterv1.Cluster{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: s.cluster}}
+	return &clusterv1.Cluster{ObjectMeta: s.Named(s.cluster)}
 }
 
 func twoTenants(a *scene) {
@@ -153,7 +153,7 @@ func quotas(s *scene) {
 	s.hasHolders(6)
 
 	// A growth that Proxmox refuses is taken back with its quota, attached or not.
-	s.edit(t, func() { t.Spec.VolumeQuotas = nil })
+	s.Edit(t, func() { t.Spec.VolumeQuotas = nil })
 	worker := s.worker("worker", "pve1")
 	for _, bytes := range []int64{2 * size, 3 * size} {
 		remove := s.Sim.Inject(sim.Fault{Path: "/resize$", TaskError: "no space left"})
@@ -198,12 +198,7 @@ func teardown(s *scene) {
 	s.refused(s.tryCreate(claim("late", shared, "pve1")), codes.FailedPrecondition, "being deleted")
 	s.refused(next.publish(retained, nextWorker), codes.NotFound)
 	s.Delete(worker)
-	s.until(func() error {
-		if err := s.Read(s.clusterObject()); client.IgnoreNotFound(err) != nil || err == nil {
-			return fmt.Errorf("the cluster is still there: %w", err)
-		}
-		return nil
-	})
+	s.AwaitGone(s.clusterObject())
 	s.hasHolders(3)
 	s.DiskHolds(s.holder(rescued), data)
 
@@ -224,16 +219,11 @@ func moved(s *scene) {
 
 	// The objects leave, and come back without their status and before their cluster.
 	cluster, e := s.clusterObject(), s.entry(handle)
-	s.edit(cluster, func() { cluster.Spec.Paused = new(true) })
+	s.Edit(cluster, func() { cluster.Spec.Paused = new(true) })
 	for _, object := range []client.Object{e, cluster} {
-		s.edit(object, func() { object.SetAnnotations(map[string]string{"clusterctl.cluster.x-k8s.io/delete-for-move": ""}) })
+		s.Edit(object, func() { object.SetAnnotations(map[string]string{clusterctlv1.DeleteForMoveAnnotation: ""}) })
 		s.Delete(object)
-		s.until(func() error {
-			if err := s.Read(object.DeepCopyObject().(client.Object)); client.IgnoreNotFound(err) != nil || err == nil {
-				return fmt.Errorf("%T is still there: %w", object, err)
-			}
-			return nil
-		})
+		s.AwaitGone(object.DeepCopyObject().(client.Object))
 	}
 	for _, object := range []client.Object{e, cluster} {
 		object.SetAnnotations(nil)
@@ -241,7 +231,7 @@ func moved(s *scene) {
 		s.Create(object)
 		s.AwaitReady(e)
 	}
-	s.edit(cluster, func() { cluster.Spec.Paused = nil })
+	s.Edit(cluster, func() { cluster.Spec.Paused = nil })
 	s.must(s.publish(handle, worker))
 	assert.Equal(s.T, before, s.Sim.Snapshot())
 }

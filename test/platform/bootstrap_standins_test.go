@@ -10,7 +10,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -126,11 +125,4 @@ func playPods(t *testing.T, c client.Client, k *killer) {
 			}
 		}
 	})
-}
-
-func countIs(t *testing.T, c client.Client, list client.ObjectList, want int) error {
-	if err := c.List(t.Context(), list); err != nil || meta.LenList(list) == want {
-		return err
-	}
-	return fmt.Errorf("%T has %d items, not %d", list, meta.LenList(list), want)
 }

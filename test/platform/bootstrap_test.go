@@ -1,159 +1,47 @@
 package platform
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
-	"log"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/netip"
-	"net/url"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/plane/planetest"
-	"moorage.dev/moorage/internal/scheme"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/sim/talosguest"
 	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/lab"
 	"moorage.dev/moorage/test/rig"
 )
-
-// killer runs `moorage bootstrap`, and kills it the first time that each thing happens.
-type killer struct {
-	sh *rig.Shell
-
-	mu      sync.Mutex
-	process *os.Process
-	// deaths are what it was killed at.
-	deaths []string
-}
-
-// at kills the run, and reports whether it did.
-func (k *killer) at(event string) bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	if k.process == nil || slices.Contains(k.deaths, event) {
-		return false
-	}
-	k.deaths = append(k.deaths, event)
-	_ = k.process.Kill()
-	k.process = nil
-	return true
-}
-
-func (k *killer) hasKilledAt(event string) bool {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return slices.Contains(k.deaths, event)
-}
-
-// deadlyLine matches the start of a step, and the wait for Moorage's pods.
-var deadlyLine = regexp.MustCompile(`^\[ *\d+s\] (?:([^:]+)$|Installing Moorage: (moorage-manager has 0))`)
-
-// killedWithin are steps that have a kill further in. One at their start too would cost a run of all the charts before them.
-var killedWithin = []string{"Installing Kamaji", "Installing Moorage", "Handing ProxmoxSite proxmox over"}
-
-// run reports whether the command came to its end.
-func (k *killer) run(arguments string) (output string, completed bool) {
-	t := k.sh.T
-	cmd := exec.CommandContext(t.Context(), "sh", "-c", "exec moorage bootstrap --timeout 5m "+arguments+" 2>&1")
-	cmd.Dir, cmd.Env = k.sh.Dir, append(os.Environ(), k.sh.Env...)
-	stdout, err := cmd.StdoutPipe()
-	require.NoError(t, err)
-	k.mu.Lock()
-	err = cmd.Start()
-	k.process = cmd.Process
-	k.mu.Unlock()
-	require.NoError(t, err)
-	for lines := bufio.NewScanner(stdout); lines.Scan(); {
-		output += lines.Text() + "\n"
-		if match := deadlyLine.FindStringSubmatch(lines.Text()); match != nil && !slices.Contains(killedWithin, match[1]) {
-			k.at(match[1] + match[2])
-		}
-	}
-	err = cmd.Wait()
-	require.True(t, err == nil || !cmd.ProcessState.Exited(), "bootstrap failed:\n%s", output)
-	return output, err == nil
-}
-
-// front writes a kubeconfig through which each write to the plane takes effect, and the run dies before it hears so.
-func (k *killer) front(plane *rest.Config, file string) {
-	t := k.sh.T
-	target, err := url.Parse(plane.Host)
-	require.NoError(t, err)
-	proxy := httputil.NewSingleHostReverseProxy(target)
-	proxy.ErrorLog = log.New(io.Discard, "", 0)
-	proxy.Transport, err = rest.TransportFor(plane)
-	require.NoError(t, err)
-	creations := 0
-	var counting sync.Mutex
-	proxy.ModifyResponse = func(response *http.Response) error {
-		counting.Lock()
-		defer counting.Unlock()
-		switch r := response.Request; {
-		case r.URL.Query().Has("dryRun"):
-		case response.StatusCode == http.StatusCreated:
-			creations++
-			k.at(fmt.Sprintf("creation %d, among %s", creations, filepath.Base(r.URL.Path)))
-		case r.Method == http.MethodPatch:
-			k.at("a change among " + filepath.Base(filepath.Dir(r.URL.Path)))
-		}
-		return nil
-	}
-	server := httptest.NewServer(proxy)
-	t.Cleanup(server.Close)
-	require.NoError(t, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{"c": {Server: server.URL}}, Contexts: map[string]*clientcmdapi.Context{"c": {Cluster: "c"}}, CurrentContext: "c",
-	}, filepath.Join(k.sh.Dir, file)))
-}
-
-func connect(t *testing.T, kubeconfig string) (*rest.Config, client.Client) {
-	t.Helper()
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	require.NoError(t, err)
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	c, err := client.New(config, client.Options{Scheme: scheme.New()})
-	require.NoError(t, err)
-	return config, c
-}
 
 // platformSite is a simulator whose tenant platform has a loopback subnet of the test's own.
 type platformSite struct {
 	*rig.Site
-	guests *talosguest.Guests
-	subnet netip.Prefix
+	guests  *talosguest.Guests
+	address func(last byte) string
 }
 
 func startPlatformSite(sh *rig.Shell, topology sim.Topology) platformSite {
 	t := sh.T
 	guests := talosguest.New(talosguest.Options{})
 	t.Cleanup(guests.Close)
-	s := platformSite{Site: sh.StartSite(sim.Options{Guests: guests, Topology: topology}), guests: guests, subnet: netip.PrefixFrom(testkit.Loopback(t), 24).Masked()}
+	s := platformSite{Site: sh.StartSite(sim.Options{Guests: guests, Topology: topology}), guests: guests, address: lab.LoopbackSubnet(t)}
 	t.Cleanup(func() {
-		for _, vm := range s.vms() {
+		for _, vm := range lab.Guests(s.Server) {
 			if t.Failed() {
 				t.Logf("the console of VM %d:\n%s", vm.VMID, strings.Join(guests.Console(vm.VMID), "\n"))
 			}
@@ -162,26 +50,13 @@ func startPlatformSite(sh *rig.Shell, topology sim.Topology) platformSite {
 	return s
 }
 
-func (s platformSite) address(last int) string {
-	return fmt.Sprint(strings.TrimSuffix(s.subnet.Addr().String(), "0"), last)
-}
-
 func (s platformSite) setup() string {
 	return fmt.Sprintf("moorage setup --yes --tenant platform --vlan 42 --addresses %s-%s --prefix 24 --gateway none --control-plane-address 127.0.0.1", s.address(10), s.address(19))
 }
 
-func (s platformSite) vms() (vms []sim.Guest) {
-	for _, guest := range s.Snapshot().Guests {
-		if !guest.Template {
-			vms = append(vms, guest)
-		}
-	}
-	return vms
-}
-
 // printed returns the VMs whose latest boot has printed a line.
 func (s platformSite) printed(line string) []sim.Guest {
-	return slices.DeleteFunc(s.vms(), func(vm sim.Guest) bool { return !slices.Contains(s.guests.Console(vm.VMID), line) })
+	return slices.DeleteFunc(lab.Guests(s.Server), func(vm sim.Guest) bool { return !slices.Contains(s.guests.Console(vm.VMID), line) })
 }
 
 func TestBootstrapKilledAtEveryStepMakesOneClusterThatManagesItself(t *testing.T) {
@@ -192,7 +67,7 @@ func TestBootstrapKilledAtEveryStepMakesOneClusterThatManagesItself(t *testing.T
 	site := startPlatformSite(sh, sim.DefaultTopology())
 	up := sh.Start("moorage up")
 	sh.Run(site.setup() + " --addons install --chart-repository " + serveStandInCharts(t) + " --load-balancer-addresses " + site.address(30) + "-" + site.address(39))
-	oldConfig, old := connect(t, filepath.Join(sh.State, "kubeconfig"))
+	oldConfig, old := rig.Connect(t, filepath.Join(sh.State, "kubeconfig"))
 	floating := site.address(15)
 	sh.Write("management.yaml", "\ufeff"+strings.ReplaceAll(readFile(t, "../../examples/bootstrap/management.yaml")+
 		"  address: "+floating+"\n  serviceSubnet: 10.111.0.0/16\n  charts: {cilium: {values: {operator: {replicas: 3}}}}\n", "\n", "\r\n"))
@@ -211,7 +86,7 @@ func TestBootstrapKilledAtEveryStepMakesOneClusterThatManagesItself(t *testing.T
 			firstSecrets = bytes.Clone(secret.Data["secrets.yaml"])
 		}
 		if fresh == nil && k.hasKilledAt("Waiting for Kubernetes") {
-			_, fresh = connect(t, kubeconfig)
+			_, fresh = rig.Connect(t, kubeconfig)
 			playPods(t, fresh, k)
 		}
 		if k.deaths[len(k.deaths)-1] == "moorage-manager has 0" {
@@ -230,7 +105,7 @@ func TestBootstrapKilledAtEveryStepMakesOneClusterThatManagesItself(t *testing.T
 	assert.Contains(t, output, "The new cluster manages ProxmoxSite proxmox")
 	assert.NotContains(t, output, "warning")
 
-	vms := site.vms()
+	vms := lab.Guests(site.Server)
 	require.Len(t, vms, 3)
 	assert.ElementsMatch(t, []string{"pve1", "pve2", "pve3"}, []string{vms[0].Host, vms[1].Host, vms[2].Host})
 	assert.Len(t, site.printed("bootstrapped etcd"), 1)
@@ -253,13 +128,7 @@ func TestBootstrapKilledAtEveryStepMakesOneClusterThatManagesItself(t *testing.T
 
 // startChartsManager stands for the chart's pod, and has its ServiceAccount's rights.
 func startChartsManager(sh *rig.Shell, kubeconfig string) *rig.Job {
-	token := strings.TrimSpace(sh.Run("kubectl --kubeconfig " + kubeconfig + " -n moorage-system create token moorage-manager"))
-	config, err := clientcmd.LoadFromFile(kubeconfig)
-	require.NoError(sh.T, err)
-	for name := range config.AuthInfos {
-		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: token}
-	}
-	require.NoError(sh.T, clientcmd.WriteToFile(*config, filepath.Join(sh.Dir, "manager.kubeconfig")))
+	writeManagerKubeconfig(sh, kubeconfig)
 	manager := sh.Start("moorage manager --kubeconfig manager.kubeconfig --spool-dir . --lease-duration 10m")
 	sh.T.Cleanup(func() {
 		if sh.T.Failed() {
@@ -326,12 +195,12 @@ func checkSameVMsAreManaged(t *testing.T, c client.Client, site platformSite, fl
 		}
 		return countIs(t, c, &corev1.NodeList{}, 3)
 	})
-	assert.Len(t, site.vms(), 3)
+	assert.Len(t, lab.Guests(site.Server), 3)
 }
 
-func readFile(t *testing.T, path string) string {
-	t.Helper()
-	text, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(text)
+func countIs(t *testing.T, c client.Client, list client.ObjectList, want int) error {
+	if err := c.List(t.Context(), list); err != nil || meta.LenList(list) == want {
+		return err
+	}
+	return fmt.Errorf("%T has %d items, not %d", list, meta.LenList(list), want)
 }

@@ -4,16 +4,13 @@ package platform
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"moorage.dev/moorage/internal/addon"
 	"moorage.dev/moorage/internal/cli"
-	"moorage.dev/moorage/internal/document"
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/test/rig"
@@ -46,19 +43,15 @@ func newShell(t *testing.T) *rig.Shell {
 	return sh
 }
 
-func parse(t *testing.T, manifests string) []*unstructured.Unstructured {
-	t.Helper()
-	documents, err := document.Parse("output", strings.NewReader(manifests))
-	require.NoError(t, err)
-	objects := make([]*unstructured.Unstructured, len(documents))
-	for i, d := range documents {
-		objects[i] = d.Object
-	}
-	return objects
-}
-
 // refused requires that a script fail, and say why.
 func refused(sh *rig.Shell, script, why string) {
 	sh.T.Helper()
 	assert.Contains(sh.T, sh.Run("! "+script+" 2>&1"), why)
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	require.NoError(t, err)
+	return string(text)
 }

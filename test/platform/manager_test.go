@@ -46,10 +46,16 @@ type replica struct {
 func giveManagerItsRights(sh *rig.Shell, env *planetest.Env) {
 	sh.T.Helper()
 	testkit.Program(sh.T, "helm")
-	kubectl := "kubectl --kubeconfig " + env.State.Kubeconfig() + " -n moorage-system "
 	sh.Run(`helm template moorage "$ROOT/deploy/chart" -n moorage-system --set image=unused -s templates/rbac.yaml >rbac.yaml`)
-	token := strings.TrimSpace(sh.Run(kubectl + "apply --validate=false -f rbac.yaml >&2; " + kubectl + "create token moorage-manager"))
-	config, err := clientcmd.LoadFromFile(env.State.Kubeconfig())
+	sh.Run("kubectl --kubeconfig " + env.State.Kubeconfig() + " -n moorage-system apply --validate=false -f rbac.yaml")
+	writeManagerKubeconfig(sh, env.State.Kubeconfig())
+}
+
+// writeManagerKubeconfig writes manager.kubeconfig, which reaches the same cluster as the chart's ServiceAccount.
+func writeManagerKubeconfig(sh *rig.Shell, kubeconfig string) {
+	sh.T.Helper()
+	token := strings.TrimSpace(sh.Run("kubectl --kubeconfig " + kubeconfig + " -n moorage-system create token moorage-manager"))
+	config, err := clientcmd.LoadFromFile(kubeconfig)
 	require.NoError(sh.T, err)
 	for name := range config.AuthInfos {
 		config.AuthInfos[name] = &clientcmdapi.AuthInfo{Token: token}
@@ -137,7 +143,7 @@ func TestKillingTheLeaderMidwayEndsWithExactlyTwentyVMs(t *testing.T) {
 	assert.Equal(t, 0.0, standby.sum("moorage_leader"))
 	assert.Equal(t, 0.0, standby.sum("moorage_proxmox_requests_total"), "a replica that stands by leaves Proxmox alone")
 	require.Error(t, first.Signal(syscall.SIGKILL))
-	begun := guestsIn(l)
+	begun := lab.Guests(l.Sim)
 	require.True(t, len(begun) > 0 && len(begun) < count, "%d VMs is not midway", len(begun))
 	release()
 
@@ -151,7 +157,7 @@ func TestKillingTheLeaderMidwayEndsWithExactlyTwentyVMs(t *testing.T) {
 			addresses[address.Address] = true
 		}
 	}
-	assert.Len(t, guestsIn(l), count)
+	assert.Len(t, lab.Guests(l.Sim), count)
 	assert.Len(t, addresses, 2*count, "each has a host name and an address of its own")
 	assert.Empty(t, l.Sim.Incidents())
 
@@ -174,16 +180,6 @@ func TestKillingTheLeaderMidwayEndsWithExactlyTwentyVMs(t *testing.T) {
 	require.NoError(t, l.Env.Client.Patch(t.Context(), lease, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"holderIdentity":"another"}}`))))
 	third.Says("error: lost the Lease")
 	assert.Error(t, third.Signal(0))
-}
-
-func guestsIn(l *lab.Lab) []sim.Guest {
-	var guests []sim.Guest
-	for _, guest := range l.Sim.Snapshot().Guests {
-		if !guest.Template {
-			guests = append(guests, guest)
-		}
-	}
-	return guests
 }
 
 func checkEvents(t *testing.T, l *lab.Lab, ready *v1alpha1.ProxmoxMachine) {

@@ -1,11 +1,9 @@
 package platform
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,13 +11,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"sigs.k8s.io/yaml"
 
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/lab"
 )
-
-const monitoring = "../../deploy/monitoring/"
 
 func get(t *testing.T, url string) (string, error) {
 	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
@@ -111,48 +106,3 @@ var (
 	metricName = regexp.MustCompile(`(?:^|[\s(])([a-z]+(?:_[a-z]+)+)(?:$|[\s{\[),])`)
 	labelUse   = regexp.MustCompile(`by \(([^)]*)\)|(\w+)(?:=~|!=|=)"`)
 )
-
-func alertQueries(t *testing.T) (queries []string) {
-	var file struct {
-		Groups []struct{ Rules []struct{ Expr string } }
-	}
-	text, err := os.ReadFile(monitoring + "alerts.yaml")
-	require.NoError(t, err)
-	require.NoError(t, yaml.Unmarshal(text, &file))
-	for _, group := range file.Groups {
-		for _, rule := range group.Rules {
-			queries = append(queries, rule.Expr)
-		}
-	}
-	require.NotEmpty(t, queries)
-	return queries
-}
-
-func dashboardQueries(t *testing.T) (queries []string) {
-	var file struct {
-		Panels []struct{ Targets []struct{ Expr string } }
-	}
-	text, err := os.ReadFile(monitoring + "dashboard.json")
-	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(text, &file))
-	for _, panel := range file.Panels {
-		for _, target := range panel.Targets {
-			queries = append(queries, target.Expr)
-		}
-	}
-	require.NotEmpty(t, queries)
-	return queries
-}
-
-func TestPromtoolAcceptsTheAlertsAndTheDashboardsQueries(t *testing.T) {
-	t.Parallel()
-	testkit.Program(t, "promtool")
-	sh := newShell(t)
-	rules := "groups:\n- name: dashboard\n  rules:\n"
-	for i, query := range dashboardQueries(t) {
-		rules += fmt.Sprintf("  - {record: panel%d, expr: %q}\n", i, strings.ReplaceAll(query, "$__rate_interval", "5m"))
-	}
-	sh.Write("dashboard.yaml", rules)
-	sh.Run(`promtool check rules "$ROOT/deploy/monitoring/alerts.yaml" dashboard.yaml
-		promtool test rules "$ROOT/test/platform/testdata/alerts_test.yaml"`)
-}

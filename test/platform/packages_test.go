@@ -1,7 +1,6 @@
 package platform
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,6 +15,7 @@ import (
 
 	"moorage.dev/moorage/internal/manifests"
 	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/lab"
 	"moorage.dev/moorage/test/rig"
 )
 
@@ -33,11 +33,7 @@ func TestPackages(t *testing.T) {
 	for name, check := range map[string]func(*rig.Shell){
 		"checksums": checkSums, "chart": checkChart, "clusterctl": checkClusterctl, "Cozystack": checkCozystack,
 	} {
-		t.Run(name, func(t *testing.T) {
-			sub := *sh
-			sub.T = t
-			check(&sub)
-		})
+		t.Run(name, func(t *testing.T) { check(sh.In(t)) })
 	}
 }
 
@@ -99,7 +95,7 @@ func checkChart(sh *rig.Shell) {
 		flags += "," + setting + "=my-" + setting
 	}
 	sh.Run("helm lint --strict dist/moorage-0.1.7.tgz -n moorage-system " + flags)
-	objects := parse(sh.T, sh.Run(template+flags))
+	objects := lab.Parse(sh.T, sh.Run(template+flags))
 	sameAsEmbedded(sh.T, objects)
 	args := strings.Join(managerArgs(sh, objects), " ")
 	for _, setting := range settings {
@@ -119,7 +115,7 @@ func checkClusterctl(sh *rig.Shell) {
 		strings.TrimSpace(sh.Run(`cd "$ROOT"; go tool -n clusterctl`)) + " --config clusterctl.yaml generate "
 
 	refused(sh, clusterctl+"provider --infrastructure moorage:"+release, "MOORAGE_IMAGE")
-	objects := parse(sh.T, sh.Run("MOORAGE_IMAGE=registry.example.net/moorage:v1 MOORAGE_KAMAJI_DATASTORE=etcd "+clusterctl+"provider --infrastructure moorage:"+release))
+	objects := lab.Parse(sh.T, sh.Run("MOORAGE_IMAGE=registry.example.net/moorage:v1 MOORAGE_KAMAJI_DATASTORE=etcd "+clusterctl+"provider --infrastructure moorage:"+release))
 	sameAsEmbedded(sh.T, objects)
 	assert.Subset(sh.T, managerArgs(sh, objects), []string{"--image=registry.example.net/moorage:v1", "--kamaji-datastore=etcd", "--kubernetes-registry=registry.k8s.io"})
 
@@ -163,10 +159,8 @@ func leaves(into map[string][]string, path string, value any) {
 
 // checkCozystack renders the chart as Cozystack's operator would, from what the PackageSource says.
 func checkCozystack(sh *rig.Shell) {
-	text, err := os.ReadFile(filepath.Join(sh.Dir, "dist/cozystack/package.yaml"))
-	require.NoError(sh.T, err)
 	fields := map[string][]string{}
-	for _, object := range parse(sh.T, string(text)) {
+	for _, object := range lab.Parse(sh.T, readFile(sh.T, filepath.Join(sh.Dir, "dist/cozystack/package.yaml"))) {
 		own := map[string][]string{}
 		leaves(own, "", object.Object["spec"])
 		leaves(fields, "", object.Object["spec"])
@@ -185,5 +179,5 @@ func checkCozystack(sh *rig.Shell) {
 	assert.NotContains(sh.T, rendered, "apps.cozystack.io")
 	assert.Contains(sh.T, rendered, "name: kuberneteses.apps.moorage.dev")
 	assert.Contains(sh.T, rendered, "rbac.cozystack.io/aggregate-to-tenant-admin")
-	assert.Contains(sh.T, managerArgs(sh, parse(sh.T, rendered)), "--apps-group=apps.moorage.dev")
+	assert.Contains(sh.T, managerArgs(sh, lab.Parse(sh.T, rendered)), "--apps-group=apps.moorage.dev")
 }

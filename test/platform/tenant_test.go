@@ -16,16 +16,15 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/apps"
 	"moorage.dev/moorage/internal/plane/planetest"
-	"moorage.dev/moorage/internal/scheme"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/lab"
 	"moorage.dev/moorage/test/rig"
 )
 
@@ -73,8 +72,8 @@ func TestATenantsKubeconfig(t *testing.T) {
 	sh.Run("moorage setup --yes --tenant rival --storage shared --bridge vmbr1 --vlan 42 --addresses 10.0.42.10-10.0.42.99 --prefix 24 --gateway 10.0.42.1 " +
 		"--control-plane-address " + address)
 	sh.Run(addAcme + " >acme.kubeconfig")
-	s.acmeConfig, s.acme = s.connect(filepath.Join(sh.Dir, "acme.kubeconfig"))
-	_, s.operator = s.connect(filepath.Join(sh.State, "kubeconfig"))
+	s.acmeConfig, s.acme = rig.Connect(t, filepath.Join(sh.Dir, "acme.kubeconfig"))
+	_, s.operator = rig.Connect(t, filepath.Join(sh.State, "kubeconfig"))
 	sh.Write("zones.yaml", fmt.Sprintf(zone, "ours", "vmbr2", "acme")+fmt.Sprintf(zone, "theirs", "vmbr3", "rival"))
 	sh.Write("shop.yaml", app("Kubernetes", "shop", "{}")+app("KubernetesNodes", "shop-md0", "{cluster: shop, minReplicas: 1}")+
 		app("VirtualPrivateCloud", "net", "{subnets: [{name: a, cidr: 10.1.0.0/24, proxmox: {zone: ours}}]}"))
@@ -92,20 +91,11 @@ func TestATenantsKubeconfig(t *testing.T) {
 		{"is revoked and issued again", checkRevocation},
 	} {
 		t.Run(step.name, func(t *testing.T) {
-			sub, in := *sh, s
-			sub.T, in.Shell = t, &sub
+			in := s
+			in.Shell = sh.In(t)
 			step.run(in)
 		})
 	}
-}
-
-func (s tenancy) connect(kubeconfig string) (*rest.Config, client.Client) {
-	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
-	require.NoError(s.T, err)
-	config.QPS, config.WarningHandler = -1, rest.NoWarnings{}
-	c, err := client.New(config, client.Options{Scheme: scheme.New()})
-	require.NoError(s.T, err)
-	return config, c
 }
 
 // checkRights has the API server list them all. Those that hold across the cluster show in each namespace.
@@ -259,7 +249,7 @@ func checkFields(s tenancy) {
 	_, err := s.site.Do("POST", "/nodes/pve1/qemu", map[string][]string{"vmid": {"500"}, "scsi0": {"shared:1"}, "tags": {"private"}, "template": {"1"}})
 	require.NoError(s.T, err)
 	for _, a := range attempts {
-		object := parse(s.T, app(a.kind, a.name, a.spec))[0]
+		object := lab.Parse(s.T, app(a.kind, a.name, a.spec))[0]
 		object.SetNamespace("acme")
 		require.NoError(s.T, s.acme.Create(ctx, object), a.spec)
 	}
@@ -267,12 +257,7 @@ func checkFields(s tenancy) {
 		s.awaitBlocked(a.kind, a.name, a.why)
 	}
 
-	var guests []sim.Guest
-	for _, guest := range s.site.Snapshot().Guests {
-		if !guest.Template {
-			guests = append(guests, guest)
-		}
-	}
+	guests := lab.Guests(s.site.Server)
 	require.Len(s.T, guests, 1, "nothing but the first worker was made")
 	assert.Equal(s.T, "moorage-acme", guests[0].Pool)
 	assert.Contains(s.T, guests[0].Config["net0"], "tag=120")
@@ -311,7 +296,7 @@ func checkRevocation(s tenancy) {
 		}
 		return nil
 	})
-	config, renewed := s.connect(filepath.Join(s.Dir, "new.kubeconfig"))
+	config, renewed := rig.Connect(s.T, filepath.Join(s.Dir, "new.kubeconfig"))
 	assert.Equal(s.T, forwarded, config.Host)
 	assert.Empty(s.T, config.KeyData, "nothing of the operator's is in it")
 	assert.NoError(s.T, list(renewed))

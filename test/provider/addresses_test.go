@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
@@ -89,7 +88,7 @@ func foreignPool(s *scene) {
 	pool := ipamv1.IPPoolReference{APIGroup: "ipam.cluster.x-k8s.io", Kind: "InClusterIPPool", Name: "nodes"}
 	serve := func(name, ip string) (*v1alpha1.ProxmoxMachine, *ipamv1.IPAddressClaim, *ipamv1.IPAddress) {
 		machine := s.askFor(name, func(m *v1alpha1.ProxmoxMachineSpec) { m.NICs = []v1alpha1.NIC{{AddressPoolRef: pool}} })
-		key := metav1.ObjectMeta{Namespace: s.Name, Name: name + "-net0"}
+		key := s.Named(name + "-net0")
 		claim := &ipamv1.IPAddressClaim{ObjectMeta: key}
 		testkit.Eventually(s.T, func() error { return s.Read(claim) })
 		require.Equal(s.T, pool, claim.Spec.PoolRef)
@@ -118,7 +117,7 @@ func foreignPool(s *scene) {
 func overlappingRanges(s *scene) {
 	s.up(shared)
 	tenant := s.Tenant()
-	s.edit(tenant, func() {
+	s.Edit(tenant, func() {
 		second := tenant.Spec.Networks[0]
 		second.Name, second.Addresses = "second", []string{"198.51.100.40-198.51.100.80"}
 		tenant.Spec.Networks = append(tenant.Spec.Networks, second)
@@ -126,9 +125,9 @@ func overlappingRanges(s *scene) {
 	s.Shows(tenant, "Overlap")
 	machine := s.askFor("worker", func(m *v1alpha1.ProxmoxMachineSpec) { m.NICs = []v1alpha1.NIC{{Network: "second"}} })
 	s.Shows(machine, "Overlap", "198.51.100.40-198.51.100.50", "network second")
-	assert.Empty(s.T, s.calls("/clone"))
+	assert.Empty(s.T, s.Calls("/clone"))
 
-	s.edit(tenant, func() { tenant.Spec.Networks[1].VLAN++ })
+	s.Edit(tenant, func() { tenant.Spec.Networks[1].VLAN++ })
 	s.runs(machine)
 	assert.Equal(s.T, []string{"198.51.100.40"}, internalIPs(machine))
 }
@@ -137,8 +136,8 @@ func filterWithoutCluster(s *scene) {
 	tenant := s.Tenant(shared)
 	tenant.Spec.Networks[0].AddressFilter = true
 	s.upWith(s.Site(), tenant, s.Image(shared))
-	infra := &v1alpha1.ProxmoxCluster{ObjectMeta: s.Machine("main").ObjectMeta}
-	s.edit(infra, func() {
+	infra := &v1alpha1.ProxmoxCluster{ObjectMeta: s.Named("main")}
+	s.Edit(infra, func() {
 		infra.Spec.ControlPlaneEndpoint.Host, infra.Spec.ControlPlaneEndpoint.Port = "198.51.100.50", 6443
 	})
 	machine := s.Machine("control")
@@ -146,14 +145,8 @@ func filterWithoutCluster(s *scene) {
 	s.runs(s.CreateMachine(machine))
 	s.keptTo(machine, "198.51.100.10", "198.51.100.50")
 
-	s.Delete(&clusterv1.Cluster{ObjectMeta: s.Machine("main").ObjectMeta})
-	testkit.Eventually(s.T, func() error {
-		err := s.Read(machine)
-		if c := meta.FindStatusCondition(machine.Status.Conditions, v1alpha1.AddressFilterCondition); c == nil || c.Reason != "WaitingForCluster" {
-			return fmt.Errorf("the filter's condition is %v", c)
-		}
-		return err
-	})
+	s.Delete(&clusterv1.Cluster{ObjectMeta: s.Named("main")})
+	s.AwaitCondition(machine, v1alpha1.AddressFilterCondition, func(c *metav1.Condition) bool { return c.Reason == "WaitingForCluster" })
 	assert.NoError(s.T, s.Filtered(vmPath(machine), "198.51.100.10", "198.51.100.50"))
 }
 
@@ -162,15 +155,15 @@ func claimDeletedByHand(s *scene) {
 	tenant.Spec.Networks[0].Addresses = []string{"198.51.100.10"}
 	s.upWith(s.Site(), tenant, s.Image(shared))
 	first := s.running("first")
-	s.Delete(&ipamv1.IPAddressClaim{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "first-net0"}})
+	s.Delete(&ipamv1.IPAddressClaim{ObjectMeta: s.Named("first-net0")})
 	second := s.ask("second")
 	s.Shows(second, "NoAddress")
 
 	hold := make(chan struct{})
 	s.Sim.Inject(sim.Fault{Method: "DELETE", Path: vmPath(first), HoldTask: hold})
 	s.Delete(first)
-	s.awaitCalls("DELETE "+vmPath(first), 1)
-	require.NoError(s.T, s.Read(&ipamv1.IPAddress{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "first-net0"}}))
+	s.AwaitCalls("DELETE "+vmPath(first), 1)
+	require.NoError(s.T, s.Read(&ipamv1.IPAddress{ObjectMeta: s.Named("first-net0")}))
 	close(hold)
 	s.runs(second)
 	assert.Equal(s.T, []string{"198.51.100.10"}, internalIPs(second))
@@ -188,7 +181,7 @@ func standaloneMachines(s *scene) {
 	s.upWith(s.Site(), tenant, s.Image(shared), gatewayImage)
 	assert.Equal(s.T, s.Name, s.running("default").Spec.Placement.Image, "the gateways' image is no candidate for the default")
 
-	s.edit(tenant, func() { tenant.Spec.Images = []string{s.Name} })
+	s.Edit(tenant, func() { tenant.Spec.Images = []string{s.Name} })
 	s.Shows(s.askFor("node", func(m *v1alpha1.ProxmoxMachineSpec) { m.Image.Name = gatewayImage.Name }), "NotGranted", "image "+gatewayImage.Name)
 	var pair []*v1alpha1.ProxmoxMachine
 	for i := range 2 {
@@ -199,7 +192,7 @@ func standaloneMachines(s *scene) {
 		s.Shows(machine, "WaitingForBootstrapData", "Secret gateway")
 		pair = append(pair, machine)
 	}
-	s.Create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "gateway"}, StringData: map[string]string{
+	s.Create(&corev1.Secret{ObjectMeta: s.Named("gateway"), StringData: map[string]string{
 		"format": "ignition", "value": `{"ignition":{"version":"3.4.0"}}`,
 	}})
 	hosts := s.runs(pair...)

@@ -40,17 +40,3 @@ func (s *scene) seed(machine *v1alpha1.ProxmoxMachine) string {
 	require.NotEmpty(s.T, content)
 	return string(bytes.Join(bytes.Fields(bytes.ReplaceAll(content.([]byte), []byte{0}, []byte{' '})), []byte{' '}))
 }
-
-func (s *scene) contains(text string, parts ...string) {
-	s.T.Helper()
-	for _, part := range parts {
-		assert.Contains(s.T, text, part)
-	}
-}
-
-// askFor creates a machine with these changes to its description.
-func (s *scene) askFor(name string, change func(*v1alpha1.ProxmoxMachineSpec)) *v1alpha1.ProxmoxMachine {
-	machine := s.Machine(name)
-	change(&machine.Spec)
-	return s.CreateMachine(machine)
-}

@@ -26,7 +26,7 @@ import (
 var creations = []scenario{
 	{name: "three clusters and an outsider race for VMIDs", run: raceForVMIDs},
 	{name: "guests that the tenant cannot see win the race", run: loseToUnseenGuests},
-	{name: "clones on one LVM storage", sim: withStorage(sim.Storage{Name: "san", Type: "lvm", Shared: true}), run: cloneOnLVM},
+	{name: "clones on one LVM storage", sim: sim.Options{Topology: lab.WithStorages(sim.Storage{Name: "san", Type: "lvm", Shared: true})}, run: cloneOnLVM},
 	{name: "restore from a backup", run: restore},
 	{name: "the seed's upload fails twice", run: func(s *scene) {
 		s.up(shared)
@@ -51,12 +51,6 @@ var creations = []scenario{
 		s.Admin("PUT", "/access/acl", "path", "/", "roles", "MoorageInventory", "users", "moorage-operator@pve", "tokens", lab.OperatorToken)
 		s.runs(machine)
 	}},
-}
-
-func withStorage(storage sim.Storage) sim.Options {
-	topology := sim.DefaultTopology()
-	topology.Storages = append(topology.Storages, storage)
-	return sim.Options{Topology: topology}
 }
 
 // cloneTarget reads the new VMID from a request, and leaves its body to be read again.
@@ -104,8 +98,8 @@ func loseTheSeed(s *scene) {
 	s.up(shared)
 	s.Sim.ResetCalls()
 	s.contains(s.seed(s.ask("worker")), "bootstrap-secret")
-	assert.Len(s.T, s.calls("/upload"), 2)
-	assert.Len(s.T, s.calls("/status/start"), 1)
+	assert.Len(s.T, s.Calls("/upload"), 2)
+	assert.Len(s.T, s.Calls("/status/start"), 1)
 }
 
 func raceForVMIDs(s *scene) {
@@ -151,11 +145,11 @@ func cloneOnLVM(s *scene) {
 	for _, machine := range machines {
 		s.Shows(machine, "Creating")
 	}
-	s.awaitCalls("/clone", 2)
-	assert.Len(s.T, s.calls("/clone"), 2, "clones in flight")
+	s.AwaitCalls("/clone", 2)
+	assert.Len(s.T, s.Calls("/clone"), 2, "clones in flight")
 	close(hold)
 	s.runs(machines...)
-	assert.Len(s.T, s.calls("/clone"), 5)
+	assert.Len(s.T, s.Calls("/clone"), 5)
 	assert.Len(s.T, s.Sim.Snapshot().Volumes, 1+2*len(machines), "the template's disk, and each machine's disk and seed")
 }
 
@@ -163,11 +157,11 @@ func restore(s *scene) {
 	s.up(shared)
 	machine := s.running("worker")
 	status, vm := machine.Status, s.vm(machine)
-	key := metav1.ObjectMeta{Namespace: s.Name, Name: "worker-net0"}
+	key := s.Named("worker-net0")
 	claim, address := &ipamv1.IPAddressClaim{ObjectMeta: key}, &ipamv1.IPAddress{ObjectMeta: key}
 	for _, object := range []client.Object{machine, claim, address} {
-		s.edit(object, func() { object.SetAnnotations(map[string]string{clusterv1.PausedAnnotation: ""}) })
-		s.edit(object, func() { object.SetFinalizers(nil) })
+		s.Edit(object, func() { object.SetAnnotations(map[string]string{clusterv1.PausedAnnotation: ""}) })
+		s.Edit(object, func() { object.SetFinalizers(nil) })
 		require.NoError(s.T, client.IgnoreNotFound(s.Env.Client.Delete(s.T.Context(), object)))
 	}
 	s.awaitNone(&ipamv1.IPAddressList{}, client.InNamespace(s.Name))

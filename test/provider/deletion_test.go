@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,10 +24,10 @@ var deletions = []scenario{
 		s.Sim.Inject(sim.Fault{Path: "/clone$", Status: http.StatusInternalServerError, Message: "clone failed: no space left"})
 		machine := s.ask("worker")
 		s.Shows(machine, "ProxmoxError", "no space left")
-		s.edit(machine, func() { machine.Annotations = map[string]string{clusterv1.PausedAnnotation: ""} })
+		s.Edit(machine, func() { machine.Annotations = map[string]string{clusterv1.PausedAnnotation: ""} })
 		s.Delete(machine)
 		s.Foreign(func() { s.RunVM(machine.Spec.Placement.Host, lab.FirstVMID, "pool", s.Pool()) })
-		s.edit(machine, func() { machine.Annotations = nil })
+		s.Edit(machine, func() { machine.Annotations = nil })
 		s.AwaitGone(machine)
 	}},
 	{name: "another VM has the VMID by the time that a deletion runs again", run: func(s *scene) {
@@ -50,7 +49,7 @@ var deletions = []scenario{
 		s.Delete(machine)
 		s.AwaitGone(machine)
 		assert.Equal(s.T, "by-hand", s.vm(machine).Config["name"])
-		assert.Len(s.T, s.calls("DELETE "+vmPath(machine)), 1)
+		assert.Len(s.T, s.Calls("DELETE "+vmPath(machine)), 1)
 	}},
 	{name: "another VM has the VMID of one destroyed by hand", run: func(s *scene) {
 		s.up(shared)
@@ -75,9 +74,9 @@ var deletions = []scenario{
 		s.Sim.Inject(sim.Fault{Path: "/status/stop$", HoldTask: hold})
 		mend := s.Sim.Inject(sim.Fault{Method: "DELETE", Path: vmPath(old), TaskError: "VM 1000 is running - destroy failed"})
 		s.Delete(old)
-		s.awaitCalls("/status/stop", 2)
+		s.AwaitCalls("/status/stop", 2)
 		assert.NotEqual(s.T, old.Spec.Placement.VMID, s.running("new").Spec.Placement.VMID)
-		assert.Empty(s.T, s.calls("DELETE "+vmPath(old)), "destroyed before it had stopped")
+		assert.Empty(s.T, s.Calls("DELETE "+vmPath(old)), "destroyed before it had stopped")
 		close(hold)
 		s.Shows(old, "ProxmoxError", "destroy failed")
 		mend()
@@ -86,7 +85,7 @@ var deletions = []scenario{
 	}},
 	{name: "deleted while waiting for bootstrap data", run: func(s *scene) {
 		s.up(shared)
-		s.Delete(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "main"}})
+		s.Delete(&corev1.Secret{ObjectMeta: s.Named("main")})
 		s.Sim.ResetCalls()
 		machine := s.ask("worker")
 		s.Shows(machine, "WaitingForBootstrapData", "Secret main")
@@ -94,7 +93,7 @@ var deletions = []scenario{
 		s.Delete(machine)
 		s.AwaitGone(machine)
 		s.awaitNone(&ipamv1.IPAddressList{}, client.InNamespace(s.Name))
-		for _, call := range append(s.calls("/qemu"), s.calls("/nextid")...) {
+		for _, call := range append(s.Calls("/qemu"), s.Calls("/nextid")...) {
 			assert.Equal(s.T, lab.OperatorToken, call.TokenID, "only the image may look at its template: %s %s", call.Method, call.Path)
 		}
 	}},

@@ -16,7 +16,7 @@ import (
 // Each fault shows its cause and fix, also on the machine that it holds up, and clears once it is fixed.
 var faults = []scenario{
 	{name: "wrong token", run: func(s *scene) {
-		right := s.token(lab.OperatorToken)
+		right := s.Token(lab.OperatorToken)
 		wrong, err := proxmox.NewToken(lab.OperatorToken, "not-the-secret")
 		require.NoError(s.T, err)
 		store := func(token proxmox.Token) {
@@ -34,7 +34,7 @@ var faults = []scenario{
 		machine := s.askWith(untrusting, s.Tenant(local), s.Image(local))
 		s.Shows(machine, "UntrustedCertificate", s.Fingerprint, "spec.tls.ca")
 		assert.Empty(s.T, s.Sim.Calls())
-		s.edit(untrusting, func() { untrusting.Spec.TLS.CA = string(s.Sim.CAPEM()) })
+		s.Edit(untrusting, func() { untrusting.Spec.TLS.CA = string(s.Sim.CAPEM()) })
 		s.runs(machine)
 	}},
 	{name: "unreachable host", run: func(s *scene) {
@@ -75,7 +75,7 @@ var faults = []scenario{
 		served := s.Publish("corrupt")
 		machine := s.askWith(s.Site(), s.Tenant(local), image)
 		s.Shows(machine, "ChecksumMismatch", served, image.Spec.Checksum, "spec.checksum")
-		assert.Empty(s.T, s.calls("/upload"))
+		assert.Empty(s.T, s.Calls("/upload"))
 		s.Publish("genuine")
 		s.runs(machine)
 	}},
@@ -86,9 +86,9 @@ var faults = []scenario{
 		s.running("first")
 		second := s.ask("second")
 		s.Shows(second, "NoAddress", "AddressPool default is exhausted", "addresses")
-		s.edit(tenant, func() { tenant.Spec.Networks[0].Addresses = []string{"198.51.100.10-198.51.100.11"} })
+		s.Edit(tenant, func() { tenant.Spec.Networks[0].Addresses = []string{"198.51.100.10-198.51.100.11"} })
 		s.Shows(second, "VMIDsExhausted", "1000-1000", "widen spec.vmids")
-		s.edit(tenant, func() { tenant.Spec.VMIDs.Last++ })
+		s.Edit(tenant, func() { tenant.Spec.VMIDs.Last++ })
 		s.runs(second)
 	}},
 	{name: "refusals without a reason", run: func(s *scene) {
@@ -102,11 +102,4 @@ var faults = []scenario{
 		mendHost()
 		s.runs(machine)
 	}},
-}
-
-// askWith asks for everything at once, as one manifest does.
-func (s *scene) askWith(site *v1alpha1.ProxmoxSite, tenant *v1alpha1.ProxmoxTenant, image *v1alpha1.ProxmoxImage) *v1alpha1.ProxmoxMachine {
-	s.Create(site, tenant, image)
-	s.CreateCluster("main")
-	return s.ask("worker")
 }

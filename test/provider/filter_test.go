@@ -8,12 +8,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/testkit"
 )
@@ -50,27 +50,21 @@ func addressFilter(s *scene) {
 	s.upWith(s.Site(), grant, s.Image(shared))
 	s.CreateCluster("other")
 	early := s.running("early")
-	assert.Empty(s.T, s.calls("/firewall/"))
+	assert.Empty(s.T, s.Calls("/firewall/"))
 
-	s.edit(grant, func() { grant.Spec.Networks[0].AddressFilter = true })
+	s.Edit(grant, func() { grant.Spec.Networks[0].AddressFilter = true })
 	s.keptTo(early, "198.51.100.10")
 	warns := func(reason string) {
-		testkit.Eventually(s.T, func() error {
-			err := s.Ready(grant)
-			if c := meta.FindStatusCondition(grant.Status.Conditions, v1alpha1.AddressFilterCondition); c == nil || c.Reason != reason {
-				return fmt.Errorf("the condition is %v", c)
-			}
-			return err
-		})
+		s.AwaitCondition(grant, v1alpha1.AddressFilterCondition, func(c *metav1.Condition) bool { return c.Reason == reason && condition.Of(grant) == nil })
 	}
 	warns("FirewallOff")
 	s.Admin("PUT", "/cluster/firewall/options", "enable", "1")
-	s.edit(grant, func() { grant.Spec.HighAvailability = true })
+	s.Edit(grant, func() { grant.Spec.HighAvailability = true })
 	warns(v1alpha1.AddressFilterCondition)
 
 	ours, theirs := s.balancerClaim("web", "main"), s.balancerClaim("shop", "other")
 	late := s.running("late")
-	calls := s.calls(vmPath(late))
+	calls := s.Calls(vmPath(late))
 	start := slices.IndexFunc(calls, func(c sim.Call) bool { return strings.HasSuffix(c.Path, "/status/start") })
 	assert.False(s.T, slices.ContainsFunc(calls[start:], func(c sim.Call) bool { return c.Method != "GET" && strings.Contains(c.Path, "/firewall/") }), "set after the start")
 	require.NoError(s.T, s.Filtered(vmPath(late), "198.51.100.11", "198.51.100.200"))
@@ -80,7 +74,7 @@ func addressFilter(s *scene) {
 	s.Delete(theirs)
 	s.keptTo(late, "198.51.100.11")
 
-	s.edit(grant, func() { grant.Spec.Networks[0].AddressFilter = false })
+	s.Edit(grant, func() { grant.Spec.Networks[0].AddressFilter = false })
 	testkit.Eventually(s.T, func() error {
 		if err := s.Filtered(vmPath(late)); err == nil || !strings.Contains(err.Error(), "no such IPSet") {
 			return fmt.Errorf("the set is still there: %w", err)

@@ -25,8 +25,8 @@ var hardware = []scenario{
 			return c.TokenID != s.TenantToken() || strings.Contains(c.Path, "/tasks/") || c.Path == "/version" || c.Path == "/access/permissions"
 		})
 		assert.LessOrEqual(s.T, len(calls), 12)
-		assert.Empty(s.T, s.calls("/agent"), "the image may have no guest agent")
-		assert.Empty(s.T, s.calls("/cluster/ha"), "HA was not asked for")
+		assert.Empty(s.T, s.Calls("/agent"), "the image may have no guest agent")
+		assert.Empty(s.T, s.Calls("/cluster/ha"), "HA was not asked for")
 		assert.Contains(s.T, s.vm(machine).Config["scsi0"], "base-9900-disk-0", "the clone is linked")
 	}},
 	{name: "a tag policy or a VMID picks a template", run: func(s *scene) {

@@ -21,12 +21,12 @@ var images = []scenario{
 		s.Shows(none, "ImageNotFound", "[debian]", candidates)
 
 		s.template("pve2", 9003, "debian;v13")
-		s.edit(several, func() { several.Spec.Image.Tags = []string{"Talos", "v1.11"} })
+		s.Edit(several, func() { several.Spec.Image.Tags = []string{"Talos", "v1.11"} })
 		s.runs(several, none)
 		assert.EqualValues(s.T, 9001, several.Spec.Placement.Template.VMID)
 		assert.EqualValues(s.T, 9003, none.Spec.Placement.Template.VMID)
-		// The simulator has no guest agent, whether or not the template expects one.
-		assert.Empty(s.T, s.calls("/agent"))
+		// No guest agent is asked, even where the template expects one.
+		assert.Empty(s.T, s.Calls("/agent"))
 	}},
 	{name: "copies of a template on different hosts", run: func(s *scene) {
 		s.template("pve1", 9001, "talos")
@@ -37,8 +37,8 @@ var images = []scenario{
 			machines = append(machines, s.askByTags(fmt.Sprint("worker", i), "talos"))
 		}
 		assert.ElementsMatch(s.T, []string{"pve1", "pve1", "pve2", "pve2"}, s.runs(machines...))
-		assert.Len(s.T, s.calls(lab.VMPath("pve1", 9001)+"/clone"), 2)
-		assert.Len(s.T, s.calls(lab.VMPath("pve2", 9002)+"/clone"), 2)
+		assert.Len(s.T, s.Calls(lab.VMPath("pve1", 9001)+"/clone"), 2)
+		assert.Len(s.T, s.Calls(lab.VMPath("pve2", 9002)+"/clone"), 2)
 	}},
 	{name: "a source that does not exist, or is a container", run: func(s *scene) {
 		s.template("pve1", 9001, "talos")
@@ -50,11 +50,10 @@ var images = []scenario{
 		s.Shows(from(9002), "ImageNotFound", "the VMID 9002", "template 9001")
 		s.Shows(from(9003), "ImageNotFound", "the VMID 9003", "template 9001")
 		s.runs(from(9001))
-		assert.Len(s.T, s.calls("/clone"), 1)
+		assert.Len(s.T, s.Calls("/clone"), 1)
 	}},
 	{name: "an image that names a template outside the pool", run: func(s *scene) {
-		s.Admin("POST", "/nodes/pve1/qemu", "vmid", "9001", "scsi0", local+":1", "tags", "talos;v1.11")
-		s.Admin("POST", lab.VMPath("pve1", 9001)+"/template")
+		s.MakeTemplate("pve1", 9001, local, "tags", "talos;v1.11")
 		image := s.Image("")
 		image.Spec.URL, image.Spec.TemplateTags = "", []string{"talos"}
 		machine := s.askWith(s.Site(), s.Tenant(local), image)
@@ -87,7 +86,5 @@ var images = []scenario{
 }
 
 func (s *scene) askByTags(name string, tags ...string) *v1alpha1.ProxmoxMachine {
-	machine := s.Machine(name)
-	machine.Spec.Image.Tags = tags
-	return s.CreateMachine(machine)
+	return s.askFor(name, func(m *v1alpha1.ProxmoxMachineSpec) { m.Image.Tags = tags })
 }

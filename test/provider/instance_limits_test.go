@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -96,7 +95,7 @@ func instanceGrant(s *scene) {
 		assert.ErrorContains(s.T, s.Env.Client.Patch(s.T.Context(), changed, client.MergeFrom(db)), message)
 	}
 
-	theirs := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "instance-taken"}, Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "example.com"}}
+	theirs := &corev1.Service{ObjectMeta: s.Named("instance-taken"), Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "example.com"}}
 	taken := s.Instance("taken", asVM)
 	s.Create(theirs, taken)
 	s.Shows(taken, "NameTaken", theirs.Name)
@@ -106,7 +105,7 @@ func instanceGrant(s *scene) {
 	assert.Equal(s.T, was, theirs.ResourceVersion)
 
 	t := s.Tenant()
-	s.edit(t, func() { t.Spec.ArchiveStorages, t.Spec.Storages = []string{"local"}, []string{local, "thick"} })
+	s.Edit(t, func() { t.Spec.ArchiveStorages, t.Spec.Storages = []string{"local"}, []string{local, "thick"} })
 	s.replicas(db)
 	unwiped := s.Instance("unwiped", asContainer)
 	unwiped.Spec.Disks[1].Storage = "thick"
@@ -126,18 +125,18 @@ func instanceQuotas(s *scene) {
 	mend := s.Sim.Inject(sim.Fault{Path: "/lxc/.*/status/start$", TaskError: "startup for container failed"})
 	s.Sim.ResetCalls()
 	s.Create(db)
-	s.awaitCalls("/status/start", 1)
-	s.edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.RootDiskGiB = 1, 4 })
+	s.AwaitCalls("/status/start", 1)
+	s.Edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.RootDiskGiB = 1, 4 })
 	s.Shows(db, "QuotaExceeded", "8Gi asked for")
 	mend()
-	s.edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.RootDiskGiB = 3, 2 })
+	s.Edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.RootDiskGiB = 3, 2 })
 	guest := s.replicas(db)[0]
 	s.WriteData(guest, "rows")
-	s.edit(db, func() { db.Spec.Disks[1].SizeGiB = 4 })
+	s.Edit(db, func() { db.Spec.Disks[1].SizeGiB = 4 })
 	s.Shows(db, "QuotaExceeded", "db-0: it runs, but was not resized", "disk")
-	s.edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.Cores = 3, 33 })
+	s.Edit(db, func() { db.Spec.Disks[1].SizeGiB, db.Spec.Cores = 3, 33 })
 	s.Shows(db, "NoRoom", "32 CPUs")
-	s.edit(db, func() { db.Spec.Cores, db.Spec.MemoryMiB = 2, 100<<10 })
+	s.Edit(db, func() { db.Spec.Cores, db.Spec.MemoryMiB = 2, 100<<10 })
 	s.Shows(db, "NoRoom", "cannot grow", "memory")
 	assert.Equal(s.T, guest.Config, s.Sim.Snapshot().Guests[guest.VMID].Config)
 	assert.Len(s.T, s.published(), 1)
@@ -147,9 +146,9 @@ func instanceQuotas(s *scene) {
 	db = s.Instance("db", asContainer)
 	s.HasData(s.start(db), "rows")
 
-	s.edit(db, func() { db.Spec.Disks[1].SizeGiB = 4 })
+	s.Edit(db, func() { db.Spec.Disks[1].SizeGiB = 4 })
 	s.Shows(db, "QuotaExceeded")
-	s.edit(t, func() { t.Spec.Quota.Disk = nil })
+	s.Edit(t, func() { t.Spec.Quota.Disk = nil })
 	assert.Equal(s.T, "4G", lab.DataDisk(s.replicas(db)[0])["size"])
 
 	// At another path, it still counts with its own size.

@@ -5,12 +5,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	discoveryv1 "k8s.io/api/discovery/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/lab"
@@ -22,16 +18,8 @@ func (s *scene) upForInstances(edits ...func(*v1alpha1.ProxmoxTenantSpec)) *v1al
 	for _, edit := range edits {
 		edit(&t.Spec)
 	}
-	s.upWithout(s.Site(), t, s.Image(local))
+	s.upWithoutCluster(s.Site(), t, s.Image(local))
 	return t
-}
-
-// upWithout is upWith, without a cluster.
-func (s *scene) upWithout(objects ...condition.Object) {
-	for _, object := range objects {
-		s.Create(object)
-	}
-	s.AwaitReady(objects...)
 }
 
 // replicas waits for an instance, and returns its guests.
@@ -70,21 +58,15 @@ func (s *scene) tenantDisks() (sizes []int64) {
 	return sizes
 }
 
-func (s *scene) usage() machine.Usage {
-	usage, err := machine.UsageOf(s.T.Context(), s.Env.Client, s.Name)
-	require.NoError(s.T, err)
-	return usage
-}
-
 func (s *scene) machineNamed(name string) *v1alpha1.ProxmoxMachine {
-	m := &v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: name}}
+	m := &v1alpha1.ProxmoxMachine{ObjectMeta: s.Named(name)}
 	require.NoError(s.T, s.Read(m))
 	return m
 }
 
 // published returns what the Service of the instance db resolves to.
 func (s *scene) published() map[string]string {
-	slice, addresses := &discoveryv1.EndpointSlice{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "instance-db"}}, map[string]string{}
+	slice, addresses := &discoveryv1.EndpointSlice{ObjectMeta: s.Named("instance-db")}, map[string]string{}
 	require.NoError(s.T, s.Read(slice))
 	require.Equal(s.T, "instance-db", slice.Labels[discoveryv1.LabelServiceName])
 	for _, endpoint := range slice.Endpoints {
@@ -93,18 +75,4 @@ func (s *scene) published() map[string]string {
 		}
 	}
 	return addresses
-}
-
-func (s *scene) tearDownInstances() {
-	s.deleteAll(&v1alpha1.ProxmoxInstanceList{}, client.InNamespace(s.Name))
-	var holders v1alpha1.ProxmoxMachineList
-	require.NoError(s.T, s.Env.Client.List(s.T.Context(), &holders, client.InNamespace(s.Name)))
-	for i := range holders.Items {
-		s.edit(&holders.Items[i], func() {
-			for j := range holders.Items[i].Spec.Replica().Disks {
-				holders.Items[i].Spec.Replica().Disks[j].Keep = false
-			}
-		})
-	}
-	s.awaitNone(&holders, client.InNamespace(s.Name))
 }

@@ -3,30 +3,24 @@ package provider
 import (
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/apps"
 	"moorage.dev/moorage/internal/instance"
 	"moorage.dev/moorage/internal/machine"
-	"moorage.dev/moorage/internal/network"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/sim"
-	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/lab"
 )
@@ -35,37 +29,31 @@ const asVM, asContainer = v1alpha1.RuntimeVM, v1alpha1.RuntimeLXC
 
 func TestInstances(t *testing.T) {
 	planetest.Shared(t).Manager(t, func(mgr ctrl.Manager) error {
-		c, live := mgr.GetClient(), mgr.GetAPIReader()
-		sites := site.NewRegistry(c)
 		return errors.Join(
-			lab.MachineControllers(t, mgr, sites),
-			(&network.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&apps.VPCReconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
-			(&instance.Reconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
+			networkControllers(t, mgr),
+			(&instance.Reconciler{Client: mgr.GetClient(), APIReader: mgr.GetAPIReader()}).SetupWithManager(mgr),
 		)
 	})
-	var group sync.WaitGroup
+	subtests := lab.SideBySide(t)
 	for name, run := range map[string]func(*scene){
-		"life as a VM":                      func(s *scene) { instanceLife(s, asVM) },
-		"life as a container":               func(s *scene) { instanceLife(s, asContainer) },
-		"replicas":                          instanceReplicas,
-		"9 a container's source is missing": containerSources,
-		"the grant":                         instanceGrant,
-		"quotas":                            instanceQuotas,
-		"networks":                          instanceNetworks,
-		"an operator's acts":                instanceAndOperator,
+		"life as a VM":                    func(s *scene) { instanceLife(s, asVM) },
+		"life as a container":             func(s *scene) { instanceLife(s, asContainer) },
+		"replicas":                        instanceReplicas,
+		"a container's source is missing": containerSources,
+		"the grant":                       instanceGrant,
+		"quotas":                          instanceQuotas,
+		"networks":                        instanceNetworks,
+		"an operator's acts":              instanceAndOperator,
 	} {
-		group.Go(func() {
-			t.Run(name, func(t *testing.T) {
-				s := &scene{lab.New(t, sim.Options{})}
-				s.AddArchive("pve1", "pve2", "pve3")
-				run(s)
-				s.tearDownInstances()
-				s.tearDown()
-			})
+		subtests.Run(name, func(t *testing.T) {
+			s := &scene{lab.New(t, sim.Options{})}
+			s.AddArchive("pve1", "pve2", "pve3")
+			run(s)
+			s.tearDownInstances()
+			s.tearDown()
 		})
 	}
-	group.Wait()
+	subtests.Wait()
 }
 
 func instanceLife(s *scene, runtime v1alpha1.Runtime) {
@@ -80,13 +68,13 @@ func instanceLife(s *scene, runtime v1alpha1.Runtime) {
 	if guest.Container {
 		assert.Subset(s.T, guest.Config, map[string]string{"unprivileged": "1", "hostname": "db-0", "swap": "0", "nameserver": "198.51.100.2 198.51.100.3"})
 		s.contains(guest.Config["net0"], "ip=198.51.100.10/24", "gw=198.51.100.1")
-		assert.Equal(s.T, lab.SSHKey, s.calls("POST /nodes/" + guest.Host + "/lxc")[0].Params.Get("ssh-public-keys"))
+		assert.Equal(s.T, lab.SSHKey, s.Calls("POST /nodes/" + guest.Host + "/lxc")[0].Params.Get("ssh-public-keys"))
 	} else {
 		seed, err := s.Sim.ReadVolume(guest.Host, proxmox.DiskOf(guest.Config["scsi30"]), 0, 256<<10)
 		require.NoError(s.T, err)
 		s.contains(string(seed), lab.SSHKey, "198.51.100.10/24", "attach /dev/disk/by-id/virtio-data /srv/Data\n")
 	}
-	service := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: db.Status.Service}}
+	service := &corev1.Service{ObjectMeta: s.Named(db.Status.Service)}
 	require.NoError(s.T, s.Read(service))
 	assert.Equal(s.T, corev1.ClusterIPNone, service.Spec.ClusterIP)
 	assert.EqualValues(s.T, 5432, service.Spec.Ports[0].Port)
@@ -94,7 +82,7 @@ func instanceLife(s *scene, runtime v1alpha1.Runtime) {
 	assert.Equal(s.T, machine.Usage{Guests: 1, Cores: 2, MemoryBytes: 512 << 20, DiskBytes: 6 << 30}, s.usage())
 	s.WriteData(guest, "rows")
 
-	s.edit(db, func() {
+	s.Edit(db, func() {
 		db.Spec.Cores, db.Spec.MemoryMiB, db.Spec.RootDiskGiB = 1, 2048, 4
 		slices.Reverse(db.Spec.Disks)
 		db.Spec.Disks[0].SizeGiB = 5
@@ -104,7 +92,7 @@ func instanceLife(s *scene, runtime v1alpha1.Runtime) {
 	assert.Subset(s.T, resized.Config, map[string]string{"cores": "1", "memory": "2048"})
 	assert.Equal(s.T, "5G", lab.DataDisk(resized)["size"])
 	assert.Equal(s.T, machine.Usage{Guests: 1, Cores: 1, MemoryBytes: 2 << 30, DiskBytes: 10 << 30}, s.usage())
-	assert.Len(s.T, s.calls("/status/shutdown"), map[bool]int{false: 1, true: 0}[guest.Container], "only a VM restarts")
+	assert.Len(s.T, s.Calls("/status/shutdown"), map[bool]int{false: 1, true: 0}[guest.Container], "only a VM restarts")
 
 	s.end(db)
 	holder := s.Sim.Snapshot().Guests[guest.VMID]
@@ -134,7 +122,7 @@ func instanceLife(s *scene, runtime v1alpha1.Runtime) {
 	assert.NotContains(s.T, s.Sim.Snapshot().Guests, guest.VMID, "the holder has nothing left to hold")
 	assert.Equal(s.T, machine.Usage{Guests: 1, Cores: 2, MemoryBytes: 512 << 20, DiskBytes: 8 << 30}, s.usage())
 
-	s.edit(later, func() { later.Spec.Disks[1].Keep = false })
+	s.Edit(later, func() { later.Spec.Disks[1].Keep = false })
 	s.end(later)
 	assert.Empty(s.T, s.tenantDisks())
 	assert.Zero(s.T, s.usage())
@@ -144,7 +132,7 @@ func instanceLife(s *scene, runtime v1alpha1.Runtime) {
 func instanceReplicas(s *scene) {
 	packing := s.Site()
 	packing.Spec.Scheduling.Scores = []string{"Pack"}
-	s.upWithout(packing, s.Tenant(shared), s.Image(shared))
+	s.upWithoutCluster(packing, s.Tenant(shared), s.Image(shared))
 	db := s.Instance("db", asVM)
 	db.Spec.Replicas = 3
 	s.Create(db)
@@ -154,10 +142,10 @@ func instanceReplicas(s *scene) {
 	s.WriteData(guests[2], "third")
 
 	s.Sim.ResetCalls()
-	s.edit(db, func() { db.Spec.MemoryMiB = 1024 })
+	s.Edit(db, func() { db.Spec.MemoryMiB = 1024 })
 	s.replicas(db)
 	var power []string
-	for _, call := range s.calls("POST") {
+	for _, call := range s.Calls("POST") {
 		power = append(power, fmt.Sprint(lab.Target(call), " ", call.Path[strings.LastIndex(call.Path, "/")+1:]))
 	}
 	var oneByOne []string
@@ -166,12 +154,12 @@ func instanceReplicas(s *scene) {
 	}
 	assert.Equal(s.T, oneByOne, power)
 
-	s.edit(db, func() { db.Spec.Replicas = 4 })
+	s.Edit(db, func() { db.Spec.Replicas = 4 })
 	s.Shows(db, "Unschedulable", "db-3", "has replica 0", "has replica 2")
-	s.edit(db, func() { db.Spec.Replicas = 2 })
+	s.Edit(db, func() { db.Spec.Replicas = 2 })
 	s.replicas(db)
 	assert.Len(s.T, s.published(), 2)
-	s.edit(db, func() { db.Spec.Replicas = 3 })
+	s.Edit(db, func() { db.Spec.Replicas = 3 })
 	s.HasData(s.replicas(db)[2], "third")
 }
 
@@ -200,15 +188,13 @@ func instanceAndOperator(s *scene) {
 	db := s.Instance("db", asContainer)
 	guest := s.start(db)
 	s.WriteData(guest, "rows")
-	path := func() string { return fmt.Sprintf("/nodes/%s/lxc/%d", guest.Host, guest.VMID) }
-	byHand := func(method, more string, params url.Values) {
-		_, err := s.Sim.Do(method, path()+more, params)
-		require.NoError(s.T, err)
+	byHand := func(method, more string, params ...string) {
+		s.Admin(method, fmt.Sprintf("/nodes/%s/lxc/%d%s", guest.Host, guest.VMID, more), params...)
 	}
 
 	// Deleting the machine makes the replica anew, with its kept disk.
 	s.Delete(s.machineNamed("db-0"))
-	s.AwaitGone(&v1alpha1.ProxmoxMachine{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "db-0"}})
+	s.AwaitGone(&v1alpha1.ProxmoxMachine{ObjectMeta: s.Named("db-0")})
 	testkit.Eventually(s.T, func() error {
 		if err := s.Runs(db); err != nil || int(db.Status.Guests[0].VMID) == guest.VMID {
 			return errors.Join(err, errors.New("the replica is not made again yet"))
@@ -219,24 +205,24 @@ func instanceAndOperator(s *scene) {
 	s.HasData(guest, "rows")
 
 	// Neither a protected guest nor a disk of the operator's is stripped.
-	byHand("PUT", "/config", url.Values{"mp7": {local + ":1,mp=/theirs"}})
-	byHand("PUT", "/config", url.Values{"protection": {"1"}})
+	byHand("PUT", "/config", "mp7", local+":1,mp=/theirs")
+	byHand("PUT", "/config", "protection", "1")
 	s.Delete(db)
 	s.Shows(db, "Protected")
-	byHand("PUT", "/config", url.Values{"protection": {"0"}})
+	byHand("PUT", "/config", "protection", "0")
 	s.Shows(db, "UnknownDisk", "mp7")
 	require.True(s.T, s.Sim.Snapshot().Guests[guest.VMID].Running)
-	byHand("POST", "/status/stop", nil)
-	byHand("PUT", "/config", url.Values{"delete": {"mp7"}})
-	byHand("PUT", "/config", url.Values{"delete": {"unused0"}})
+	byHand("POST", "/status/stop")
+	byHand("PUT", "/config", "delete", "mp7")
+	byHand("PUT", "/config", "delete", "unused0")
 	testkit.Eventually(s.T, func() error { return s.Ended(db) })
 
 	// A holder that is gone gives no empty disk in silence.
-	byHand("DELETE", "", nil)
+	byHand("DELETE", "")
 	db = s.Instance("db", asContainer)
 	s.Create(db)
 	s.Shows(db, v1alpha1.GuestGoneReason, "kept disks data")
-	s.edit(db, func() { db.Spec.Disks[1].Keep = false })
+	s.Edit(db, func() { db.Spec.Disks[1].Keep = false })
 	s.end(db)
 	assert.Empty(s.T, s.tenantDisks())
 }

@@ -118,13 +118,13 @@ func withKubeOVN(s *scene) {
 	s.AwaitReady(vpc)
 
 	s.T.Log("The VLAN is kept while Kube-OVN holds the subnet for a pod.")
-	s.edit(vms, func() { vms.SetFinalizers([]string{"kubeovn.io/kube-ovn-controller"}) })
+	s.Edit(vms, func() { vms.SetFinalizers([]string{"kubeovn.io/kube-ovn-controller"}) })
 	s.Delete(vpc)
 	held := s.Network("prod", "vms")
 	s.Shows(held, "Deleting", "Kube-OVN")
 	assert.Equal(s.T, []string{"100", "201"}, s.vlansOf(s.Name))
 	require.NoError(s.T, s.Read(vlan))
-	s.edit(vms, func() { vms.SetFinalizers(nil) })
+	s.Edit(vms, func() { vms.SetFinalizers(nil) })
 	s.AwaitGone(vpc)
 	for _, obj := range []*unstructured.Unstructured{vms, pods, vlan, router} {
 		assert.ErrorContains(s.T, s.Read(obj), "not found")

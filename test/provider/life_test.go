@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"fmt"
 	"io"
 	"maps"
 	"net/http"
@@ -11,12 +10,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/sim"
-	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/lab"
 )
 
@@ -24,7 +22,7 @@ var lives = []scenario{
 	{name: "a stopped VM is started once it is unlocked and its host is not shutting down", run: autoStart},
 	{name: "a paused cluster's machines are left alone", run: pause},
 	{name: "HA with rules", run: func(s *scene) { highAvailability(s, "rule") }},
-	{name: "HA with groups", sim: version8(), run: func(s *scene) { highAvailability(s, "group") }},
+	{name: "HA with groups", sim: version8, run: func(s *scene) { highAvailability(s, "group") }},
 	{name: "HA just after an upgrade from 8 to 9", run: func(s *scene) {
 		s.Front(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/api2/json/version" {
@@ -39,7 +37,7 @@ var lives = []scenario{
 		s.upWith(s.Site(), tenant, s.Image(shared))
 		machine := s.askFor("worker", func(m *v1alpha1.ProxmoxMachineSpec) { m.HighAvailability, m.AutoStart = true, nil })
 		s.runs(machine)
-		assert.NotEmpty(s.T, s.calls("GET /cluster/ha/groups"))
+		assert.NotEmpty(s.T, s.Calls("GET /cluster/ha/groups"))
 		assert.Contains(s.T, s.Sim.Snapshot().HA, "rule:moorage-1000-"+machine.Spec.ID[:8])
 	}},
 	{name: "a VM that the operator put under HA is destroyed", run: func(s *scene) {
@@ -50,12 +48,6 @@ var lives = []scenario{
 		s.AwaitGone(machine)
 		assert.Empty(s.T, s.Sim.Snapshot().HA)
 	}},
-}
-
-func version8() sim.Options {
-	topology := sim.DefaultTopology()
-	topology.Version = 8
-	return sim.Options{Topology: topology}
 }
 
 func autoStart(s *scene) {
@@ -89,19 +81,11 @@ func pause(s *scene) {
 	s.up(shared)
 	old := s.running("old")
 	awaitPaused := func(machine *v1alpha1.ProxmoxMachine, paused bool) {
-		testkit.Eventually(s.T, func() error {
-			if err := s.Read(machine); err != nil {
-				return err
-			}
-			if c := meta.FindStatusCondition(machine.Status.Conditions, clusterv1.PausedCondition); c == nil || (c.Status == "True") != paused {
-				return fmt.Errorf("machine %s has the Paused condition %v", machine.Name, c)
-			}
-			return nil
-		})
+		s.AwaitCondition(machine, clusterv1.PausedCondition, func(c *metav1.Condition) bool { return (c.Status == metav1.ConditionTrue) == paused })
 	}
 	awaitPaused(old, false)
-	cluster := &clusterv1.Cluster{ObjectMeta: s.Machine("main").ObjectMeta}
-	s.edit(cluster, func() { cluster.Spec.Paused = new(true) })
+	cluster := &clusterv1.Cluster{ObjectMeta: s.Named("main")}
+	s.Edit(cluster, func() { cluster.Spec.Paused = new(true) })
 	awaitPaused(old, true)
 	s.Sim.ResetCalls()
 	s.Delete(old)
@@ -110,7 +94,7 @@ func pause(s *scene) {
 	assert.Empty(s.T, fresh.Spec.ID)
 	assert.Empty(s.T, s.Writes())
 
-	s.edit(cluster, func() { cluster.Spec.Paused = new(false) })
+	s.Edit(cluster, func() { cluster.Spec.Paused = new(false) })
 	s.runs(fresh)
 	awaitPaused(fresh, false)
 	s.AwaitGone(old)
@@ -122,7 +106,7 @@ func highAvailability(s *scene, placedBy string) {
 	s.upWith(s.Site(), tenant, s.Image(shared))
 	machine := s.askFor("worker", func(m *v1alpha1.ProxmoxMachineSpec) { m.HighAvailability, m.AutoStart = true, nil })
 	s.Shows(machine, "MissingPrivilege", "pveum acl modify / --roles MoorageOperatorHA", "--propagate 0")
-	assert.Empty(s.T, s.calls("/clone"))
+	assert.Empty(s.T, s.Calls("/clone"))
 	s.AllowHA()
 	require.Equal(s.T, []string{"pve2"}, s.runs(machine))
 	s.Shows(s.askFor("local", func(m *v1alpha1.ProxmoxMachineSpec) { m.HighAvailability, m.Storage = true, local }), "Unschedulable", "does not share storage local-lvm")
@@ -136,13 +120,13 @@ func highAvailability(s *scene, placedBy string) {
 	s.awaitZone(machine, "pve3")
 	s.Sim.WaitIdle()
 	assert.Equal(s.T, []string{"pve3"}, s.runs(machine))
-	assert.Len(s.T, s.calls("/clone"), 1)
+	assert.Len(s.T, s.Calls("/clone"), 1)
 	s.Sim.SetHostOnline("pve2", true)
 
 	s.Delete(machine)
 	s.AwaitGone(machine)
 	assert.Empty(s.T, s.Sim.Snapshot().HA)
-	for _, call := range s.calls("/cluster/ha/") {
+	for _, call := range s.Calls("/cluster/ha/") {
 		assert.Regexp(s.T, "^/cluster/ha/(resources|"+placedBy+"s)", call.Path, "the other version's way")
 	}
 }

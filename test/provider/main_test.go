@@ -3,11 +3,13 @@
 package provider
 
 import (
+	"errors"
 	"testing"
 
-	"golang.org/x/sync/errgroup"
 	ctrl "sigs.k8s.io/controller-runtime"
 
+	"moorage.dev/moorage/internal/apps"
+	"moorage.dev/moorage/internal/network"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/site"
@@ -25,23 +27,32 @@ type scenario struct {
 	run  func(*scene)
 }
 
+var version8 = sim.Options{Topology: sim.Topology{Version: 8}}
+
 func TestProvider(t *testing.T) {
 	planetest.Shared(t).Manager(t, func(mgr ctrl.Manager) error {
 		return lab.MachineControllers(t, mgr, site.NewRegistry(mgr.GetClient()))
 	})
-	var group errgroup.Group
-	group.SetLimit(parallelScenarios)
-	for _, scenarios := range [][]scenario{outages, lives, scheduling, addresses, hardware, placements, faults, deletions, creations, images, tenants, rotations, uninstalls} {
+	subtests := lab.SideBySide(t).AtMost(parallelScenarios)
+	for _, scenarios := range [][]scenario{outages, lives, scheduling, addresses, hardware, quotas, faults, deletions, creations, images, tenants, rotations, uninstalls} {
 		for _, sc := range scenarios {
-			group.Go(func() error {
-				t.Run(sc.name, func(t *testing.T) {
-					s := &scene{lab.New(t, sc.sim)}
-					sc.run(s)
-					s.tearDown()
-				})
-				return nil
+			subtests.Run(sc.name, func(t *testing.T) {
+				s := &scene{lab.New(t, sc.sim)}
+				sc.run(s)
+				s.tearDown()
 			})
 		}
 	}
-	_ = group.Wait() // Failures are the subtests'.
+	subtests.Wait()
+}
+
+// networkControllers adds those of machines, zones and VPCs.
+func networkControllers(t *testing.T, mgr ctrl.Manager) error {
+	c, live := mgr.GetClient(), mgr.GetAPIReader()
+	sites := site.NewRegistry(c)
+	return errors.Join(
+		lab.MachineControllers(t, mgr, sites),
+		(&network.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
+		(&apps.VPCReconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
+	)
 }

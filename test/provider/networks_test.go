@@ -16,8 +16,6 @@ import (
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/apps"
-	"moorage.dev/moorage/internal/network"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/site"
@@ -26,15 +24,7 @@ import (
 )
 
 func TestNetworks(t *testing.T) {
-	planetest.Shared(t).Manager(t, func(mgr ctrl.Manager) error {
-		c, live := mgr.GetClient(), mgr.GetAPIReader()
-		sites := site.NewRegistry(c)
-		return errors.Join(
-			lab.MachineControllers(t, mgr, sites),
-			(&network.Reconciler{Client: c, APIReader: live, Sites: sites}).SetupWithManager(mgr),
-			(&apps.VPCReconciler{Client: c, APIReader: live}).SetupWithManager(mgr),
-		)
-	})
+	planetest.Shared(t).Manager(t, func(mgr ctrl.Manager) error { return networkControllers(t, mgr) })
 	play := func(t *testing.T, run func(*scene)) {
 		s := &scene{lab.New(t, sim.Options{})}
 		run(s)
@@ -54,20 +44,6 @@ func TestNetworks(t *testing.T) {
 	t.Run("200 subnets", func(t *testing.T) { play(t, manySubnets) })
 	// Its kinds change what every VPC does.
 	t.Run("Kube-OVN", func(t *testing.T) { play(t, withKubeOVN) })
-}
-
-// tearDownNetworks deletes in no helpful order. tearDown then finds any ACL, pool or address that is left.
-func (s *scene) tearDownNetworks() {
-	ctx := s.T.Context()
-	require.NoError(s.T, s.Env.Client.DeleteAllOf(ctx, &v1alpha1.ProxmoxNetworkZone{}, client.MatchingLabels{lab.Label: s.Name}))
-	for _, namespace := range []string{s.Name, s.Name + "-b"} {
-		require.NoError(s.T, s.Env.Client.DeleteAllOf(ctx, &appsv1.VirtualPrivateCloud{}, client.InNamespace(namespace)))
-		s.deleteAll(&v1alpha1.ProxmoxMachineList{}, client.InNamespace(namespace))
-		s.awaitNone(&appsv1.VirtualPrivateCloudList{}, client.InNamespace(namespace))
-	}
-	s.awaitNone(&v1alpha1.ProxmoxNetworkZoneList{}, client.MatchingLabels{lab.Label: s.Name})
-	assert.Subset(s.T, []string{"100"}, s.vlansOf(s.Name))
-	s.tearDown()
 }
 
 // vlansOf lists the VLANs that Proxmox lets a tenant's token use.
@@ -114,7 +90,7 @@ func twoTenantsOneCIDR(s *scene) {
 	s.T.Log("While the right cannot be revoked, the VLAN goes to nobody else.")
 	freed := ours.Status.Subnets[1].VLAN
 	lift := s.Sim.Inject(sim.Fault{Method: "PUT", Path: "/access/acl", Status: 500, Message: "cfs is read-only"})
-	s.edit(ours, func() { ours.Spec.Subnets = ours.Spec.Subnets[:1] })
+	s.Edit(ours, func() { ours.Spec.Subnets = ours.Spec.Subnets[:1] })
 	s.Shows(ours, "ProxmoxError", "cfs is read-only")
 	s.Shows(theirs, "Exhausted")
 	lift()
@@ -126,7 +102,7 @@ func twoTenantsOneCIDR(s *scene) {
 
 	s.T.Log("A grant cannot take a VLAN that the zone has given out.")
 	grant := s.Tenant()
-	s.edit(grant, func() { grant.Spec.Networks[0].VLAN = freed })
+	s.Edit(grant, func() { grant.Spec.Networks[0].VLAN = freed })
 	s.Shows(grant, "VLANTaken", "subnet a of VPC prod", other.Name)
 	assert.NotContains(s.T, s.vlansOf(s.Name), fmt.Sprint(freed))
 }
@@ -146,9 +122,9 @@ func subnetInUse(s *scene) {
 	overlay.Spec.Subnets[1].Proxmox = nil
 	assert.ErrorContains(s.T, s.Env.Client.Patch(s.T.Context(), overlay, client.MergeFrom(vpc)), "cannot be dropped")
 
-	s.edit(vpc, func() { vpc.Spec.Subnets = vpc.Spec.Subnets[:1] })
+	s.Edit(vpc, func() { vpc.Spec.Subnets = vpc.Spec.Subnets[:1] })
 	s.Shows(vpc, "InUse", "subnet b of VPC prod", "worker")
-	s.edit(vpc, func() { vpc.Spec.Subnets = s.VPC("prod", "a", "b").Spec.Subnets })
+	s.Edit(vpc, func() { vpc.Spec.Subnets = s.VPC("prod", "a", "b").Spec.Subnets })
 	s.AwaitReady(vpc)
 
 	s.Delete(vpc)
@@ -167,17 +143,17 @@ func subnetRefusals(s *scene) {
 	s.Create(vpc)
 	s.Shows(vpc, "ZoneNotFound", "no zone has VLANs for this namespace")
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: s.Name}}
-	s.edit(namespace, func() { namespace.Labels["private"] = "yes" })
+	s.Edit(namespace, func() { namespace.Labels["private"] = "yes" })
 	s.Shows(vpc, "QuotaExceeded", "quota.subnets")
 	beyond := s.Network("prod", "b")
 	require.NoError(s.T, s.Read(beyond))
 	assert.Zero(s.T, beyond.Spec.VLAN, "a note must keep no VLAN from other tenants beyond the quota")
-	s.edit(grant, func() { grant.Spec.Quota.Subnets = nil })
+	s.Edit(grant, func() { grant.Spec.Quota.Subnets = nil })
 	s.AwaitReady(vpc)
 
-	s.edit(vpc, func() { vpc.Spec.Egress.Enabled = true })
+	s.Edit(vpc, func() { vpc.Spec.Egress.Enabled = true })
 	s.Shows(vpc, "EgressUnavailable", "spec.egress")
-	s.edit(vpc, func() {
+	s.Edit(vpc, func() {
 		vpc.Spec.Egress.Enabled = false
 		vpc.Spec.Subnets = append(vpc.Spec.Subnets, appsv1.Subnet{Name: "wide", CIDR: "10.0.0.0/16", Proxmox: &appsv1.SubnetProxmox{}})
 	})
@@ -191,7 +167,7 @@ func subnetRefusals(s *scene) {
 	s.Create(second)
 	s.Shows(second, "ZoneAmbiguous", plain.Name)
 
-	s.edit(grant, func() { grant.Spec.Networks[0].LoadBalancerAddresses = []string{"198.51.100.50-198.51.100.60"} })
+	s.Edit(grant, func() { grant.Spec.Networks[0].LoadBalancerAddresses = []string{"198.51.100.50-198.51.100.60"} })
 	s.Shows(grant, "InvalidAddresses", "loadBalancerAddresses", "overlap")
 }
 
@@ -203,14 +179,14 @@ func namedNetworks(s *scene) {
 	worker := s.onNetworks("worker", "office")
 	s.runs(worker)
 	assert.Contains(s.T, s.vm(worker).Config["net0"], "tag=42")
-	s.AwaitReady(&v1alpha1.AddressPool{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "office-lb"}})
+	s.AwaitReady(&v1alpha1.AddressPool{ObjectMeta: s.Named("office-lb")})
 	s.Shows(s.ask("nowhere"), "NotGranted", "no default network", "office")
 
-	s.edit(zone, func() { zone.Spec.Networks = nil })
+	s.Edit(zone, func() { zone.Spec.Networks = nil })
 	s.Shows(zone, "InUse", "network office", "worker")
 	assert.Equal(s.T, []string{"42"}, s.vlansOf(s.Name))
 	s.Delete(worker)
-	s.AwaitGone(&v1alpha1.ProxmoxNetwork{ObjectMeta: metav1.ObjectMeta{Namespace: s.Name, Name: "office"}})
+	s.AwaitGone(&v1alpha1.ProxmoxNetwork{ObjectMeta: s.Named("office")})
 	assert.Empty(s.T, s.vlansOf(s.Name))
 }
 
@@ -273,8 +249,8 @@ func manySubnets(s *scene) {
 	assert.ElementsMatch(s.T, append(vlans, "100"), s.vlansOf(s.Name))
 	assert.Len(s.T, vlans, vpcs*each)
 	assert.Len(s.T, s.Writes(), vpcs*each, "one write for each VLAN")
-	assert.Less(s.T, len(s.calls("GET /access/")), vpcs*each, "the reads are shared")
-	s.T.Logf("%d subnets cost %d reads of /access", len(vlans), len(s.calls("GET /access/")))
+	assert.Less(s.T, len(s.Calls("GET /access/")), vpcs*each, "the reads are shared")
+	s.T.Logf("%d subnets cost %d reads of /access", len(vlans), len(s.Calls("GET /access/")))
 	testkit.Eventually(s.T, func() error {
 		if err := s.Read(zone); err != nil || zone.Status.AllocatedVLANs != vpcs*each {
 			return errors.Join(err, fmt.Errorf("the zone says %+v", zone.Status))

@@ -61,10 +61,10 @@ var outages = []scenario{
 		s.Shows(stranded, "HostUnreachable", "host pve1", "bring it back")
 		s.Sim.ResetCalls()
 		assert.ElementsMatch(s.T, []string{"pve2", "pve3"}, s.runs(s.ask("a"), s.ask("b")))
-		assert.Empty(s.T, s.calls("/nodes/pve1/"))
+		assert.Empty(s.T, s.Calls("/nodes/pve1/"))
 		s.Delete(doomed)
 		s.Shows(doomed, "HostUnreachable", "595")
-		assert.Len(s.T, s.calls("/clone"), 2, "nothing on the dead host is made again")
+		assert.Len(s.T, s.Calls("/clone"), 2, "nothing on the dead host is made again")
 		assert.Equal(s.T, []string{"pve1", "pve1"}, []string{s.vm(stranded).Host, s.vm(doomed).Host})
 		s.Sim.SetHostOnline("pve1", true)
 		s.runs(stranded)
@@ -137,5 +137,5 @@ func servedByLastHost() sim.Options {
 
 // nudge has a machine reconciled.
 func (s *scene) nudge(machine *v1alpha1.ProxmoxMachine) {
-	s.edit(machine, func() { machine.Annotations = map[string]string{"nudged": machine.ResourceVersion} })
+	s.Edit(machine, func() { machine.Annotations = map[string]string{"nudged": machine.ResourceVersion} })
 }

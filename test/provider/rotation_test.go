@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -11,8 +10,6 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -49,7 +46,7 @@ var rotations = []scenario{
 		require.NoError(s.T, err)
 		assert.Equal(s.T, "OK", exit)
 		s.runs(machine)
-		assert.Len(s.T, s.calls("/clone"), 1)
+		assert.Len(s.T, s.Calls("/clone"), 1)
 		s.Sim.ResetCalls() // A poll may have met the revocation.
 	}},
 	{name: "old tokens are rotated by themselves", run: func(s *scene) {
@@ -65,17 +62,17 @@ var rotations = []scenario{
 		s.trustWithAdmin(place)
 		s.awaitRotated(lab.OperatorToken)
 		s.tokenShows(place, v1alpha1.TokenCurrentCondition)
-		assert.Equal(s.T, lab.InventoryToken, s.token(lab.InventoryToken).ID())
+		assert.Equal(s.T, lab.InventoryToken, s.Token(lab.InventoryToken).ID())
 		s.Sim.ResetCalls() // The lab allows no administrator.
 	}},
 	{name: "a rotation that fails leaves the token working", run: func(s *scene) {
 		s.up(shared)
-		before := s.token(s.TenantToken())
+		before := s.Token(s.TenantToken())
 		mend := s.Sim.Inject(sim.Fault{Method: "PUT", Path: "/access/acl", Status: http.StatusInternalServerError, Message: "no quorum"})
 		require.NoError(s.T, site.RequestRotation(s.T.Context(), s.Env.Client, s.SecretOf(s.TenantToken()), true))
 		s.tokenShows(s.Tenant(), "ProxmoxError", "no quorum")
 		s.running("worker")
-		assert.Equal(s.T, before, s.token(s.TenantToken()))
+		assert.Equal(s.T, before, s.Token(s.TenantToken()))
 		mend()
 		s.awaitRotated(s.TenantToken())
 	}},
@@ -101,9 +98,9 @@ func rotateUnderTask(s *scene) {
 	s.awaitRotated(s.TenantToken())
 
 	assert.Equal(s.T, rights, s.rightsByFamily())
-	assert.Equal(s.T, s.token(s.TenantToken()).ID(), s.calls("/status/start")[0].TokenID, "work under way goes on with the new token")
+	assert.Equal(s.T, s.Token(s.TenantToken()).ID(), s.Calls("/status/start")[0].TokenID, "work under way goes on with the new token")
 	s.noCallFailed()
-	s.edit(grant, func() { grant.Spec.Networks[0].VLAN = 101 })
+	s.Edit(grant, func() { grant.Spec.Networks[0].VLAN = 101 })
 	testkit.Eventually(s.T, func() error {
 		now := fmt.Sprint(s.rightsByFamily()[s.TenantToken()])
 		if strings.Contains(now, "vmbr1/100") || !strings.Contains(now, "vmbr1/101") {
@@ -126,28 +123,18 @@ func (s *scene) heldInClone() (machine *v1alpha1.ProxmoxMachine, release func())
 	s.Sim.ResetCalls()
 	s.Sim.Inject(sim.Fault{Path: "/clone$", Count: 1, HoldTask: hold})
 	machine = s.ask("worker")
-	s.awaitCalls("/clone", 1)
+	s.AwaitCalls("/clone", 1)
 	return machine, func() { close(hold) }
 }
 
-func (s *scene) admin() proxmox.Token {
-	token, err := proxmox.NewToken(s.Sim.AdminToken())
-	require.NoError(s.T, err)
-	return token
-}
-
 func (s *scene) trustWithAdmin(place *v1alpha1.ProxmoxSite) {
-	require.NoError(s.T, site.WriteToken(s.T.Context(), s.Env.Client, "admin-"+s.Name, s.admin()))
-	s.edit(place, func() { place.Spec.TokenRotation.AdminTokenSecret = "admin-" + s.Name })
-}
-
-func (s *scene) secretOf(tokenID string) *corev1.Secret {
-	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: v1alpha1.SystemNamespace, Name: s.SecretOf(tokenID)}}
+	require.NoError(s.T, site.WriteToken(s.T.Context(), s.Env.Client, "admin-"+s.Name, s.AdminToken()))
+	s.Edit(place, func() { place.Spec.TokenRotation.AdminTokenSecret = "admin-" + s.Name })
 }
 
 func (s *scene) age(tokenID string, days int) {
-	secret := s.secretOf(tokenID)
-	s.edit(secret, func() {
+	secret := s.TokenSecret(tokenID)
+	s.Edit(secret, func() {
 		secret.Annotations["moorage.dev/token-issued"] = time.Now().AddDate(0, 0, -days).Format(time.RFC3339)
 	})
 }
@@ -156,7 +143,7 @@ func (s *scene) age(tokenID string, days int) {
 func (s *scene) awaitRotated(first string) {
 	s.T.Helper()
 	testkit.Eventually(s.T, func() error {
-		secret := s.secretOf(first)
+		secret := s.TokenSecret(first)
 		require.NoError(s.T, s.Read(secret))
 		stored := string(secret.Data[v1alpha1.TokenIDKey])
 		family := slices.DeleteFunc(slices.Collect(maps.Keys(s.Sim.Snapshot().Tokens)), func(id string) bool { return proxmox.TokenFamily(id) != first })
@@ -169,13 +156,7 @@ func (s *scene) awaitRotated(first string) {
 
 func (s *scene) tokenShows(object condition.Object, reason string, words ...string) {
 	s.T.Helper()
-	testkit.Eventually(s.T, func() error {
-		err := s.Read(object)
-		if c := meta.FindStatusCondition(object.GetConditions(), v1alpha1.TokenCurrentCondition); c == nil || c.Reason != reason || !lab.HasAll(c.Message, words) {
-			return errors.Join(err, fmt.Errorf("want %s with %q, and have %+v", reason, words, c))
-		}
-		return err
-	})
+	s.AwaitCondition(object, v1alpha1.TokenCurrentCondition, func(c *metav1.Condition) bool { return c.Reason == reason && lab.HasAll(c.Message, words) })
 }
 
 func (s *scene) rightsByFamily() map[string][]sim.ACL {

@@ -2,22 +2,14 @@ package provider
 
 import (
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
-	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/sim"
-	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/lab"
 )
@@ -34,15 +26,29 @@ func (s *scene) up(storage string) {
 	s.upWith(s.Site(), s.Tenant(storage), s.Image(storage))
 }
 
+// upWith makes the objects and the cluster main, and waits until all are Ready.
 func (s *scene) upWith(objects ...condition.Object) {
+	s.T.Helper()
+	s.upWithoutCluster(objects...)
+	s.AwaitReady(s.CreateCluster("main"))
+}
+
+func (s *scene) upWithoutCluster(objects ...condition.Object) {
 	s.T.Helper()
 	for _, object := range objects {
 		s.Create(object)
 	}
-	s.AwaitReady(append(objects, s.CreateCluster("main"))...)
+	s.AwaitReady(objects...)
 }
 
 func (s *scene) ask(name string) *v1alpha1.ProxmoxMachine { return s.CreateMachine(s.Machine(name)) }
+
+// askFor creates a machine with these changes to its description.
+func (s *scene) askFor(name string, change func(*v1alpha1.ProxmoxMachineSpec)) *v1alpha1.ProxmoxMachine {
+	machine := s.Machine(name)
+	change(&machine.Spec)
+	return s.CreateMachine(machine)
+}
 
 func (s *scene) running(name string) *v1alpha1.ProxmoxMachine {
 	s.T.Helper()
@@ -72,75 +78,39 @@ func vmPath(machine *v1alpha1.ProxmoxMachine) string {
 	return lab.VMPath(machine.Spec.Placement.Host, int(machine.Spec.Placement.VMID))
 }
 
-func (s *scene) token(id string) proxmox.Token {
-	token, err := site.ReadToken(s.T.Context(), s.Env.Client, s.SecretOf(id))
-	require.NoError(s.T, err)
-	return token
-}
-
-// edit changes an object as its user would, whatever the controllers write meanwhile.
-func (s *scene) edit(object client.Object, change func()) {
-	s.T.Helper()
-	require.NoError(s.T, s.Read(object))
-	before := object.DeepCopyObject().(client.Object)
-	change()
-	require.NoError(s.T, s.Env.Client.Patch(s.T.Context(), object, client.MergeFrom(before)))
-}
-
-// calls lists the calls whose method and path hold text.
-func (s *scene) calls(text string) []sim.Call {
-	return slices.DeleteFunc(s.Sim.Calls(), func(c sim.Call) bool { return !strings.Contains(c.Method+" "+c.Path, text) })
-}
-
-func (s *scene) awaitCalls(text string, count int) {
-	s.T.Helper()
-	testkit.Eventually(s.T, func() error {
-		if got := len(s.calls(text)); got < count {
-			return fmt.Errorf("%d of %d calls with %q", got, count, text)
-		}
-		return nil
-	})
-}
-
 // template makes a template by hand, in the pool that tenants may clone from.
 func (s *scene) template(host string, vmid int, tags string, params ...string) {
 	s.Foreign(func() {
-		s.Admin("POST", "/nodes/"+host+"/qemu", append([]string{"vmid", strconv.Itoa(vmid), "scsi0", local + ":1", "tags", tags, "pool", lab.TemplatePool}, params...)...)
-		s.Admin("POST", lab.VMPath(host, vmid)+"/template")
+		s.MakeTemplate(host, vmid, local, append([]string{"tags", tags, "pool", lab.TemplatePool}, params...)...)
 	})
 }
 
-// tearDown deletes whatever a scenario has made, which must leave nothing behind.
-func (s *scene) tearDown() {
-	inNamespace, labelled := client.InNamespace(s.Name), client.MatchingLabels{lab.Label: s.Name}
-	s.deleteAll(&v1alpha1.ProxmoxMachineList{}, inNamespace)
-	s.deleteAll(&v1alpha1.ProxmoxClusterList{}, inNamespace)
-	s.deleteAll(&v1alpha1.ProxmoxImageList{}, labelled)
-	s.Evict(s.Pool())
-	s.deleteAll(&v1alpha1.ProxmoxTenantList{}, labelled)
-	s.deleteAll(&v1alpha1.ProxmoxSiteList{}, labelled)
-	for _, list := range []client.ObjectList{&ipamv1.IPAddressClaimList{}, &ipamv1.IPAddressList{}, &v1alpha1.AddressPoolList{}} {
-		s.awaitNone(list, inNamespace)
-	}
-	for key := range s.Own() {
-		assert.NotRegexp(s.T, "^guest |^volume |^ha |"+s.Name, key, "left behind")
+func (s *scene) contains(text string, parts ...string) {
+	s.T.Helper()
+	for _, part := range parts {
+		assert.Contains(s.T, text, part)
 	}
 }
 
-func (s *scene) deleteAll(list client.ObjectList, which client.ListOption) {
-	require.NoError(s.T, s.Env.Client.List(s.T.Context(), list, which))
-	require.NoError(s.T, meta.EachListItem(list, func(item runtime.Object) error {
-		return client.IgnoreNotFound(s.Env.Client.Delete(s.T.Context(), item.(client.Object)))
-	}))
-	s.awaitNone(list, which)
+// askWith asks for everything at once, as one manifest does.
+func (s *scene) askWith(site *v1alpha1.ProxmoxSite, tenant *v1alpha1.ProxmoxTenant, image *v1alpha1.ProxmoxImage) *v1alpha1.ProxmoxMachine {
+	s.Create(site, tenant, image)
+	s.CreateCluster("main")
+	return s.ask("worker")
 }
 
-func (s *scene) awaitNone(list client.ObjectList, which client.ListOption) {
+func (s *scene) usage() machine.Usage {
+	usage, err := machine.UsageOf(s.T.Context(), s.Env.Client, s.Name)
+	require.NoError(s.T, err)
+	return usage
+}
+
+func (s *scene) awaitZone(m *v1alpha1.ProxmoxMachine, zone string) {
 	s.T.Helper()
 	testkit.Eventually(s.T, func() error {
-		if err := s.Env.Client.List(s.T.Context(), list, which); err != nil {
+		if err := s.Ready(m); err != nil || m.Status.Zone == zone {
 			return err
 		}
-		return meta.EachListItem(list, func(item runtime.Object) error { return fmt.Errorf("still there: %+v", item) })
+		return fmt.Errorf("machine %s is in zone %s", m.Name, m.Status.Zone)
 	})
 }

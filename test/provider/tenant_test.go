@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -28,16 +29,17 @@ var tenants = []scenario{
 		s.Shows(s.CreateMachine(host), "NotGranted", "host pve2", "which has: pve1")
 		s.Shows(s.CreateMachine(network), "NotGranted", "network backup", "which has: default")
 		assert.Empty(s.T, s.Writes())
-		s.edit(tenant, func() { tenant.Spec.Hosts, tenant.Spec.Storages = nil, []string{shared, local} })
+		s.Edit(tenant, func() { tenant.Spec.Hosts, tenant.Spec.Storages = nil, []string{shared, local} })
 		s.runs(storage, host)
 	}},
+	{name: "more that lies outside the grant", run: outsideTheGrant},
 	{name: "the tenant's token is revoked by hand", run: func(s *scene) {
 		s.up(shared)
 		s.running("first")
-		revoked := s.token(s.TenantToken())
+		revoked := s.Token(s.TenantToken())
 		s.Admin("DELETE", "/access/users/"+s.TenantUser()+"/token/moorage")
 		s.running("second")
-		assert.NotEqual(s.T, revoked.Secret(), s.token(s.TenantToken()).Secret())
+		assert.NotEqual(s.T, revoked.Secret(), s.Token(s.TenantToken()).Secret())
 	}},
 	{name: "a tenant outlasts what is in it", run: func(s *scene) {
 		s.up(shared)
@@ -46,7 +48,7 @@ var tenants = []scenario{
 		s.Delete(tenant)
 		s.Shows(tenant, "InUse", "cluster main, machine worker")
 		s.Delete(machine)
-		s.Delete(&v1alpha1.ProxmoxCluster{ObjectMeta: s.Machine("main").ObjectMeta})
+		s.Delete(&v1alpha1.ProxmoxCluster{ObjectMeta: s.Named("main")})
 		s.Shows(tenant, "InUse", "cannot remove pool "+s.Pool(), "move what Moorage did not make")
 		s.DestroyVM("pve1", 200)
 		s.AwaitGone(tenant)
@@ -54,7 +56,7 @@ var tenants = []scenario{
 	{name: "a narrowed grant loses its rights while it is blocked", run: func(s *scene) {
 		s.up(shared)
 		tenant := s.Tenant()
-		s.edit(tenant, func() { tenant.Spec.Storages = []string{"misspelt"} })
+		s.Edit(tenant, func() { tenant.Spec.Storages = []string{"misspelt"} })
 		s.Shows(tenant, "StorageNotFound", "misspelt")
 		for _, acl := range s.Sim.Snapshot().ACLs {
 			assert.NotEqual(s.T, "/storage/"+shared, acl.Path, "%s keeps %s", acl.Principal, acl.Role)
@@ -98,12 +100,12 @@ func confineToken(s *scene) {
 
 	connection, err := proxmox.Connect([]string{s.Endpoint}, proxmox.Trust{CA: string(s.Sim.CAPEM())})
 	require.NoError(s.T, err)
-	ctx, api := s.T.Context(), connection.As(s.token(s.TenantToken()))
+	ctx, api := s.T.Context(), connection.As(s.Token(s.TenantToken()))
 	set := func(key, value string) error { return api.Configure(ctx, own, proxmox.Config{key: value}) }
 	require.NoError(s.T, set("net1", "virtio,bridge=vmbr1,tag=100"))
 	require.NoError(s.T, set("scsi1", local+":1"))
 
-	s.edit(tenant, func() { tenant.Spec.Storages = []string{shared} })
+	s.Edit(tenant, func() { tenant.Spec.Storages = []string{shared} })
 	testkit.Eventually(s.T, func() error {
 		if _, err := api.Volumes(ctx, own.Host, local); !proxmox.Is(err, proxmox.Forbidden) {
 			return fmt.Errorf("the storage that left the grant is not refused: %w", err)
@@ -132,4 +134,36 @@ func confineToken(s *scene) {
 	}
 	s.Admin("PUT", lab.VMPath(own.Host, own.ID)+"/config", "delete", "scsi1", "force", "1") // It would stop the VM's deletion.
 	s.Sim.ResetCalls()                                                                      // These were not Moorage's.
+}
+
+func outsideTheGrant(s *scene) {
+	s.up(shared)
+	s.Sim.ResetCalls()
+	for name, c := range map[string]struct {
+		config        v1alpha1.MachineConfig
+		reason, words string
+	}{
+		"device": {v1alpha1.MachineConfig{Devices: []v1alpha1.Device{{Mapping: "gpu"}}}, "NotGranted", "device gpu"},
+		"disk":   {v1alpha1.MachineConfig{Disks: []v1alpha1.Disk{{Name: "a", Size: resource.MustParse("1Gi"), Storage: local}}}, "NotGranted", "storage local-lvm"},
+		"vmids":  {v1alpha1.MachineConfig{VMIDs: &v1alpha1.VMIDRange{First: 1090, Last: 1100}}, "NotGranted", "VMIDs 1090-1100"},
+		"ha":     {v1alpha1.MachineConfig{HighAvailability: true}, "NotGranted", "Proxmox HA"},
+		"trunk":  {v1alpha1.MachineConfig{NICs: []v1alpha1.NIC{{Trunks: []string{"other"}}}}, "NotGranted", "network other"},
+		"ipv6":   {v1alpha1.MachineConfig{NICs: []v1alpha1.NIC{{IPv6: v1alpha1.AddressFromPool}}}, "NotGranted", "no IPv6 addresses"},
+		"size":   {v1alpha1.MachineConfig{Disks: []v1alpha1.Disk{{Name: "a", Size: resource.MustParse("-1Gi")}}}, "InvalidMachine", "disk a"},
+		"vrf":    {v1alpha1.MachineConfig{VRFs: []v1alpha1.VRF{{Name: "blue", Table: 10, NICs: []int32{1}}}}, "InvalidMachine", "NIC 1 does not exist"},
+	} {
+		s.Shows(s.askFor(name, func(m *v1alpha1.ProxmoxMachineSpec) { m.MachineConfig = c.config }), c.reason, c.words)
+	}
+	assert.Empty(s.T, s.Writes())
+
+	for words, config := range map[string]v1alpha1.MachineConfig{
+		"sockets must divide": {Cores: 3, Sockets: 2},
+		"balloonMiB":          {BalloonMiB: new(int32(8192))},
+		"stamps":              {Description: "moorage/1 installation=x"},
+		"at most one NIC":     {NICs: []v1alpha1.NIC{{NodeIP: true}, {NodeIP: true}}},
+	} {
+		m := s.Machine("malformed")
+		m.Spec.MachineConfig = config
+		assert.ErrorContains(s.T, s.Env.Client.Create(s.T.Context(), m), words)
+	}
 }

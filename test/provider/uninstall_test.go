@@ -2,11 +2,7 @@ package provider
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"net/http"
-	"net/url"
-	"os"
 	"reflect"
 	"strings"
 
@@ -21,7 +17,6 @@ import (
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/site"
-	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/internal/uninstall"
 	"moorage.dev/moorage/test/lab"
 )
@@ -29,7 +24,7 @@ import (
 var uninstalls = []scenario{
 	{name: "an uninstall that is cut short after every write", run: uninstallInPieces},
 	{name: "an uninstall beside a second installation", run: uninstallBesideAnother},
-	{name: "an uninstall that keeps the guests, on Proxmox VE 8", sim: version8(), run: uninstallKeepingGuests},
+	{name: "an uninstall that keeps the guests, on Proxmox VE 8", sim: version8, run: uninstallKeepingGuests},
 	{name: "an uninstall leaves what others need", run: uninstallAmongStrangers},
 	{name: "given tokens are replaced by hand, and outlast an uninstall", run: func(s *scene) { replaceGivenToken(&scene{lab.Bare(s.T)}) }},
 }
@@ -38,7 +33,7 @@ var uninstalls = []scenario{
 func (s *scene) uninstaller(keepGuests bool) *uninstall.Uninstaller {
 	object := s.Site()
 	require.NoError(s.T, s.Read(object))
-	administered, err := site.Administered(object, s.admin())
+	administered, err := site.Administered(object, s.AdminToken())
 	require.NoError(s.T, err)
 	return &uninstall.Uninstaller{Client: s.Env.Client, Site: administered, KeepGuests: keepGuests}
 }
@@ -92,7 +87,7 @@ func uninstallInPieces(s *scene) {
 	runs := 0
 	for skip := 0; ; runs++ {
 		before := s.Sim.Snapshot()
-		mend := s.Sim.Inject(sim.Fault{Method: "POST|PUT|DELETE", TokenID: s.admin().ID(), Skip: skip, Count: 1, Drop: sim.DropAfter})
+		mend := s.Sim.Inject(sim.Fault{Method: "POST|PUT|DELETE", TokenID: s.AdminToken().ID(), Skip: skip, Count: 1, Drop: sim.DropAfter})
 		_, err := s.uninstaller(false).Run(s.T.Context(), func(string) {})
 		if mend(); err == nil {
 			break
@@ -182,9 +177,9 @@ func uninstallAmongStrangers(s *scene) {
 	s.Admin("PUT", vmPath(machine)+"/config", "protection", "1")
 	refused("guest 1000 (ProxmoxMachine " + s.Name + "/worker) is protected")
 	s.Admin("PUT", vmPath(machine)+"/config", "protection", "0")
-	s.edit(machine, func() { machine.Labels[handover.ManagementLabel] = "hq" })
+	s.Edit(machine, func() { machine.Labels[handover.ManagementLabel] = "hq" })
 	refused("are a management cluster")
-	s.edit(machine, func() { delete(machine.Labels, handover.ManagementLabel) })
+	s.Edit(machine, func() { delete(machine.Labels, handover.ManagementLabel) })
 	s.Admin("PUT", vmPath(machine)+"/config", "scsi5", shared+":1")
 	refused("VM 1000 has disks that Moorage did not add")
 	s.Admin("PUT", vmPath(machine)+"/config", "delete", "scsi5")
@@ -195,7 +190,7 @@ func uninstallAmongStrangers(s *scene) {
 	takeover := site.TakeoverPool(place.Spec.InstallationID, 1)
 	s.Admin("POST", "/pools", "poolid", takeover)
 	refused("restored from a backup")
-	s.edit(place, func() { metav1.SetMetaDataAnnotation(&place.ObjectMeta, site.TakeoverAnnotation, "1") })
+	s.Edit(place, func() { metav1.SetMetaDataAnnotation(&place.ObjectMeta, site.TakeoverAnnotation, "1") })
 	s.Sim.SetHostOnline("pve3", false)
 	refused("guests on pve3")
 	s.Sim.SetHostOnline("pve3", true)
@@ -216,53 +211,4 @@ func uninstallAmongStrangers(s *scene) {
 	s.DestroyVM("pve1", 201)
 	s.DestroyVM(taken.Spec.Placement.Host, 1001)
 	s.Admin("DELETE", lab.VMPath("pve1", 9900))
-}
-
-// replaceGivenToken follows docs/sites.md, and then docs/tokens.md.
-func replaceGivenToken(s *scene) {
-	page, err := os.ReadFile("../../docs/sites.md")
-	require.NoError(s.T, err)
-	s.Admin("POST", "/nodes/pve1/qemu", "vmid", "9000", "scsi0", local+":1")
-	s.Admin("POST", lab.VMPath("pve1", 9000)+"/template")
-	var rights []string
-	for line := range strings.SplitSeq(string(page), "\n") {
-		if strings.HasPrefix(line, "pve") {
-			s.onHost(line)
-		}
-		if strings.HasPrefix(line, "pveum acl") && strings.Contains(line, givenToken) {
-			rights = append(rights, strings.Replace(line, givenToken, "k8s@pve!second", 1))
-		}
-	}
-	place, grant := s.Site(), s.Tenant(local)
-	place.Spec.OperatorTokenSecret, place.Spec.InventoryTokenSecret, place.Spec.Templates.Pool = "", s.secretFor(readerToken), "templates"
-	grant.Spec.Pool, grant.Spec.Existing = "k8s", &v1alpha1.ExistingAccess{TokenSecret: s.secretFor(givenToken), SeedStorage: "k8s-seed"}
-	answer, err := s.Sim.Do("POST", "/access/users/k8s@pve/token/second", url.Values{"privsep": {"1"}})
-	require.NoError(s.T, err)
-	var issued struct{ Value string }
-	require.NoError(s.T, json.Unmarshal(answer, &issued))
-	second, err := proxmox.NewToken("k8s@pve!second", issued.Value)
-	require.NoError(s.T, err)
-	for _, line := range rights {
-		s.onHost(line)
-	}
-	before := s.Own()
-	s.upWith(place, grant)
-
-	machine, release := s.heldInClone()
-	require.NoError(s.T, site.WriteToken(s.T.Context(), s.Env.Client, s.secretFor(givenToken), second))
-	testkit.Eventually(s.T, func() error {
-		if err := s.Ready(grant); err != nil || grant.Status.TokenID == second.ID() {
-			return err
-		}
-		return errors.New("the tenant still has the token " + grant.Status.TokenID)
-	})
-	release()
-	s.runs(machine)
-	assert.Equal(s.T, second.ID(), s.calls("/status/start")[0].TokenID)
-	s.noCallFailed()
-
-	assert.Empty(s.T, s.uninstall(false))
-	assert.Equal(s.T, before, s.Own())
-	_, err = site.ReadToken(s.T.Context(), s.Env.Client, s.secretFor(givenToken))
-	assert.NoError(s.T, err)
 }

@@ -8,13 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
-	"k8s.io/apimachinery/pkg/types"
 	clocktesting "k8s.io/utils/clock/testing"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/controlplane"
@@ -44,21 +41,18 @@ func TestUpgrades(t *testing.T) {
 	t.Cleanup(factory.Close)
 	in := installation{controlPlanes: t.TempDir(), factory: factory.URL}
 
-	ctx, stop := context.WithCancel(context.Background())
-	mgr, err := manager.New(ctx, env.Config, manager.Options{
-		Log: planetest.Logger(t), SpoolDir: t.TempDir(),
-		ControlPlanes: &controlplane.Reconciler{Dir: in.controlPlanes, Finder: planetest.Finder, Clock: calendar, DieWithParent: true},
+	lab.RunManager(t, func(ctx context.Context) (ctrl.Manager, error) {
+		return manager.New(ctx, env.Config, manager.Options{
+			Log: planetest.Logger(t), SpoolDir: t.TempDir(),
+			ControlPlanes: &controlplane.Reconciler{Dir: in.controlPlanes, Finder: planetest.Finder, Clock: calendar, DieWithParent: true},
+		})
 	})
-	require.NoError(t, err)
-	var running errgroup.Group
-	running.Go(func() error { return mgr.Start(ctx) })
-	t.Cleanup(func() { stop(); assert.NoError(t, running.Wait()) })
 
-	var group errgroup.Group
+	subtests := lab.SideBySide(t)
 	for name, test := range map[string]func(*testing.T){"second year": in.testSecondYear, "templates": in.testTemplates} {
-		group.Go(func() error { t.Run(name, test); return nil })
+		subtests.Run(name, test)
 	}
-	_ = group.Wait() // Failures are the subtests'.
+	subtests.Wait()
 }
 
 // talosImage returns an image of a release of Talos, not yet created.
@@ -72,7 +66,5 @@ func (in installation) talosImage(l *lab.Lab, storage, version string) *v1alpha1
 // edit merges YAML into an object's spec.
 func edit(t *testing.T, c client.Client, object client.Object, spec string) {
 	t.Helper()
-	data, err := yaml.YAMLToJSON([]byte("spec: {" + spec + "}"))
-	require.NoError(t, err)
-	require.NoError(t, c.Patch(t.Context(), object, client.RawPatch(types.MergePatchType, data)))
+	require.NoError(t, c.Patch(t.Context(), object, lab.MergePatch(t, "spec: {"+spec+"}")))
 }

@@ -39,10 +39,7 @@ func awaitCollected(l *lab.Lab, image *v1alpha1.ProxmoxImage, reason string) (me
 
 func (in installation) testTemplates(t *testing.T) {
 	l := lab.New(t, sim.Options{})
-	l.Foreign(func() {
-		l.Admin("POST", "/nodes/pve1/qemu", "vmid", "9001", "scsi0", "shared:1", "tags", "own", "pool", lab.TemplatePool)
-		l.Admin("POST", lab.VMPath("pve1", 9001)+"/template")
-	})
+	l.Foreign(func() { l.MakeTemplate("pve1", 9001, "shared", "tags", "own", "pool", lab.TemplatePool) })
 	tenant, old, standard := l.Tenant("shared"), in.talosImage(l, "shared", "v1.12.6"), in.talosImage(l, "shared", "v1.13.6")
 	debian, own := l.Image("shared"), l.Image("")
 	own.Name, own.Spec.URL, own.Spec.TemplateTags = own.Name+"-own", "", []string{"own"}
@@ -83,7 +80,7 @@ func (in installation) testTemplates(t *testing.T) {
 	awaitCollected(l, old, "Collected")
 	assert.False(t, exists())
 	assert.Empty(t, old.Spec.Templates)
-	pool := &v1alpha1.ProxmoxMachineTemplate{ObjectMeta: metav1.ObjectMeta{Namespace: l.Name, Name: "pool"}}
+	pool := &v1alpha1.ProxmoxMachineTemplate{ObjectMeta: l.Named("pool")}
 	pool.Spec.Template.Spec.Image.Tags = []string{"talos-v1.12.6"}
 	l.Create(pool)
 	awaitCollected(l, old, "")

@@ -5,57 +5,17 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/lab"
 )
 
 // silentForHours spares a test the wait until Kubernetes, and then a health check, would give up on a Node.
 const silentForHours = `{status: {conditions: [{type: Ready, status: Unknown, lastTransitionTime: "2020-01-01T00:00:00Z"}]}}`
-
-func (w *world) vmOf(t *testing.T, node string) sim.Guest {
-	t.Helper()
-	guests := w.site.Running(node)
-	require.Len(t, guests, 1)
-	return guests[0]
-}
-
-// countVMs leaves out templates, which are made wherever a machine needs one.
-func (w *world) countVMs() (count int) {
-	for _, g := range w.site.Snapshot().Guests {
-		if !g.Template {
-			count++
-		}
-	}
-	return count
-}
-
-func (w *world) asAdmin(t *testing.T, method, path string, params url.Values) {
-	t.Helper()
-	_, err := w.site.Do(method, path, params)
-	require.NoError(t, err)
-}
-
-func (w *world) write(t *testing.T, handle, text string) {
-	t.Helper()
-	disk, _ := w.disk(handle)
-	require.NoError(t, w.site.WriteVolume(disk.Host, disk.ID, 0, []byte(text)))
-}
-
-func (w *world) holds(t *testing.T, handle, text string) {
-	t.Helper()
-	disk, _ := w.disk(handle)
-	data, err := w.site.ReadVolume(disk.Host, disk.ID, 0, len(text))
-	require.NoError(t, err)
-	assert.Equal(t, text, string(data))
-	assert.False(t, disk.Torn)
-	assert.Empty(t, w.site.Incidents())
-}
 
 // successor waits until a cluster has its other Nodes and one more in place of the one that went, and returns that.
 func (c api) successor(before []string, gone string) (next string) {
@@ -71,13 +31,6 @@ func (c api) successor(before []string, gone string) (next string) {
 	})
 	c.await("Node", next, "{.spec.taints}", "")
 	return next
-}
-
-func (w *world) clear(c api) {
-	c.remove("Pod")
-	c.remove(pvc)
-	c.await("PersistentVolume", "", "{.items[*].metadata.name}", "")
-	w.plane.await("ProxmoxVolume", "", "{.items[*].metadata.name}", "")
 }
 
 func testDrain(t *testing.T, w *world) {
@@ -150,7 +103,7 @@ func testFence(t *testing.T, w *world) {
 	w.assertOn(c, volume, handle, nodes[0])
 	w.write(t, handle, "written before the crash")
 	c.awaitPart("Node", nodes[0], "{.status.volumesInUse}", handle)
-	vms := w.countVMs()
+	vms := len(lab.Guests(w.site.Server))
 
 	w.site.PowerOffHost(dead.Host)
 	w.sh.Run("moorage host fence " + dead.Host + " --wait=false")
@@ -172,34 +125,7 @@ func testFence(t *testing.T, w *world) {
 	w.assertOn(c, volume, handle, next)
 	w.holds(t, handle, "written before the crash")
 	assert.NotContains(t, w.site.Snapshot().Guests, dead.VMID)
-	assert.Equal(t, vms, w.countVMs())
+	assert.Len(t, lab.Guests(w.site.Server), vms)
 	assert.ElementsMatch(t, []string{nodes[1], next}, c.nodes())
 	w.clear(c)
-}
-
-func testBackup(t *testing.T, w *world) {
-	c, node := w.a, w.a.nodes()[0]
-	w.plane.patch("ProxmoxTenant", "a", "{spec: {backUpVolumes: true}}")
-	c.claim("data", "1Gi", "storageClassName: local-lvm")
-	c.pod("before", node, "data")
-	volume, handle := c.bound("data")
-	w.assertOn(c, volume, handle, node)
-	w.write(t, handle, "Monday's orders")
-	worker := w.vmOf(t, node)
-	w.plane.await("ProxmoxVolume", handle, "{.status.backupVMID}", strconv.Itoa(worker.VMID))
-	w.asAdmin(t, "POST", "/nodes/"+worker.Host+"/vzdump", url.Values{"pool": {worker.Pool}})
-	w.clear(c)
-
-	all := w.site.Snapshot().Volumes
-	archive := all[slices.IndexFunc(all, func(v sim.Volume) bool { return strings.Contains(v.ID, fmt.Sprintf("vzdump-qemu-%d-", worker.VMID)) })]
-	w.asAdmin(t, "POST", "/nodes/"+worker.Host+"/qemu", url.Values{"vmid": {"990"}, "archive": {archive.ID}, "pool": {worker.Pool}})
-	w.sh.Run("moorage volumes restore 990 -n a --only default/data | kubectl --kubeconfig a-main.kubeconfig apply -f -")
-	w.asAdmin(t, "DELETE", "/nodes/"+worker.Host+"/qemu/990", nil)
-	volume, handle = c.bound("data")
-	node = c.nodes()[1]
-	c.pod("after", node, "data")
-	w.assertOn(c, volume, handle, node)
-	w.holds(t, handle, "Monday's orders")
-	w.clear(c)
-	w.plane.patch("ProxmoxTenant", "a", "{spec: {backUpVolumes: false}}")
 }

@@ -51,7 +51,7 @@ func TestSanity(t *testing.T) {
 	l.Create(l.Site(), l.Tenant("shared"), l.Image("shared"))
 	l.CreateCluster("main")
 	worker := l.CreateMachine(l.Machine("worker"))
-	testkit.Eventually(t, func() error { return l.Ready(worker) })
+	l.AwaitReady(worker)
 	before := l.Sim.Snapshot().Volumes
 
 	node := nodetest.Start(t, worker.Spec.ID)

@@ -1,7 +1,7 @@
 package provider
 
 import (
-	"encoding/json"
+	"errors"
 	"net/http"
 	"net/url"
 	"os"
@@ -15,9 +15,9 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/network"
-	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
+	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/lab"
 )
 
@@ -31,8 +31,7 @@ func providerOnly(s *scene) {
 	_, script, _ := strings.Cut(string(page), "## Without an operator's token")
 	_, script, _ = strings.Cut(script, "```sh\n")
 	script, _, _ = strings.Cut(script, "```")
-	s.Admin("POST", "/nodes/pve1/qemu", "vmid", "9000", "scsi0", local+":1", "tags", "debian")
-	s.Admin("POST", lab.VMPath("pve1", 9000)+"/template")
+	s.MakeTemplate("pve1", 9000, local, "tags", "debian")
 	var forgotten []string
 	for line := range strings.SplitSeq(script, "\n") {
 		if strings.Contains(line, site.NetworkRole.Name) {
@@ -49,7 +48,7 @@ func providerOnly(s *scene) {
 	grant.Spec.Existing = &v1alpha1.ExistingAccess{TokenSecret: s.secretFor(givenToken), SeedStorage: local}
 	s.Create(place, grant)
 	s.Shows(grant, "StorageUnusable", "import alone")
-	s.edit(grant, func() { grant.Spec.Existing.SeedStorage = "k8s-seed" })
+	s.Edit(grant, func() { grant.Spec.Existing.SeedStorage = "k8s-seed" })
 	s.Shows(grant, site.MissingPrivilegeReason, "lacks SDN.Use", "run on a host: "+strings.Join(forgotten, " && "))
 	for _, line := range forgotten {
 		s.onHost(line)
@@ -77,7 +76,7 @@ func providerOnly(s *scene) {
 	s.Shows(machine, site.MissingPrivilegeReason, "/vms/1001")
 	s.Admin("PUT", "/access/acl", append(hide, "delete", "1")...)
 
-	for _, object := range []condition.Object{&v1alpha1.ProxmoxCluster{ObjectMeta: s.Machine("main").ObjectMeta}, grant, place} {
+	for _, object := range []condition.Object{&v1alpha1.ProxmoxCluster{ObjectMeta: s.Named("main")}, grant, place} {
 		s.Delete(object)
 		s.AwaitGone(object)
 	}
@@ -120,39 +119,45 @@ func (s *scene) secretFor(tokenID string) string {
 	return user + "-" + s.Name
 }
 
-// onHost makes the call that a pveum or pvesm line stands for, and stores the token that it prints.
-func (s *scene) onHost(line string) {
-	command, options, _ := strings.Cut(strings.ReplaceAll(line, "'", ""), " --")
-	words, params := strings.Fields(command), url.Values{}
-	for option := range strings.SplitSeq(options, " --") {
-		if name, value, ok := strings.Cut(option, " "); ok {
-			params.Set(name, value)
+// replaceGivenToken follows docs/sites.md, and then docs/tokens.md.
+func replaceGivenToken(s *scene) {
+	page, err := os.ReadFile("../../docs/sites.md")
+	require.NoError(s.T, err)
+	s.MakeTemplate("pve1", 9000, local)
+	var rights []string
+	for line := range strings.SplitSeq(string(page), "\n") {
+		if strings.HasPrefix(line, "pve") {
+			s.onHost(line)
+		}
+		if strings.HasPrefix(line, "pveum acl") && strings.Contains(line, givenToken) {
+			rights = append(rights, strings.Replace(line, givenToken, "k8s@pve!second", 1))
 		}
 	}
-	last := words[len(words)-1]
-	if strings.HasPrefix(command, "pveum user token add ") {
-		answer, err := s.Sim.Do("POST", "/access/users/"+words[4]+"/token/"+last, params)
-		require.NoError(s.T, err, line)
-		var issued struct{ Value string }
-		require.NoError(s.T, json.Unmarshal(answer, &issued))
-		token, err := proxmox.NewToken(words[4]+"!"+last, issued.Value)
-		require.NoError(s.T, err)
-		require.NoError(s.T, site.WriteToken(s.T.Context(), s.Env.Client, s.secretFor(token.ID()), token))
-		return
+	place, grant := s.Site(), s.Tenant(local)
+	place.Spec.OperatorTokenSecret, place.Spec.InventoryTokenSecret, place.Spec.Templates.Pool = "", s.secretFor(readerToken), "templates"
+	grant.Spec.Pool, grant.Spec.Existing = "k8s", &v1alpha1.ExistingAccess{TokenSecret: s.secretFor(givenToken), SeedStorage: "k8s-seed"}
+	second := s.issueToken("k8s@pve", "second", url.Values{"privsep": {"1"}})
+	for _, line := range rights {
+		s.onHost(line)
 	}
-	call, known := map[string]struct{ method, path, argument string }{
-		"pveum acl modify":  {"PUT", "/access/acl", "path"},
-		"pveum pool add":    {"POST", "/pools", "poolid"},
-		"pveum pool modify": {"PUT", "/pools", "poolid"},
-		"pveum role add":    {"POST", "/access/roles", "roleid"},
-		"pveum user add":    {"POST", "/access/users", "userid"},
-		"pvesm add dir":     {"POST", "/storage", "storage"},
-	}[strings.TrimSuffix(command, " "+last)]
-	require.True(s.T, known, line)
-	params.Set(call.argument, last)
-	if words[0] == "pvesm" {
-		params.Set("type", words[2])
-	}
-	_, err := s.Sim.Do(call.method, call.path, params)
-	require.NoError(s.T, err, line)
+	before := s.Own()
+	s.upWith(place, grant)
+
+	machine, release := s.heldInClone()
+	require.NoError(s.T, site.WriteToken(s.T.Context(), s.Env.Client, s.secretFor(givenToken), second))
+	testkit.Eventually(s.T, func() error {
+		if err := s.Ready(grant); err != nil || grant.Status.TokenID == second.ID() {
+			return err
+		}
+		return errors.New("the tenant still has the token " + grant.Status.TokenID)
+	})
+	release()
+	s.runs(machine)
+	assert.Equal(s.T, second.ID(), s.Calls("/status/start")[0].TokenID)
+	s.noCallFailed()
+
+	assert.Empty(s.T, s.uninstall(false))
+	assert.Equal(s.T, before, s.Own())
+	_, err = site.ReadToken(s.T.Context(), s.Env.Client, s.secretFor(givenToken))
+	assert.NoError(s.T, err)
 }
