@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/csi"
 )
 
@@ -34,7 +35,7 @@ func (s *session) serveAttachment(ctx context.Context, a *storagev1.VolumeAttach
 		err = s.attach(ctx, a)
 	}
 	if worthTelling(ctx, err) && (*failure == nil || (*failure).Message != message(err)) {
-		return errors.Join(err, editStatus(ctx, s.api, a, func() { *failure = &storagev1.VolumeError{Time: metav1.Now(), Message: message(err)} }))
+		return errors.Join(err, condition.EditStatus(ctx, s.api, a, func() { *failure = &storagev1.VolumeError{Time: metav1.Now(), Message: message(err)} }))
 	}
 	return err
 }
@@ -61,7 +62,7 @@ func (s *session) attach(ctx context.Context, a *storagev1.VolumeAttachment) err
 			return err
 		}
 	}
-	err = edit(ctx, s.api, a, func() {
+	err = condition.Save(ctx, s.api, a, func() {
 		controllerutil.AddFinalizer(a, attachmentFinalizer)
 		metav1.SetMetaDataAnnotation(&a.ObjectMeta, nodeIDAnnotation, node)
 		metav1.SetMetaDataAnnotation(&a.ObjectMeta, handleAnnotation, handle)
@@ -80,7 +81,7 @@ func (s *session) attach(ctx context.Context, a *storagev1.VolumeAttachment) err
 	}
 	// A released volume has only now become this cluster's, so its reclaim policy is saved again.
 	s.queue.add(volumes.of(volume), ordinary)
-	return editStatus(ctx, s.api, a, func() {
+	return condition.EditStatus(ctx, s.api, a, func() {
 		a.Status = storagev1.VolumeAttachmentStatus{Attached: true, AttachmentMetadata: published.GetPublishContext()}
 	})
 }

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/csi"
 )
 
@@ -95,7 +96,7 @@ func (s *session) provision(ctx context.Context, claim *corev1.PersistentVolumeC
 	response, err := s.create(ctx, claim, class)
 	if status.Code(err) == codes.ResourceExhausted && node != "" {
 		// The scheduler then tries again, perhaps on another host.
-		if err := edit(ctx, s.api, claim, func() { delete(claim.Annotations, selectedNodeAnnotation) }); err != nil {
+		if err := condition.Save(ctx, s.api, claim, func() { delete(claim.Annotations, selectedNodeAnnotation) }); err != nil {
 			return err
 		}
 	}
@@ -192,26 +193,4 @@ func persistentVolume(claim *corev1.PersistentVolumeClaim, class *storagev1.Stor
 
 func storage(bytes int64) corev1.ResourceList {
 	return corev1.ResourceList{corev1.ResourceStorage: *resource.NewQuantity(bytes, resource.BinarySI)}
-}
-
-func isBlock(mode *corev1.PersistentVolumeMode) bool {
-	return ptr.Deref(mode, "") == corev1.PersistentVolumeBlock
-}
-
-// capability passes on the modes for several nodes too, which the service refuses in its own words.
-func capability(access corev1.PersistentVolumeAccessMode, mode *corev1.PersistentVolumeMode, fsType string, options []string) *spec.VolumeCapability {
-	c := &spec.VolumeCapability{
-		AccessMode: &spec.VolumeCapability_AccessMode{Mode: spec.VolumeCapability_AccessMode_SINGLE_NODE_WRITER},
-		AccessType: &spec.VolumeCapability_Mount{Mount: &spec.VolumeCapability_MountVolume{FsType: fsType, MountFlags: options}},
-	}
-	switch access {
-	case corev1.ReadWriteMany:
-		c.AccessMode.Mode = spec.VolumeCapability_AccessMode_MULTI_NODE_MULTI_WRITER
-	case corev1.ReadOnlyMany:
-		c.AccessMode.Mode = spec.VolumeCapability_AccessMode_MULTI_NODE_READER_ONLY
-	}
-	if isBlock(mode) {
-		c.AccessType = &spec.VolumeCapability_Block{Block: &spec.VolumeCapability_BlockVolume{}}
-	}
-	return c
 }

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/csi"
 )
 
@@ -52,7 +53,7 @@ func (s *session) serveContent(ctx context.Context, content *snapshotv1.VolumeSn
 	if !worthTelling(ctx, err) {
 		return err
 	}
-	return errors.Join(err, editStatus(ctx, s.api, content, func() {
+	return errors.Join(err, condition.EditStatus(ctx, s.api, content, func() {
 		if content.Status == nil {
 			content.Status = &snapshotv1.VolumeSnapshotContentStatus{ReadyToUse: new(false)}
 		}
@@ -72,7 +73,7 @@ func (s *session) fillContent(ctx context.Context, content *snapshotv1.VolumeSna
 		if err := unlessUnknown(s.service.SetRetain(ctx, snapshotHandle(s.cluster, content), slices.ContainsFunc(all, retainedContent))); err != nil {
 			return err
 		}
-		return editStatus(ctx, s.api, content, func() { content.Status.Error = nil })
+		return condition.EditStatus(ctx, s.api, content, func() { content.Status.Error = nil })
 	}
 	snapshot, err := s.takeOrFind(ctx, content)
 	if err != nil {
@@ -81,7 +82,7 @@ func (s *session) fillContent(ctx context.Context, content *snapshotv1.VolumeSna
 	if !snapshot.GetReadyToUse() {
 		return errors.New("the snapshot is still being taken")
 	}
-	return editStatus(ctx, s.api, content, func() {
+	return condition.EditStatus(ctx, s.api, content, func() {
 		content.Status = &snapshotv1.VolumeSnapshotContentStatus{
 			ReadyToUse: new(true), SnapshotHandle: new(snapshot.GetSnapshotId()),
 			RestoreSize: new(snapshot.GetSizeBytes()), CreationTime: new(snapshot.GetCreationTime().AsTime().UnixNano()),

@@ -7,7 +7,6 @@ package broker
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"sync"
 	"time"
@@ -19,7 +18,6 @@ import (
 	"sigs.k8s.io/cluster-api/util/annotations"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -67,11 +65,14 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		return err
 	}
 	clustersIn := func(namespace func(client.Object) string) handler.EventHandler {
-		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
-			all := func(*clusterv1.Cluster) bool { return true }
-			return condition.Requests(ctx, r.Client, &clusterv1.ClusterList{}, all, client.InNamespace(namespace(obj)))
-		})
+		return condition.Wake(r.Client, &clusterv1.ClusterList{}, namespace, func(*clusterv1.Cluster) bool { return true })
 	}
+	named := handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
+		return condition.Requests(ctx, r.Client, &clusterv1.ClusterList{}, func(c *clusterv1.Cluster) bool {
+			return c.Spec.InfrastructureRef.Name == obj.GetName() || c.Spec.ControlPlaneRef.Name == obj.GetName()
+		}, client.InNamespace(obj.GetNamespace()))
+	})
+	specChanged := builder.WithPredicates(predicate.GenerationChangedPredicate{})
 	return ctrl.NewControllerManagedBy(mgr).
 		Named(controllerName).
 		WithOptions(condition.Options(4)).
@@ -79,10 +80,10 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		WatchesRawSource(r.ClusterCache.GetClusterSource(controllerName, func(_ context.Context, cluster client.Object) []ctrl.Request {
 			return []ctrl.Request{{NamespacedName: client.ObjectKeyFromObject(cluster)}}
 		})).
-		Watches(&v1alpha1.ProxmoxCluster{}, clustersIn(client.Object.GetNamespace)).
-		Watches(&v1alpha1.LocalControlPlane{}, clustersIn(client.Object.GetNamespace)).
-		Watches(&v1alpha1.ProxmoxTenant{}, clustersIn(client.Object.GetName), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&v1alpha1.ProxmoxSite{}, clustersIn(client.Object.GetNamespace)).
+		Watches(&v1alpha1.ProxmoxCluster{}, named).
+		Watches(&v1alpha1.LocalControlPlane{}, named).
+		Watches(&v1alpha1.ProxmoxTenant{}, clustersIn(client.Object.GetName), specChanged).
+		Watches(&v1alpha1.ProxmoxSite{}, clustersIn(client.Object.GetNamespace), specChanged).
 		Complete(r)
 }
 
@@ -121,14 +122,6 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	return ctrl.Result{}, nil
 }
 
-// ignoreConflict is for a write to an object whose newer state is on its way through a watch.
-func ignoreConflict(err error) error {
-	if apierrors.IsConflict(err) {
-		return nil
-	}
-	return err
-}
-
 // read returns no ProxmoxCluster for a cluster of another provider.
 func (r *Reconciler) read(ctx context.Context, key client.ObjectKey) (*clusterv1.Cluster, *v1alpha1.ProxmoxCluster, error) {
 	cluster, infra := &clusterv1.Cluster{}, &v1alpha1.ProxmoxCluster{}
@@ -148,73 +141,5 @@ func (r *Reconciler) report(ctx context.Context, key client.ObjectKey, outcome e
 	if err != nil || infra == nil || annotations.IsExternallyManaged(infra) {
 		return client.IgnoreNotFound(err)
 	}
-	return client.IgnoreNotFound(editStatus(ctx, r.Client, infra, func() { condition.Set(infra, v1alpha1.VolumesReadyCondition, outcome) }))
-}
-
-// begin returns the session on the cluster's current connection.
-func (r *Reconciler) begin(ctx context.Context, key client.ObjectKey) (*session, error) {
-	r.mu.Lock()
-	c := r.connections[key]
-	if c == nil {
-		c = &connection{name: controllerName + "-" + rand.Text()}
-		r.connections[key] = c
-	}
-	r.mu.Unlock()
-	if err := r.ClusterCache.Watch(ctx, key, c); err != nil {
-		return nil, err
-	}
-	config, err := r.ClusterCache.GetRESTConfig(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	workload, err := r.ClusterCache.GetClient(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if ctx.Err() != nil { // Nobody would wait for the session any more.
-		return nil, ctx.Err()
-	}
-	if c.session == nil {
-		if c.session, err = r.newSession(ctx, key, config, workload.RESTMapper(), c.cache); err != nil {
-			return nil, err
-		}
-		r.sessions.Go(c.session.queue.wait)
-	}
-	return c.session, nil
-}
-
-// end stops a cluster's session, if it has one.
-func (r *Reconciler) end(key client.ObjectKey) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if c := r.connections[key]; c != nil {
-		c.hangUp()
-		delete(r.connections, key)
-	}
-}
-
-// A connection is a watcher that only takes the cache, which the ClusterCache hands it again after each reconnect.
-// It is used by one cluster's reconciles alone.
-type connection struct {
-	name    string
-	cache   cache.Cache
-	session *session
-}
-
-func (c *connection) Name() string          { return c.name }
-func (c *connection) Object() client.Object { return nil }
-
-func (c *connection) Watch(fresh cache.Cache) error {
-	c.hangUp()
-	c.cache = fresh
-	return nil
-}
-
-func (c *connection) hangUp() {
-	if c.session != nil {
-		c.session.stop()
-		c.session = nil
-	}
+	return client.IgnoreNotFound(condition.EditStatus(ctx, r.Client, infra, func() { condition.Set(infra, v1alpha1.VolumesReadyCondition, outcome) }))
 }

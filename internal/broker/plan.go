@@ -3,6 +3,7 @@ package broker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"reflect"
 	"regexp"
 	"slices"
@@ -15,6 +16,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/csinode"
+	"moorage.dev/moorage/internal/tenant"
 )
 
 var errDisabled = condition.Blocked("Disabled", "volumes are turned off for this cluster; turn them on in its spec to make new ones")
@@ -39,12 +41,15 @@ func (p *plan) refuse(reason, format string, args ...any) {
 
 func (r *Reconciler) plan(ctx context.Context, cluster *clusterv1.Cluster, infra *v1alpha1.ProxmoxCluster) (*plan, error) {
 	p := &plan{disabled: infra.Spec.DisableVolumes}
-	grant, site, plane := &v1alpha1.ProxmoxTenant{}, &v1alpha1.ProxmoxSite{}, &v1alpha1.LocalControlPlane{}
-	if err := r.Client.Get(ctx, client.ObjectKey{Name: cluster.Namespace}, grant); err != nil {
-		p.ungranted = true
-		p.refuse("NoTenant", "namespace %s has no grant; ask the operator for a ProxmoxTenant named %[1]s", cluster.Namespace)
-		return p, client.IgnoreNotFound(err)
+	grant, err := tenant.Of(ctx, r.Client, cluster.Namespace)
+	if refusal, ok := errors.AsType[*condition.Problem](err); ok {
+		p.ungranted, p.problems = true, []error{refusal}
+		return p, nil
 	}
+	if err != nil {
+		return nil, err
+	}
+	site, plane := &v1alpha1.ProxmoxSite{}, &v1alpha1.LocalControlPlane{}
 	if err := r.Client.Get(ctx, client.ObjectKey{Name: grant.Spec.Site}, site); client.IgnoreNotFound(err) != nil {
 		return nil, err
 	}

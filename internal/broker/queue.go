@@ -24,12 +24,6 @@ const (
 	releasing
 )
 
-// A task is to look at one object of a cluster.
-type task struct {
-	kind            kind
-	namespace, name string
-}
-
 type stage int
 
 const (

@@ -6,13 +6,9 @@ import (
 	storagev1 "k8s.io/api/storage/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/csi"
 )
-
-// Connect returns a client of a cluster's own API, with no cache.
-func Connect(ctx context.Context, reader client.Reader, cluster client.ObjectKey) (client.Client, error) {
-	return connect(ctx, reader, cluster)
-}
 
 // Reattach has the broker serve again each of a cluster's attachments that counts as done, and is not. nodes holds, by
 // handle, the id of the machine that has each volume.
@@ -26,7 +22,7 @@ func Reattach(ctx context.Context, api client.Client, nodes map[string]string) e
 		if a.Spec.Attacher != csi.DriverName || !a.Status.Attached || nodes[a.Annotations[handleAnnotation]] == a.Annotations[nodeIDAnnotation] {
 			continue
 		}
-		if err := editStatus(ctx, api, a, func() { a.Status = storagev1.VolumeAttachmentStatus{} }); client.IgnoreNotFound(err) != nil {
+		if err := condition.EditStatus(ctx, api, a, func() { a.Status = storagev1.VolumeAttachmentStatus{} }); client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}

@@ -8,13 +8,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/cluster-api/util/kubeconfig"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/internal/csi"
-	"moorage.dev/moorage/internal/scheme"
 )
 
 const (
@@ -26,7 +22,7 @@ const (
 func References(ctx context.Context, reader client.Reader, cluster client.ObjectKey) (map[string]bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, referencesTimeout)
 	defer cancel()
-	api, err := connect(ctx, reader, cluster)
+	api, err := Connect(ctx, reader, cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -70,18 +66,4 @@ func reference(cluster client.ObjectKey, obj runtime.Object) (handle string, ret
 		}
 	}
 	return "", false
-}
-
-func connect(ctx context.Context, reader client.Reader, cluster client.ObjectKey) (client.Client, error) {
-	data, err := kubeconfig.FromSecret(ctx, reader, cluster)
-	if err != nil {
-		return nil, err
-	}
-	config, err := clientcmd.RESTConfigFromKubeConfig(data)
-	if err != nil {
-		return nil, err
-	}
-	// Discovery takes no context.
-	config.Timeout, config.QPS, config.WarningHandlerWithContext = referencesTimeout, -1, rest.NoWarnings{}
-	return client.New(config, client.Options{Scheme: scheme.New()})
 }

@@ -11,6 +11,8 @@ import (
 	"google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"moorage.dev/moorage/internal/condition"
 )
 
 // resize grows the disk, and leaves the claim's status as the kubelet expects it for growing the file system.
@@ -22,7 +24,7 @@ func (s *session) resize(ctx context.Context, claim *corev1.PersistentVolumeClai
 		return nil
 	}
 	if step == "" || wanted != asked {
-		err := editStatus(ctx, s.api, claim, func() {
+		err := condition.EditStatus(ctx, s.api, claim, func() {
 			claim.Status.AllocatedResources = storage(wanted)
 			setResizeStep(claim, corev1.PersistentVolumeClaimControllerResizeInProgress, corev1.PersistentVolumeClaimResizing, "")
 		})
@@ -36,10 +38,10 @@ func (s *session) resize(ctx context.Context, claim *corev1.PersistentVolumeClai
 	if err != nil {
 		return s.failResize(ctx, claim, err)
 	}
-	if err := edit(ctx, s.api, volume, func() { volume.Spec.Capacity = storage(grown.GetCapacityBytes()) }); err != nil {
+	if err := condition.Save(ctx, s.api, volume, func() { volume.Spec.Capacity = storage(grown.GetCapacityBytes()) }); err != nil {
 		return err
 	}
-	err = editStatus(ctx, s.api, claim, func() {
+	err = condition.EditStatus(ctx, s.api, claim, func() {
 		if grown.GetNodeExpansionRequired() {
 			setResizeStep(claim, corev1.PersistentVolumeClaimNodeResizePending, corev1.PersistentVolumeClaimFileSystemResizePending,
 				"The disk has grown. The node finishes the resize as soon as a pod uses the volume.")
@@ -62,7 +64,7 @@ func (s *session) failResize(ctx context.Context, claim *corev1.PersistentVolume
 	if code := status.Code(cause); code == codes.InvalidArgument || code == codes.OutOfRange || code == codes.NotFound {
 		step = corev1.PersistentVolumeClaimControllerResizeInfeasible
 	}
-	err := editStatus(ctx, s.api, claim, func() { setResizeStep(claim, step, corev1.PersistentVolumeClaimControllerResizeError, message(cause)) })
+	err := condition.EditStatus(ctx, s.api, claim, func() { setResizeStep(claim, step, corev1.PersistentVolumeClaimControllerResizeError, message(cause)) })
 	if err != nil {
 		return errors.Join(err, cause)
 	}

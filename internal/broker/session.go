@@ -3,14 +3,9 @@ package broker
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"sync/atomic"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -19,13 +14,9 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"moorage.dev/moorage/internal/csi"
 )
-
-// maxMessageBytes is what a VolumeAttachment's error may hold.
-const maxMessageBytes = 1000
 
 // A session is the broker's work for one cluster, for as long as one connection to it lasts.
 type session struct {
@@ -121,106 +112,4 @@ func serve[T any, P interface {
 		return waitFor(t, "%v", err)
 	}
 	return err
-}
-
-// A waitError ends a task until another object changes.
-type waitError struct {
-	on     task
-	reason string
-}
-
-func (e *waitError) Error() string { return e.reason }
-
-func waitFor(object task, format string, args ...any) error {
-	return &waitError{on: object, reason: fmt.Sprintf(format, args...)}
-}
-
-// need reads an object from the cache, or waits for it.
-func (s *session) need(ctx context.Context, t task, obj client.Object) error {
-	err := s.cache.Get(ctx, t.key(), obj)
-	if apierrors.IsNotFound(err) {
-		return waitFor(t, "%s %s does not exist", t.kind, t.name)
-	}
-	return err
-}
-
-// confirm fails unless the cached object is the current one. Nothing is deleted on the word of a cache.
-func (s *session) confirm(ctx context.Context, obj client.Object) error {
-	live := obj.DeepCopyObject().(client.Object)
-	err := s.api.Get(ctx, client.ObjectKeyFromObject(obj), live)
-	if apierrors.IsNotFound(err) || err == nil && live.GetResourceVersion() != obj.GetResourceVersion() {
-		return apierrors.NewConflict(corev1.Resource("object"), obj.GetName(), errors.New("it has changed"))
-	}
-	return err
-}
-
-// worthTelling leaves out the errors that only mean that the broker was behind, or is stopping.
-func worthTelling(ctx context.Context, err error) bool {
-	return err != nil && !apierrors.IsConflict(err) && !errors.Is(ctx.Err(), context.Canceled)
-}
-
-// warn tells the user about a failure, and returns it.
-func (s *session) warn(ctx context.Context, obj client.Object, reason string, err error) error {
-	if worthTelling(ctx, err) {
-		s.events.Event(obj, corev1.EventTypeWarning, reason, message(err))
-	}
-	return err
-}
-
-// message is an error in the words that users see.
-func message(err error) string {
-	text := status.Convert(err).Message()
-	if len(text) > maxMessageBytes {
-		return strings.ToValidUTF8(text[:maxMessageBytes], "") + "..."
-	}
-	return text
-}
-
-// unlessUnknown drops the error for a handle that the cluster does not have, and so has nothing to give up.
-func unlessUnknown(err error) error {
-	if code := status.Code(err); code == codes.NotFound || code == codes.InvalidArgument {
-		return nil
-	}
-	return err
-}
-
-func deleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }
-
-// edit writes a change, if it is one, and fails with a conflict if obj was stale.
-func edit(ctx context.Context, c client.Client, obj client.Object, change func()) error {
-	if patch := patchOf(obj, change); patch != nil {
-		return c.Patch(ctx, obj, patch)
-	}
-	return nil
-}
-
-func editStatus(ctx context.Context, c client.Client, obj client.Object, change func()) error {
-	if patch := patchOf(obj, change); patch != nil {
-		return c.Status().Patch(ctx, obj, patch)
-	}
-	return nil
-}
-
-func patchOf(obj client.Object, change func()) client.Patch {
-	before := obj.DeepCopyObject().(client.Object)
-	if change(); equality.Semantic.DeepEqual(before, obj) {
-		return nil
-	}
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
-}
-
-func (s *session) hold(ctx context.Context, obj client.Object, finalizer string) error {
-	return edit(ctx, s.api, obj, func() { controllerutil.AddFinalizer(obj, finalizer) })
-}
-
-func (s *session) letGo(ctx context.Context, obj client.Object, finalizer string) error {
-	return client.IgnoreNotFound(edit(ctx, s.api, obj, func() { controllerutil.RemoveFinalizer(obj, finalizer) }))
-}
-
-// remove deletes exactly the object that was read.
-func (s *session) remove(ctx context.Context, obj client.Object) error {
-	if deleting(obj) {
-		return nil
-	}
-	return client.IgnoreNotFound(s.api.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}))
 }

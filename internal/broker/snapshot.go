@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/csi"
 )
 
@@ -51,7 +52,7 @@ func (s *session) serveSnapshot(ctx context.Context, snapshot *snapshotv1.Volume
 	if !worthTelling(ctx, s.warn(ctx, snapshot, "SnapshotPending", err)) {
 		return err
 	}
-	return errors.Join(err, editStatus(ctx, s.api, snapshot, func() {
+	return errors.Join(err, condition.EditStatus(ctx, s.api, snapshot, func() {
 		if snapshot.Status == nil {
 			snapshot.Status = &snapshotv1.VolumeSnapshotStatus{}
 		}
@@ -96,7 +97,7 @@ func (s *session) makeContent(ctx context.Context, snapshot *snapshotv1.VolumeSn
 	case deleting(claim) && !controllerutil.ContainsFinalizer(claim, snapshotSourceFinalizer):
 		return waitFor(claims.of(claim), "%s %s is being deleted", claims, claim.Name)
 	}
-	err = edit(ctx, s.api, snapshot, func() {
+	err = condition.Save(ctx, s.api, snapshot, func() {
 		controllerutil.AddFinalizer(snapshot, snapshotFinalizer)
 		snapshot.Spec.VolumeSnapshotClassName = &class.Name
 	})
@@ -154,7 +155,7 @@ func (s *session) bind(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot,
 	if err := s.hold(ctx, snapshot, snapshotFinalizer); err != nil {
 		return err
 	}
-	if err := edit(ctx, s.api, content, func() { ref.UID = snapshot.UID }); err != nil {
+	if err := condition.Save(ctx, s.api, content, func() { ref.UID = snapshot.UID }); err != nil {
 		return err
 	}
 	shown := &snapshotv1.VolumeSnapshotStatus{BoundVolumeSnapshotContentName: &content.Name, ReadyToUse: new(isReady(content))}
@@ -168,7 +169,7 @@ func (s *session) bind(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot,
 	if shown.Error != nil {
 		s.events.Event(snapshot, corev1.EventTypeWarning, "SnapshotPending", ptr.Deref(shown.Error.Message, ""))
 	}
-	return editStatus(ctx, s.api, snapshot, func() { snapshot.Status = shown })
+	return condition.EditStatus(ctx, s.api, snapshot, func() { snapshot.Status = shown })
 }
 
 func (s *session) dropSnapshot(ctx context.Context, snapshot *snapshotv1.VolumeSnapshot, content *snapshotv1.VolumeSnapshotContent) error {

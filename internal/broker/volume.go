@@ -25,17 +25,6 @@ func retained(volume *corev1.PersistentVolume) bool {
 	return volume.Spec.PersistentVolumeReclaimPolicy != corev1.PersistentVolumeReclaimDelete || volume.Annotations[provisionedByAnnotation] != csi.DriverName
 }
 
-// capabilityOf takes the widest of a volume's access modes.
-func capabilityOf(volume *corev1.PersistentVolume) *spec.VolumeCapability {
-	access := corev1.ReadWriteOnce
-	for _, mode := range []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany, corev1.ReadWriteMany} {
-		if slices.Contains(volume.Spec.AccessModes, mode) {
-			access = mode
-		}
-	}
-	return capability(access, volume.Spec.VolumeMode, volume.Spec.CSI.FSType, volume.Spec.MountOptions)
-}
-
 func (s *session) serveVolume(ctx context.Context, volume *corev1.PersistentVolume) error {
 	if !isOurs(volume) {
 		return nil

@@ -12,74 +12,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	toolscache "k8s.io/client-go/tools/cache"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
-
-// A kind is one of a tenant's cluster.
-type kind string
-
-const (
-	claims          kind = "PersistentVolumeClaim"
-	volumes         kind = "PersistentVolume"
-	attachments     kind = "VolumeAttachment"
-	classes         kind = "StorageClass"
-	nodes           kind = "Node"
-	csiNodes        kind = "CSINode"
-	drivers         kind = "CSIDriver"
-	daemonSets      kind = "DaemonSet"
-	definitions     kind = "CustomResourceDefinition"
-	snapshots       kind = "VolumeSnapshot"
-	contents        kind = "VolumeSnapshotContent"
-	snapshotClasses kind = "VolumeSnapshotClass"
-)
-
-// installation is the task that keeps everything installed.
-var installation = task{}
-
-func (k kind) named(name string) task { return task{kind: k, name: name} }
-
-func (k kind) in(namespace, name string) task { return task{kind: k, namespace: namespace, name: name} }
-
-func (k kind) of(obj client.Object) task { return k.in(obj.GetNamespace(), obj.GetName()) }
-
-func (t task) key() client.ObjectKey { return client.ObjectKey{Namespace: t.namespace, Name: t.name} }
-
-func (t task) String() string { return string(t.kind) + "/" + t.namespace + "/" + t.name }
-
-// usesIndex finds the objects that use another, by its task; and PersistentVolumes and contents by their handle.
-const usesIndex = "broker.moorage.dev/uses"
-
-// uses returns the object that obj keeps from being deleted, if any.
-func uses(obj client.Object) (task, bool) {
-	switch o := obj.(type) {
-	case *corev1.PersistentVolumeClaim:
-		if source := o.Spec.DataSource; source != nil && provisioning(o) {
-			return kind(source.Kind).in(o.Namespace, source.Name), kind(source.Kind) == claims || kind(source.Kind) == snapshots
-		}
-	case *storagev1.VolumeAttachment:
-		return volumes.named(ptr.Deref(o.Spec.Source.PersistentVolumeName, "")), true
-	case *snapshotv1.VolumeSnapshot:
-		if claim := o.Spec.Source.PersistentVolumeClaimName; claim != nil && !deleting(o) && (o.Status == nil || o.Status.RestoreSize == nil) {
-			return claims.in(o.Namespace, *claim), true
-		}
-	}
-	return task{}, false
-}
-
-func indexUses(cluster client.ObjectKey) client.IndexerFunc {
-	return func(obj client.Object) []string {
-		if used, ok := uses(obj); ok {
-			return []string{used.String()}
-		}
-		if handle, _ := reference(cluster, obj); handle != "" {
-			return []string{handle}
-		}
-		return nil
-	}
-}
-
-func using(t task) client.ListOption { return client.MatchingFields{usesIndex: t.String()} }
 
 // A watch follows one kind. Those that are served get a task at each change.
 type watch struct {

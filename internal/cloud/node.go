@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -49,27 +48,28 @@ func setAddresses(ctx context.Context, workload client.Client, node *corev1.Node
 	if nics := machine.Spec.NICs; len(nics) > 0 && nics[machine.Spec.NodeNIC()].UsesDHCP() {
 		addresses = withLeased(addresses, node)
 	}
-	if len(addresses) == 0 || slices.Equal(addresses, node.Status.Addresses) {
+	if len(addresses) == 0 {
 		return nil
 	}
-	patch := changesTo(node.DeepCopy())
-	node.Status.Addresses = addresses
-	if err := workload.Status().Patch(ctx, node, patch); err != nil {
+	if err := condition.EditStatus(ctx, workload, node, func() { node.Status.Addresses = addresses }); err != nil {
 		return fmt.Errorf("setting the addresses of Node %s: %w", node.Name, err)
 	}
 	return nil
 }
 
 func initialise(ctx context.Context, workload client.Client, node *corev1.Node, machine *v1alpha1.ProxmoxMachine) error {
-	before := node.DeepCopy()
-	node.Spec.ProviderID = cmp.Or(node.Spec.ProviderID, machine.Spec.ProviderID) // Kubernetes lets it be set only once
-	node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint })
-	unfit := setLabels(node, machine)
-	if equality.Semantic.DeepEqual(before, node) {
-		return nil
-	}
-	if err := workload.Patch(ctx, node, changesTo(before)); err != nil {
+	var unfit []string
+	version := node.ResourceVersion
+	err := condition.Save(ctx, workload, node, func() {
+		node.Spec.ProviderID = cmp.Or(node.Spec.ProviderID, machine.Spec.ProviderID) // Kubernetes lets it be set only once
+		node.Spec.Taints = slices.DeleteFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == uninitializedTaint })
+		unfit = setLabels(node, machine)
+	})
+	if err != nil {
 		return fmt.Errorf("initialising Node %s: %w", node.Name, err)
+	}
+	if node.ResourceVersion == version {
+		return nil
 	}
 	log := ctrl.LoggerFrom(ctx).WithValues("machine", machine.Name)
 	log.Info("Updated Node", "providerID", node.Spec.ProviderID, "zone", machine.Status.Zone)
@@ -114,21 +114,12 @@ func deleteUnlessReady(ctx context.Context, workload client.Client, node *corev1
 		return nil
 	}
 	// Kubernetes would wait six minutes for the kubelet to say so, before it lets the volumes go elsewhere.
-	if len(node.Status.VolumesInUse) > 0 {
-		patch := changesTo(node.DeepCopy())
-		node.Status.VolumesInUse = nil
-		if err := workload.Status().Patch(ctx, node, patch); err != nil {
-			return fmt.Errorf("releasing the volumes of Node %s: %w", node.Name, err)
-		}
+	if err := condition.EditStatus(ctx, workload, node, func() { node.Status.VolumesInUse = nil }); err != nil {
+		return fmt.Errorf("releasing the volumes of Node %s: %w", node.Name, err)
 	}
 	if err := workload.Delete(ctx, node, client.Preconditions{UID: &node.UID, ResourceVersion: &node.ResourceVersion}); err != nil {
 		return fmt.Errorf("deleting Node %s: %w", node.Name, err)
 	}
 	ctrl.LoggerFrom(ctx).Info("Deleted Node, whose VM is gone")
 	return nil
-}
-
-// changesTo fails on a Node that has changed since, because a merge patch replaces whole lists.
-func changesTo(before *corev1.Node) client.Patch {
-	return client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})
 }

@@ -41,23 +41,18 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	hostsChanged := predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
 		return !slices.Equal(e.ObjectOld.(*v1alpha1.ProxmoxSite).Status.Hosts, e.ObjectNew.(*v1alpha1.ProxmoxSite).Status.Hosts)
 	}}
-	gone := predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }, UpdateFunc: func(event.UpdateEvent) bool { return false }}
+	wake := func(namespace func(client.Object) string, affected func(*v1alpha1.ProxmoxCluster) bool) handler.EventHandler {
+		return condition.Wake(r.Client, &v1alpha1.ProxmoxClusterList{}, namespace, affected)
+	}
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.ProxmoxCluster{}).
-		Watches(&clusterv1.Cluster{}, r.clusters(client.Object.GetNamespace, all), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&v1alpha1.ProxmoxTenant{}, r.clusters(client.Object.GetName, all), builder.WithPredicates(condition.ReadinessChanged())).
-		Watches(&v1alpha1.ProxmoxSite{}, r.clusters(client.Object.GetNamespace, all), builder.WithPredicates(hostsChanged)).
-		Watches(&v1alpha1.ProxmoxMachine{}, r.clusters(client.Object.GetNamespace, deleting), builder.WithPredicates(gone)).
+		Watches(&clusterv1.Cluster{}, wake(client.Object.GetNamespace, all), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&v1alpha1.ProxmoxTenant{}, wake(client.Object.GetName, all), builder.WithPredicates(condition.ReadinessChanged())).
+		Watches(&v1alpha1.ProxmoxSite{}, wake(client.Object.GetNamespace, all), builder.WithPredicates(hostsChanged)).
+		Watches(&v1alpha1.ProxmoxMachine{}, wake(client.Object.GetNamespace, deleting), builder.WithPredicates(condition.Deleted())).
 		Watches(&ipamv1.IPAddressClaim{}, handler.EnqueueRequestsFromMapFunc(claimant)).
 		WithOptions(condition.Options(2)).
 		Complete(r)
-}
-
-// clusters wakes those affected in an object's namespace, or in all if that is empty.
-func (r *Reconciler) clusters(namespace func(client.Object) string, affected func(*v1alpha1.ProxmoxCluster) bool) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
-		return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxClusterList{}, affected, client.InNamespace(namespace(obj)))
-	})
 }
 
 // Reconcile takes one cluster's next steps.

@@ -8,6 +8,7 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/schedule"
 )
 
 const (
@@ -43,7 +44,7 @@ func failureDomains(spec v1alpha1.ProxmoxClusterSpec, granted []string, seen []v
 
 	open := func(group v1alpha1.HostGroup) bool {
 		return !group.WorkersOnly && slices.ContainsFunc(seen, func(host v1alpha1.SiteHost) bool {
-			return host.Online && !host.Closed && slices.Contains(group.Hosts, host.Name) && allows(spec.Hosts, host.Name)
+			return host.Online && !host.Closed && slices.Contains(group.Hosts, host.Name) && schedule.Allows(spec.Hosts, host.Name)
 		})
 	}
 	// With none open, Cluster API would make control-plane machines that belong to no domain.
@@ -78,11 +79,9 @@ func checkGroups(groups []v1alpha1.HostGroup, own []string) error {
 			}
 			groupOf[host] = group.Name
 		}
-		if !slices.ContainsFunc(group.Hosts, func(host string) bool { return allows(own, host) }) {
+		if !slices.ContainsFunc(group.Hosts, func(host string) bool { return schedule.Allows(own, host) }) {
 			return condition.Blocked(invalidDomainsReason, "failure domain %s has none of the hosts in spec.hosts; add one there, or remove the group", group.Name)
 		}
 	}
 	return nil
 }
-
-func allows(hosts []string, host string) bool { return len(hosts) == 0 || slices.Contains(hosts, host) }

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
@@ -55,8 +54,7 @@ func (r *Reconciler) reserveEndpoint(ctx context.Context, grant *tenant.Grant, o
 	if err := condition.Hold(ctx, r.Client, infra); err != nil {
 		return err
 	}
-	own := ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: "AddressPool", Name: network.Name}
-	claim, err := r.ensureClaim(ctx, newClaim(owner, infra, cmp.Or(source.AddressPoolRef, own), wanted), wanted.IsValid())
+	claim, err := r.ensureClaim(ctx, newClaim(owner, infra, cmp.Or(source.AddressPoolRef, ipam.PoolRef(network.Name)), wanted), wanted.IsValid())
 	if err != nil {
 		return err
 	}
@@ -75,7 +73,7 @@ func (r *Reconciler) reserveEndpoint(ctx context.Context, grant *tenant.Grant, o
 		endpoint.Host, endpoint.Port = cmp.Or(host, address.String()), cmp.Or(endpoint.Port, owner.Spec.ControlPlaneEndpoint.Port, defaultPort)
 	})
 	// Only an AddressPool keeps the address of a claim that is deleted and held.
-	if pool := claim.Spec.PoolRef; err != nil || pool.APIGroup != own.APIGroup || pool.Kind != own.Kind {
+	if err != nil || !ipam.IsAddressPool(claim.Spec.PoolRef) {
 		return err
 	}
 	return condition.Save(ctx, r.Client, claim, func() { controllerutil.AddFinalizer(claim, v1alpha1.AddressInUseFinalizer) })
@@ -114,13 +112,10 @@ func (r *Reconciler) ensureClaim(ctx context.Context, wanted *ipamv1.IPAddressCl
 }
 
 func (r *Reconciler) addressOf(ctx context.Context, claim *ipamv1.IPAddressClaim) (netip.Addr, error) {
-	waiting := condition.Waiting("WaitingForAddress", "waiting for an address for IPAddressClaim %s", claim.Name).Polled()
+	waiting := ipam.Awaited(claim.Name).Polled()
 	ending := !claim.DeletionTimestamp.IsZero() && !controllerutil.ContainsFinalizer(claim, v1alpha1.AddressInUseFinalizer)
 	if claim.Status.AddressRef.Name == "" || ending {
-		if ready := meta.FindStatusCondition(claim.Status.Conditions, v1alpha1.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
-			return netip.Addr{}, condition.Blocked("NoAddress", "%s", cmp.Or(ready.Message, ready.Reason))
-		}
-		return netip.Addr{}, waiting
+		return netip.Addr{}, cmp.Or[error](ipam.Refusal(claim), waiting)
 	}
 	object := &ipamv1.IPAddress{}
 	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: claim.Namespace, Name: claim.Status.AddressRef.Name}, object); err != nil {

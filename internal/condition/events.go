@@ -2,7 +2,6 @@ package condition
 
 import (
 	"context"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -29,12 +28,9 @@ func announce(ctx context.Context, before, saved Object) {
 	if !ok || is == nil || was != nil && was.Reason == is.Reason {
 		return
 	}
-	severity, note := corev1.EventTypeNormal, is.Message
+	severity := corev1.EventTypeNormal
 	if is.Status == metav1.ConditionFalse {
 		severity = corev1.EventTypeWarning
 	}
-	if len(note) > maxNoteBytes {
-		note = strings.ToValidUTF8(note[:maxNoteBytes], "") + "..."
-	}
-	recorder.Eventf(saved, nil, severity, is.Reason, "Reconcile", "%s", note)
+	recorder.Eventf(saved, nil, severity, is.Reason, "Reconcile", "%s", Shorten(is.Message, maxNoteBytes))
 }

@@ -1,4 +1,5 @@
-// Package condition turns the outcome of a reconcile into a Ready condition and a retry.
+// Package condition is how every controller here reports and writes: it turns the outcome of a reconcile into a Ready
+// condition and a retry, saves objects, and wakes those that a change affects.
 package condition
 
 import (
@@ -58,4 +59,12 @@ func List(names []string) string {
 		return fmt.Sprintf("%s and %d more", strings.Join(sorted[:most], ", "), len(sorted)-most)
 	}
 	return strings.Join(sorted, ", ")
+}
+
+// Shorten cuts a message to most bytes, and then adds three dots.
+func Shorten(message string, most int) string {
+	if len(message) <= most {
+		return message
+	}
+	return strings.ToValidUTF8(message[:most], "") + "..."
 }

@@ -4,34 +4,22 @@ import (
 	"context"
 	"reflect"
 
-	"github.com/google/uuid"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-
-	"moorage.dev/moorage/api/v1alpha1"
 )
-
-const deleteForMoveAnnotation = "clusterctl.cluster.x-k8s.io/delete-for-move"
-
-// Moving reports whether clusterctl deletes obj only because it now lives elsewhere, so what it stands for must stay.
-func Moving(obj client.Object) bool {
-	_, ok := obj.GetAnnotations()[deleteForMoveAnnotation]
-	return ok
-}
 
 // Save applies change to obj's spec or metadata and writes it, unless nothing changed. It fails with a conflict if obj
 // was stale, so nothing is allocated twice. Unsaved changes to status survive.
-func Save(ctx context.Context, c client.Client, obj Object, change func()) error {
+func Save(ctx context.Context, c client.Client, obj client.Object, change func()) error {
 	return patch(ctx, c, obj, change, client.MergeFromWithOptimisticLock{})
 }
 
 // Record is Save for a fact that holds whatever else has changed, after work too long to expect obj to be current.
-func Record(ctx context.Context, c client.Client, obj Object, change func()) error {
+func Record(ctx context.Context, c client.Client, obj client.Object, change func()) error {
 	return patch(ctx, c, obj, change)
 }
 
-func patch(ctx context.Context, c client.Client, obj Object, change func(), opts ...client.MergeFromOption) error {
+func patch(ctx context.Context, c client.Client, obj client.Object, change func(), opts ...client.MergeFromOption) error {
 	base := clone(obj)
 	change()
 	if equality.Semantic.DeepEqual(base, obj) {
@@ -45,30 +33,46 @@ func patch(ctx context.Context, c client.Client, obj Object, change func(), opts
 	return nil
 }
 
-// Hold adds Moorage's finalizer.
-func Hold(ctx context.Context, c client.Client, obj Object) error {
-	return Save(ctx, c, obj, func() { controllerutil.AddFinalizer(obj, v1alpha1.Finalizer) })
+// SaveStatus patches status, unless nothing changed.
+func SaveStatus(ctx context.Context, c client.Client, before, obj Object) error {
+	if equality.Semantic.DeepEqual(field(before, "Status").Interface(), field(obj, "Status").Interface()) {
+		return nil
+	}
+	base := clone(obj)
+	field(base, "Status").Set(field(before, "Status"))
+	saved := clone(obj)
+	if err := c.Status().Patch(ctx, saved, client.MergeFrom(base)); err != nil {
+		return err
+	}
+	announce(ctx, before, saved)
+	// If someone else changed the spec meanwhile, obj stays stale, so that Save conflicts.
+	if saved.GetGeneration() == obj.GetGeneration() {
+		field(obj, "ObjectMeta").Set(field(saved, "ObjectMeta"))
+	}
+	return nil
 }
 
-// Identify adds the finalizer and, if id is empty, a new identity, in one write. id points into obj's spec.
-func Identify(ctx context.Context, c client.Client, obj Object, id *string) error {
-	return Save(ctx, c, obj, func() {
-		if obj.GetDeletionTimestamp().IsZero() {
-			controllerutil.AddFinalizer(obj, v1alpha1.Finalizer)
-		}
-		if *id == "" {
-			*id = uuid.NewString()
-		}
-	})
+// Checkpoint is SaveStatus in the middle of a reconcile. It moves before along, so that Finish can follow.
+func Checkpoint(ctx context.Context, c client.Client, before, obj Object) error {
+	if err := SaveStatus(ctx, c, before, obj); err != nil {
+		return err
+	}
+	field(before, "Status").Set(field(clone(obj), "Status"))
+	return nil
 }
 
-// Release removes Moorage's finalizer.
-func Release(ctx context.Context, c client.Client, obj Object) error {
-	return client.IgnoreNotFound(Save(ctx, c, obj, func() { controllerutil.RemoveFinalizer(obj, v1alpha1.Finalizer) }))
+// EditStatus is Save for a status that others write too. It fails with a conflict if obj was stale, since a merge patch
+// replaces whole lists.
+func EditStatus(ctx context.Context, c client.Client, obj client.Object, change func()) error {
+	base := clone(obj)
+	if change(); equality.Semantic.DeepEqual(base, obj) {
+		return nil
+	}
+	return c.Status().Patch(ctx, obj, client.MergeFromWithOptions(base, client.MergeFromWithOptimisticLock{}))
 }
 
-func clone(obj Object) Object { return obj.DeepCopyObject().(Object) }
+func clone[T client.Object](obj T) T { return obj.DeepCopyObject().(T) }
 
-func field(obj Object, name string) reflect.Value {
+func field(obj client.Object, name string) reflect.Value {
 	return reflect.ValueOf(obj).Elem().FieldByName(name)
 }

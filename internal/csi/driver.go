@@ -39,6 +39,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"moorage.dev/moorage/internal/volume"
 )
 
 const (
@@ -47,7 +49,7 @@ const (
 	// WWNKey in the publish context holds 0x and 16 lower-case hex digits: the WWN by which the node finds the disk.
 	WWNKey = "wwn"
 	// AttachLimit is how many volumes one node can have. The other SCSI slots are left to the machine's own disks.
-	AttachLimit = 24
+	AttachLimit = volume.AttachLimit
 	// RegionKey holds the site's region.
 	RegionKey = corev1.LabelTopologyRegion
 	// ZoneKey holds the name of a Proxmox host, or of a failure domain.

@@ -109,8 +109,6 @@ func (c *Controller) create(ctx context.Context, kind, handle string, same func(
 	return nil, err
 }
 
-func never(volume.Entry) bool { return false }
-
 // remove deletes an entry, retained or not, and waits until its disk is gone.
 func (c *Controller) remove(ctx context.Context, kind, handle string) error {
 	for {

@@ -10,20 +10,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
-	"moorage.dev/moorage/internal/volume"
 )
 
 // zones holds the hosts of a cluster's failure domains, if those are groups of hosts. Any other zone is a host.
 type zones map[string][]string
 
-func (c *Controller) zones(ctx context.Context) (zones, error) {
+func zonesOf(ctx context.Context, reader client.Reader, key client.ObjectKey) (zones, error) {
 	cluster, infra := &clusterv1.Cluster{}, &v1alpha1.ProxmoxCluster{}
-	err := c.service.Client.Get(ctx, c.cluster, cluster)
+	err := reader.Get(ctx, key, cluster)
 	if err == nil {
-		err = c.service.Client.Get(ctx, client.ObjectKey{Namespace: c.cluster.Namespace, Name: cluster.Spec.InfrastructureRef.Name}, infra)
+		err = reader.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: cluster.Spec.InfrastructureRef.Name}, infra)
 	}
 	if client.IgnoreNotFound(err) != nil {
 		return nil, asStatus(err)
@@ -62,20 +60,7 @@ func (z zones) hostKey() string {
 }
 
 func grantedHosts(grant *tenant.Grant, inventory *site.Inventory) []string {
-	return slices.DeleteFunc(inventory.HostNames(), func(host string) bool { return grant.Check(tenant.Use{Hosts: []string{host}}) != nil })
-}
-
-// grantedStorage returns the storage that a class means, for a volume on one of these hosts.
-func grantedStorage(grant *tenant.Grant, name string, hosts []string) (string, error) {
-	storage := cmp.Or(name, grant.Tenant.Spec.Storages[0])
-	err := grant.Check(tenant.Use{Storage: storage})
-	switch {
-	case err == nil:
-		return storage, nil
-	case len(hosts) > 0:
-		return "", invalid("no volume can be made on host %s: %v", condition.List(hosts), err)
-	}
-	return "", invalid("%v", err)
+	return slices.DeleteFunc(inventory.HostNames(), func(host string) bool { return !grant.HasHost(host) })
 }
 
 // accessible says where a volume can be attached. An offline host counts, since the answer stands for ever.
@@ -93,35 +78,8 @@ func (z zones) accessible(grant *tenant.Grant, inventory *site.Inventory, storag
 	return topologies
 }
 
-// GetCapacity returns the room on a class's storage within the tenant's quotas: on the host with the most, among
-// those that the topology names. A host without the storage has none.
-func (c *Controller) GetCapacity(ctx context.Context, req *spec.GetCapacityRequest) (*spec.GetCapacityResponse, error) {
-	class, err := parseClass(req.GetParameters())
-	if err != nil {
-		return nil, err
-	}
-	grant, inventory, err := c.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	zones, err := c.zones(ctx)
-	if err != nil {
-		return nil, err
-	}
-	asked := zones.hostsOf(req.GetAccessibleTopology())
-	storage, err := grantedStorage(grant, class.storage, asked)
-	if err != nil {
-		return nil, err
-	}
-	var free int64
-	for _, host := range grantedHosts(grant, inventory) {
-		if on := inventory.Hosts[host].Storages[storage]; on.Usable() && (asked == nil || slices.Contains(asked, host)) && unsupported(req.GetVolumeCapabilities()...) == "" {
-			free = max(free, on.FreeBytes)
-		}
-	}
-	left, _, err := volume.QuotaLeft(ctx, c.service.Client, grant.Tenant, storage)
-	if err != nil {
-		return nil, asStatus(err)
-	}
-	return &spec.GetCapacityResponse{AvailableCapacity: min(free, left)}, nil
+// Accessible says where a cluster can attach a volume that CreateVolume did not make.
+func Accessible(ctx context.Context, c client.Client, cluster client.ObjectKey, grant *tenant.Grant, inventory *site.Inventory, storage string) ([]*spec.Topology, error) {
+	zones, err := zonesOf(ctx, c, cluster)
+	return zones.accessible(grant, inventory, storage), err
 }

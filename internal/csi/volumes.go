@@ -10,7 +10,6 @@ import (
 	"google.golang.org/grpc/status"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/volume"
 )
@@ -25,52 +24,33 @@ func (c *Controller) CreateVolume(ctx context.Context, req *spec.CreateVolumeReq
 	case reason != "":
 		return nil, invalid("%s", reason)
 	}
-	class, err := parseClass(req.GetParameters())
+	needed := req.GetAccessibilityRequirements()
+	p, err := c.place(ctx, req.GetParameters(), slices.Concat(needed.GetPreferred(), needed.GetRequisite())...)
 	if err != nil {
 		return nil, err
 	}
-	grant, inventory, err := c.open(ctx)
-	if err != nil {
-		return nil, err
-	}
-	zones, err := c.zones(ctx)
-	if err != nil {
-		return nil, err
-	}
-	hosts := zones.hostsOf(slices.Concat(req.GetAccessibilityRequirements().GetPreferred(), req.GetAccessibilityRequirements().GetRequisite())...)
-	storage, err := grantedStorage(grant, class.storage, hosts)
-	if err != nil {
-		return nil, err
-	}
+	class := p.class
 	capacity, source := req.GetCapacityRange(), sourceOf(req.GetVolumeContentSource())
 	same := func(e volume.Entry) bool {
 		has := e.(*v1alpha1.ProxmoxVolume).Spec
 		fits := has.SizeBytes >= capacity.GetRequiredBytes() && (capacity.GetLimitBytes() == 0 || has.SizeBytes <= capacity.GetLimitBytes())
-		return fits && has.Storage == storage && has.Options == class.options && reflect.DeepEqual(has.Source, source)
+		return fits && has.Storage == class.storage && has.Options == class.options && reflect.DeepEqual(has.Source, source)
 	}
 	e, err := c.create(ctx, volume.Kind, VolumeHandle(c.cluster, req.GetName()), same, func() (volume.Entry, error) {
 		bytes, err := c.newSize(ctx, capacity, source)
 		if err == nil && source != nil {
-			err = canAttachOnOne(inventory, storage, hosts)
+			err = p.canAttachOnOne()
 		}
 		return &v1alpha1.ProxmoxVolume{Spec: v1alpha1.ProxmoxVolumeSpec{Options: class.options, LedgerSpec: v1alpha1.LedgerSpec{
-			Claim: class.claim, Retain: class.retain, Storage: storage, SizeBytes: bytes, Source: source, Hosts: hosts,
+			Claim: class.claim, Retain: class.retain, Storage: class.storage, SizeBytes: bytes, Source: source, Hosts: p.hosts,
 		}}}, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return &spec.CreateVolumeResponse{Volume: &spec.Volume{
-		VolumeId: e.GetName(), CapacityBytes: sizeOf(e), ContentSource: req.GetVolumeContentSource(), AccessibleTopology: zones.accessible(grant, inventory, storage),
+		VolumeId: e.GetName(), CapacityBytes: sizeOf(e), ContentSource: req.GetVolumeContentSource(), AccessibleTopology: p.zones.accessible(p.grant, p.inventory, class.storage),
 	}}, nil
-}
-
-// canAttachOnOne checks the hosts of a copy, which is made on its source's host whatever they are.
-func canAttachOnOne(inventory *site.Inventory, storage string, hosts []string) error {
-	if len(hosts) == 0 || slices.ContainsFunc(inventory.HostsWith(storage), func(host string) bool { return slices.Contains(hosts, host) }) {
-		return nil
-	}
-	return status.Errorf(codes.ResourceExhausted, "host %s does not have storage %s; enable it there, or use another class or node", hosts[0], storage)
 }
 
 func sourceOf(content *spec.VolumeContentSource) *v1alpha1.LedgerSource {

@@ -19,14 +19,7 @@ func (p *plugin) NodePublishVolume(ctx context.Context, req *spec.NodePublishVol
 	}
 	return &spec.NodePublishVolumeResponse{}, p.exclusively(ctx, req.GetVolumeId(), func(ctx context.Context, _ *operation) error {
 		capability, target := req.GetVolumeCapability(), req.GetTargetPath()
-		if err := checkCapability(capability); err != nil {
-			return err
-		}
-		wwn, err := wwnIn(req.GetPublishContext())
-		if err != nil {
-			return err
-		}
-		d, err := p.awaitDisk(ctx, wwn)
+		d, wwn, err := p.diskFor(ctx, capability, req.GetPublishContext())
 		if err != nil {
 			return err
 		}

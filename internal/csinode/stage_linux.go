@@ -20,14 +20,7 @@ func (p *plugin) NodeStageVolume(ctx context.Context, req *spec.NodeStageVolumeR
 	}
 	return &spec.NodeStageVolumeResponse{}, p.exclusively(ctx, req.GetVolumeId(), func(ctx context.Context, op *operation) error {
 		capability := req.GetVolumeCapability()
-		if err := checkCapability(capability); err != nil {
-			return err
-		}
-		wwn, err := wwnIn(req.GetPublishContext())
-		if err != nil {
-			return err
-		}
-		d, err := p.awaitDisk(ctx, wwn)
+		d, wwn, err := p.diskFor(ctx, capability, req.GetPublishContext())
 		if err != nil || capability.GetBlock() != nil {
 			return err
 		}
@@ -49,6 +42,17 @@ func (p *plugin) NodeStageVolume(ctx context.Context, req *spec.NodeStageVolumeR
 		// A restore or a clone may be larger than its source, and nobody asks for that growth.
 		return grow(ctx, d, path)
 	})
+}
+
+// diskFor checks what a call asks of a disk, and waits for that disk.
+func (p *plugin) diskFor(ctx context.Context, capability *spec.VolumeCapability, publishContext map[string]string) (d disk, wwn string, err error) {
+	if err = checkCapability(capability); err == nil {
+		wwn, err = wwnIn(publishContext)
+	}
+	if err == nil {
+		d, err = p.awaitDisk(ctx, wwn)
+	}
+	return d, wwn, err
 }
 
 func checkCapability(capability *spec.VolumeCapability) error {

@@ -2,8 +2,6 @@ package guest
 
 import (
 	"context"
-	"fmt"
-	"strings"
 
 	"moorage.dev/moorage/internal/proxmox"
 )
@@ -24,12 +22,12 @@ func (d *Drives) SetBackup(ctx context.Context, v Volume, on bool, label string)
 	}
 	drive := proxmox.ParseProperties(d.current[slot])
 	if proxmox.DiskOf(d.current[slot]) != v.Disk {
-		return fmt.Errorf("VM %d no longer has disk %s; delete the pod that uses it, to have it attached again", d.guest.Stamp.VMID, v.Disk)
+		return d.lacks(v)
 	}
-	if drive["backup"] == flag(on) {
+	if drive["backup"] == proxmox.Flag(on) {
 		return nil
 	}
-	drive["backup"] = flag(on)
+	drive["backup"] = proxmox.Flag(on)
 	changes, err := build(map[string]proxmox.Properties{slot: drive})
 	if err != nil {
 		return err
@@ -38,27 +36,11 @@ func (d *Drives) SetBackup(ctx context.Context, v Volume, on bool, label string)
 	if notes := withLine(d.current["description"], prefix, prefix+label); on && len(notes) <= maxDescription {
 		changes["description"] = notes
 	}
-	changes["digest"] = d.current["digest"]
-	return d.guest.run(ctx, "", func() error { return d.guest.API.Set(ctx, d.guest.vm(), changes) })
+	return d.guest.set(ctx, "", d.current, changes)
 }
 
 // BackupLabel returns what SetBackup last noted for a slot. Another volume may have taken the slot since.
 func BackupLabel(config proxmox.Config, slot string) string {
-	for line := range strings.Lines(config["description"]) {
-		if label, ok := strings.CutPrefix(line, backupPrefix+slot+" "); ok {
-			return strings.TrimSpace(label)
-		}
-	}
-	return ""
-}
-
-// Import is Create with a copy of a disk, whose VM must be stopped and on the same host.
-func (h *Holder) Import(ctx context.Context, disk string) error {
-	drive, err := new(proxmox.PropertyString).Set("", h.Storage+":0").Set("format", "raw").Set("import-from", disk).Build()
-	if err != nil {
-		return err
-	}
-	return h.run(ctx, h.Storage, func() error {
-		return h.API.Create(ctx, h.vm(), h.Pool, proxmox.Config{"name": h.Stamp.Name, "description": h.description(), "memory": "16", holderSlot: drive})
-	})
+	label, _ := lineWith(config["description"], backupPrefix+slot+" ")
+	return label
 }

@@ -26,7 +26,7 @@ type Setup struct {
 
 // Unpack makes a container, which must be absent, from an archive. The same call writes the stamp.
 func (g *Guest) Unpack(ctx context.Context, archive string, config *v1alpha1.MachineConfig, rootBytes int64, sshKeys []string) error {
-	settings, err := build(map[string]proxmox.Properties{rootSlot: {"": proxmox.NewDisk(g.Storage, mebibytes(rootBytes)<<20)}})
+	settings, err := build(map[string]proxmox.Properties{rootSlot: {"": proxmox.NewDisk(g.Storage, proxmox.Mebibytes(rootBytes)<<20)}})
 	if err != nil {
 		return err
 	}
@@ -65,16 +65,12 @@ func (g *Guest) BootContainer(ctx context.Context, hardware Hardware, setup Setu
 		return err
 	}
 	if len(changes) > 0 {
-		// The digest ties the change to the configuration that had our stamp, and keeps a disk from being made twice.
-		changes["digest"] = config["digest"]
-		if err := g.run(ctx, g.Storage, func() error { return g.API.Set(ctx, g.vm(), changes) }); err != nil {
+		if err := g.set(ctx, g.Storage, config, changes); err != nil {
 			return err
 		}
 	}
-	if hardware.DiskSize != nil {
-		if err := g.grow(ctx, config, hardware.DiskSize.Value()); err != nil {
-			return err
-		}
+	if err := g.growRoot(ctx, config, hardware.DiskSize); err != nil {
+		return err
 	}
 	return g.Start(ctx)
 }

@@ -3,7 +3,6 @@ package guest
 import (
 	"context"
 
-	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 )
@@ -44,21 +43,6 @@ func (g *Guest) Destroy(ctx context.Context) error {
 		}
 		return g.API.Destroy(ctx, g.vm())
 	})
-}
-
-// unguarded respects an operator's protection, and a backup or migration under way.
-func (g *Guest) unguarded(config proxmox.Config) error {
-	if config["protection"] == "1" {
-		return condition.Blocked("Protected", "VM %d is protected; to let it go, run `qm set %[1]d --protection 0` on %s", g.Stamp.VMID, g.Host).Polled()
-	}
-	return g.unlocked(config)
-}
-
-func (g *Guest) unlocked(config proxmox.Config) error {
-	if lock := config["lock"]; lock != "" {
-		return condition.Waiting("Locked", "VM %d is locked (%s); if no task is running for it, run `qm unlock %[1]d` on %[3]s", g.Stamp.VMID, lock, g.Host).Polled()
-	}
-	return nil
 }
 
 // Abandon destroys a guest whose making may have been cut short, with whatever that left.

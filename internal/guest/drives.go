@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
@@ -24,23 +23,6 @@ const (
 	attachAttempts = 2
 	fencePrefix    = "moorage-fence/1 "
 )
-
-// Disks returns a configuration's drives and unused disks by key, without its cdroms.
-func Disks(config proxmox.Config) map[string]string {
-	disks := map[string]string{}
-	for key, drive := range config {
-		if (driveKey.MatchString(key) || mountKey.MatchString(key) || strings.HasPrefix(key, "unused")) && drive != "" && proxmox.ParseProperties(drive)["media"] != "cdrom" {
-			disks[key] = drive
-		}
-	}
-	return disks
-}
-
-// driveSize is 0 if the drive does not say.
-func driveSize(drive string) int64 {
-	size, _ := proxmox.ParseSize(proxmox.ParseProperties(drive)["size"])
-	return size
-}
 
 // Volume is a holder's disk, as a worker has it.
 type Volume struct {
@@ -118,10 +100,7 @@ func (d *Drives) Slot(v Volume) (string, error) {
 }
 
 func (d *Drives) set(ctx context.Context, key, value string) error {
-	g := d.guest
-	return g.run(ctx, "", func() error {
-		return g.API.Set(ctx, g.vm(), proxmox.Config{key: value, "digest": d.current["digest"]})
-	})
+	return d.guest.set(ctx, "", d.current, proxmox.Config{key: value})
 }
 
 func (d *Drives) reread(ctx context.Context) error {
@@ -130,7 +109,7 @@ func (d *Drives) reread(ctx context.Context) error {
 		return err
 	}
 	if now == nil {
-		return condition.Waiting("Vanished", "VM %d vanished while Moorage worked on it", d.guest.Stamp.VMID).Polled()
+		return d.guest.vanished()
 	}
 	*d = *now
 	return nil
@@ -223,9 +202,13 @@ func (d *Drives) Grow(ctx context.Context, v Volume, bytes int64) error {
 	case err != nil:
 		return err
 	case slot == "":
-		return fmt.Errorf("VM %d no longer has disk %s; delete the pod that uses it, to have it attached again", g.Stamp.VMID, v.Disk)
-	case driveSize(d.current[slot]) >= bytes:
+		return d.lacks(v)
+	case proxmox.DiskSize(d.current[slot]) >= bytes:
 		return nil
 	}
 	return g.run(ctx, proxmox.DiskStorage(v.Disk), func() error { return g.API.Resize(ctx, g.vm(), slot, bytes>>20, d.current["digest"]) })
+}
+
+func (d *Drives) lacks(v Volume) error {
+	return fmt.Errorf("VM %d no longer has disk %s; delete the pod that uses it, to have it attached again", d.guest.Stamp.VMID, v.Disk)
 }

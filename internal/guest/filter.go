@@ -100,6 +100,5 @@ func (g *Guest) passThroughFirewall(ctx context.Context, config proxmox.Config, 
 	if len(changes) == 0 || !g.Container && config[seedSlot] == "" {
 		return nil
 	}
-	changes["digest"] = config["digest"]
-	return g.run(ctx, "", func() error { return g.API.Configure(ctx, g.vm(), changes) })
+	return g.configure(ctx, "", config, changes)
 }

@@ -5,7 +5,6 @@ package guest
 import (
 	"context"
 	"slices"
-	"strconv"
 	"strings"
 
 	"moorage.dev/moorage/internal/condition"
@@ -84,7 +83,7 @@ func (g *Guest) checkQuorum(ctx context.Context) error {
 	if err != nil || !slices.ContainsFunc(inventory.HostNames(), func(host string) bool { return !inventory.Hosts[host].Online }) {
 		return err
 	}
-	if quorate, err := g.Site.Auditor.Quorate(ctx); err != nil || quorate {
+	if members, err := g.Site.Auditor.Membership(ctx); err != nil || members.Quorate {
 		return err
 	}
 	return condition.Blocked("NoQuorum", "VM %d cannot be found, but the host that answers has no quorum; check `pvecm status`, or take that host out of the site's spec.endpoints",
@@ -114,7 +113,7 @@ func (g *Guest) identify(ctx context.Context, readErr error) (State, proxmox.Con
 	}
 	if listed.Pool != g.Pool {
 		return 0, nil, condition.Blocked("LeftPool", "VM %d is not in pool %s, so Moorage may not touch it; put it back: %s",
-			vm.ID, g.Pool, site.Command("pveum", "pool", "modify", g.Pool, "--vms", strconv.Itoa(vm.ID), "--allow-move", "1")).Polled()
+			vm.ID, g.Pool, site.MoveToPoolCommand(g.Pool, vm.ID)).Polled()
 	}
 	if vm.Host == g.Host {
 		return 0, nil, readErr
@@ -144,67 +143,18 @@ func (g *Guest) bearsID(config proxmox.Config) bool {
 	if g.Container {
 		return strings.EqualFold(proxmox.ParseProperties(config["net0"])["hwaddr"], MAC(g.Stamp.ID, 0))
 	}
-	return strings.EqualFold(proxmox.ParseProperties(config["smbios1"])["uuid"], g.Stamp.ID)
+	return strings.EqualFold(config.UUID(), g.Stamp.ID)
 }
 
 // own returns the configuration of a VM that must be ours.
 func (g *Guest) own(ctx context.Context) (proxmox.Config, error) {
 	state, config, err := g.observe(ctx)
 	if err == nil && state != Ours {
-		err = condition.Waiting("Vanished", "VM %d vanished while Moorage worked on it", g.Stamp.VMID).Polled()
+		err = g.vanished()
 	}
 	return config, err
 }
 
-// run runs one task within the site's limits. storage is the one it allocates or frees on, if any.
-func (g *Guest) run(ctx context.Context, storage string, task func() error) error {
-	return g.Site.Run(ctx, site.Slot{Owner: g.Pool, Host: g.Host, Storage: storage}, task)
+func (g *Guest) vanished() error {
+	return condition.Waiting("Vanished", "VM %d vanished while Moorage worked on it", g.Stamp.VMID).Polled()
 }
-
-// change runs a task on the VM. The stamp is read after the wait for a slot, so that little can happen in between.
-func (g *Guest) change(ctx context.Context, storage string, task func(proxmox.Config) error) error {
-	return g.run(ctx, storage, func() error {
-		config, err := g.own(ctx)
-		if err != nil {
-			return err
-		}
-		return task(config)
-	})
-}
-
-// Settle waits for the tasks that an earlier attempt may have left running. Until they end, what Proxmox shows is no
-// basis for a step. Every host is asked: a clone runs on its template's, and an upload on whichever took the request.
-func (g *Guest) Settle(ctx context.Context) error {
-	inventory, err := g.Site.Inventory(ctx)
-	if err != nil {
-		return err
-	}
-	for _, host := range inventory.HostNames() {
-		// A host that is out of the cluster cannot write a configuration.
-		if !inventory.Hosts[host].Online {
-			continue
-		}
-		tasks, err := g.API.ActiveTasks(ctx, host)
-		// A clone under way there still shows, as a VMID that is taken.
-		if host != g.Host && proxmox.Is(err, proxmox.HostDown) {
-			continue
-		}
-		if err != nil {
-			return err
-		}
-		for _, task := range tasks {
-			// Clones and uploads do not name the guest that they are for. A disk that changes hands has "FROM-SLOT>TO-SLOT".
-			vmid := strconv.Itoa(g.Stamp.VMID)
-			named := task.Subject == vmid || strings.HasPrefix(task.Subject, vmid+"-") || strings.Contains(task.Subject, ">"+vmid+"-")
-			if named || slices.Contains([]string{"qmclone", "vzclone", "imgcopy", "imgdel"}, task.Type) {
-				if _, err := g.API.Wait(ctx, task); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// Running reports whether the VM runs right now.
-func (g *Guest) Running(ctx context.Context) (bool, error) { return g.API.Running(ctx, g.vm()) }

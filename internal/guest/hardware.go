@@ -3,7 +3,6 @@ package guest
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"maps"
 	"net"
@@ -97,10 +96,7 @@ func (h Hardware) settings() proxmox.Config {
 	case v1alpha1.FirmwareUEFI, v1alpha1.FirmwareSecureBoot:
 		settings["bios"] = "ovmf"
 	}
-	// This is how Proxmox stores them.
-	tags := strings.Split(strings.ToLower(strings.Join(h.Tags, ";")), ";")
-	slices.Sort(tags)
-	settings["tags"] = strings.Join(slices.Compact(tags), ";")
+	settings["tags"] = strings.Join(proxmox.NormalTags(h.Tags), ";")
 	return withoutEmpty(settings)
 }
 
@@ -142,26 +138,4 @@ func unwanted(config, wanted proxmox.Config) []string {
 		}
 	}
 	return keys
-}
-
-// hasProperties compares as Proxmox rewrites: in any order, in any case, and with properties of its own added.
-func hasProperties(have, want string) bool {
-	properties := proxmox.ParseProperties(have)
-	for key, value := range proxmox.ParseProperties(want) {
-		if !strings.EqualFold(properties[key], value) {
-			return false
-		}
-	}
-	return true
-}
-
-// BootDisk returns the key of the disk that a VM boots from.
-func BootDisk(config proxmox.Config) (string, error) {
-	order := strings.Split(proxmox.ParseProperties(config["boot"])["order"], ";")
-	for _, key := range append(order, "scsi0", "virtio0", "sata0", "ide0") {
-		if drive := config[key]; driveKey.MatchString(key) && drive != "" && proxmox.ParseProperties(drive)["media"] != "cdrom" {
-			return key, nil
-		}
-	}
-	return "", errors.New("the template has no boot disk; give it one as scsi0")
 }

@@ -60,18 +60,3 @@ func (g *Guest) Migrate(ctx context.Context, host, storage string) error {
 	}
 	return failure
 }
-
-// MoveShared takes the holder of a disk on shared storage to another host. No data moves and the disk stays pinned, so
-// a worker may have it meanwhile. Rest must follow.
-func (h *Holder) MoveShared(ctx context.Context, host string) error {
-	err := h.change(ctx, "", func(config proxmox.Config) error {
-		if err := h.holdsOneDisk(config); err != nil {
-			return err
-		}
-		return h.API.Migrate(ctx, h.vm(), host)
-	})
-	if err == nil {
-		h.Host = host
-	}
-	return err
-}

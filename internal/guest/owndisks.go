@@ -2,7 +2,6 @@ package guest
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -26,7 +25,7 @@ func (h Hardware) diskChanges(config proxmox.Config, boot, storage string) (prox
 		drives[boot] = has
 	}
 	if h.Firmware != "" && h.Firmware != v1alpha1.FirmwareBIOS && config["efidisk0"] == "" {
-		drives["efidisk0"] = proxmox.Properties{"": storage + ":1", "efitype": "4m", "pre-enrolled-keys": flag(h.Firmware == v1alpha1.FirmwareSecureBoot)}
+		drives["efidisk0"] = proxmox.Properties{"": storage + ":1", "efitype": "4m", "pre-enrolled-keys": proxmox.Flag(h.Firmware == v1alpha1.FirmwareSecureBoot)}
 	}
 	slot := 0
 	for _, disk := range h.Disks {
@@ -50,7 +49,7 @@ func (h Hardware) diskChanges(config proxmox.Config, boot, storage string) (prox
 }
 
 func newDisk(disk v1alpha1.Disk, storage string) string {
-	return proxmox.NewDisk(cmp.Or(disk.Storage, storage), mebibytes(disk.Size.Value())<<20)
+	return proxmox.NewDisk(cmp.Or(disk.Storage, storage), proxmox.Mebibytes(disk.Size.Value())<<20)
 }
 
 func hasSerial(config proxmox.Config, serial string) bool {
@@ -68,21 +67,3 @@ func driveOptions(o v1alpha1.DiskOptions, virtio bool) proxmox.Properties {
 	}
 	return withoutEmpty(options)
 }
-
-// build writes property strings, the bare value first.
-func build(all map[string]proxmox.Properties) (proxmox.Config, error) {
-	config := proxmox.Config{}
-	for key, properties := range all {
-		var text proxmox.PropertyString
-		for _, name := range slices.Sorted(maps.Keys(properties)) {
-			text.Set(name, properties[name])
-		}
-		var err error
-		if config[key], err = text.Build(); err != nil {
-			return nil, fmt.Errorf("%s: %w", key, err)
-		}
-	}
-	return config, nil
-}
-
-func mebibytes(bytes int64) int64 { return (bytes + 1<<20 - 1) >> 20 }

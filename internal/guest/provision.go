@@ -34,38 +34,17 @@ func (g *Guest) Boot(ctx context.Context, hardware Hardware, seed []byte) error 
 	if err != nil {
 		return err
 	}
-	if err := g.configure(ctx, config, hardware, seed); err != nil {
+	if err := g.equip(ctx, config, hardware, seed); err != nil {
 		return err
 	}
-	if hardware.DiskSize != nil {
-		if err := g.grow(ctx, config, hardware.DiskSize.Value()); err != nil {
-			return err
-		}
+	if err := g.growRoot(ctx, config, hardware.DiskSize); err != nil {
+		return err
 	}
 	return g.Start(ctx)
 }
 
-// ownUnprotected is own for a guest that has yet to start.
-func (g *Guest) ownUnprotected(ctx context.Context) (proxmox.Config, error) {
-	config, err := g.own(ctx)
-	if err != nil || !inheritsProtection(config) {
-		return config, err
-	}
-	return g.unprotect(ctx, config)
-}
-
-// unprotect lifts the protection that a clone inherits from its template. While it stands, no drive can be removed.
-func (g *Guest) unprotect(ctx context.Context, config proxmox.Config) (proxmox.Config, error) {
-	err := g.run(ctx, "", func() error {
-		return g.API.Configure(ctx, g.vm(), proxmox.Config{"delete": "protection", "digest": config["digest"]})
-	})
-	if err != nil {
-		return nil, err
-	}
-	return g.own(ctx)
-}
-
-func (g *Guest) configure(ctx context.Context, config proxmox.Config, hardware Hardware, seed []byte) error {
+// equip gives a clone its hardware and its seed.
+func (g *Guest) equip(ctx context.Context, config proxmox.Config, hardware Hardware, seed []byte) error {
 	changes, err := hardware.changes(g.Stamp.ID, g.Storage, config)
 	if err != nil {
 		return err
@@ -83,29 +62,9 @@ func (g *Guest) configure(ctx context.Context, config proxmox.Config, hardware H
 		cleanUp = func(ctx context.Context) error { return g.deleteUpload(ctx, file) }
 	}
 	if len(changes) > 0 {
-		// The digest ties the change to the configuration that had our stamp, and keeps the seed from being imported twice.
-		changes["digest"] = config["digest"]
-		if err := g.run(ctx, g.Storage, func() error { return g.API.Configure(ctx, g.vm(), changes) }); err != nil {
+		if err := g.configure(ctx, g.Storage, config, changes); err != nil {
 			return err
 		}
 	}
 	return cleanUp(ctx)
-}
-
-func (g *Guest) grow(ctx context.Context, config proxmox.Config, wantBytes int64) error {
-	disk, err := g.rootSlot(config)
-	if err != nil {
-		return err
-	}
-	return g.growSlot(ctx, config, disk, wantBytes)
-}
-
-func (g *Guest) growSlot(ctx context.Context, config proxmox.Config, disk string, wantBytes int64) error {
-	size, err := proxmox.ParseSize(proxmox.ParseProperties(config[disk])["size"])
-	if err == nil && size >= wantBytes || wantBytes == 0 {
-		return nil
-	}
-	return g.change(ctx, stateOf(config[disk]).Storage, func(current proxmox.Config) error {
-		return g.API.Resize(ctx, g.vm(), disk, mebibytes(wantBytes), current["digest"])
-	})
 }

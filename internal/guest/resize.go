@@ -4,24 +4,12 @@ import (
 	"context"
 	"maps"
 	"strconv"
-	"time"
+
+	"k8s.io/apimachinery/pkg/api/resource"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/proxmox"
 )
-
-// shutdownPatience is how long a guest has to write its data out before its power is cut.
-const shutdownPatience = 2 * time.Minute
-
-// DiskState is where a disk is, and how large.
-type DiskState struct {
-	Storage string
-	Bytes   int64
-}
-
-func stateOf(drive string) DiskState {
-	return DiskState{Storage: proxmox.DiskStorage(proxmox.DiskOf(drive)), Bytes: driveSize(drive)}
-}
 
 // Size is what a guest has now, whatever is pending.
 type Size struct {
@@ -29,34 +17,6 @@ type Size struct {
 	Root             DiskState
 	// Disks are by name. One that the guest lacks is left out.
 	Disks map[string]DiskState
-}
-
-// dataSlots finds a guest's data disks by name: a VM's by their serial numbers, a container's by their order.
-func (g *Guest) dataSlots(config proxmox.Config, disks []v1alpha1.Disk) map[string]string {
-	slots := map[string]string{}
-	for i, disk := range disks {
-		for slot, drive := range Disks(config) {
-			if g.Container && slot == mountSlot(i) || !g.Container && proxmox.ParseProperties(drive)["serial"] == disk.Name {
-				slots[disk.Name] = slot
-			}
-		}
-	}
-	return slots
-}
-
-func (g *Guest) dataDisks(config proxmox.Config, disks []v1alpha1.Disk) map[string]DiskState {
-	states := map[string]DiskState{}
-	for name, slot := range g.dataSlots(config, disks) {
-		states[name] = stateOf(config[slot])
-	}
-	return states
-}
-
-func (g *Guest) rootSlot(config proxmox.Config) (string, error) {
-	if g.Container {
-		return rootSlot, nil
-	}
-	return BootDisk(config)
 }
 
 func (g *Guest) ownDrives(ctx context.Context) (*Drives, error) {
@@ -97,15 +57,12 @@ func (g *Guest) Resize(ctx context.Context, wanted *v1alpha1.MachineConfig) erro
 	}
 	changes := proxmox.Config{"cores": number(wanted.Cores / max(count(config["sockets"]), 1)), "memory": number(wanted.MemoryMiB)}
 	if maps.DeleteFunc(changes, func(key, value string) bool { return config[key] == value }); len(changes) > 0 {
-		changes["digest"] = config["digest"]
-		if err := g.run(ctx, "", func() error { return g.API.Set(ctx, g.vm(), changes) }); err != nil {
+		if err := g.set(ctx, "", config, changes); err != nil {
 			return err
 		}
 	}
-	if wanted.DiskSize != nil {
-		if err := g.grow(ctx, config, wanted.DiskSize.Value()); err != nil {
-			return err
-		}
+	if err := g.growRoot(ctx, config, wanted.DiskSize); err != nil {
+		return err
 	}
 	if err := g.growData(ctx, config, wanted.Disks); err != nil {
 		return err
@@ -115,6 +72,18 @@ func (g *Guest) Resize(ctx context.Context, wanted *v1alpha1.MachineConfig) erro
 		return err
 	}
 	return g.shutDown(ctx)
+}
+
+// growRoot does nothing for a size that is not set.
+func (g *Guest) growRoot(ctx context.Context, config proxmox.Config, size *resource.Quantity) error {
+	if size == nil {
+		return nil
+	}
+	disk, err := g.rootSlot(config)
+	if err != nil {
+		return err
+	}
+	return g.growSlot(ctx, config, disk, size.Value())
 }
 
 func (g *Guest) growData(ctx context.Context, config proxmox.Config, disks []v1alpha1.Disk) error {
@@ -130,6 +99,11 @@ func (g *Guest) growData(ctx context.Context, config proxmox.Config, disks []v1a
 	return nil
 }
 
-func (g *Guest) shutDown(ctx context.Context) error {
-	return g.change(ctx, "", func(proxmox.Config) error { return g.API.Shutdown(ctx, g.vm(), shutdownPatience) })
+func (g *Guest) growSlot(ctx context.Context, config proxmox.Config, disk string, wantBytes int64) error {
+	if proxmox.DiskSize(config[disk]) >= wantBytes {
+		return nil
+	}
+	return g.change(ctx, stateOf(config[disk]).Storage, func(current proxmox.Config) error {
+		return g.API.Resize(ctx, g.vm(), disk, proxmox.Mebibytes(wantBytes), current["digest"])
+	})
 }

@@ -23,7 +23,9 @@ func (h *Holder) Succeed(ctx context.Context, carrier *Holder, disk string, unus
 		if ok, err := unused(); err != nil || !ok {
 			return err
 		}
-		return h.API.Reassign(ctx, carrier.vm(), holderSlot, h.Stamp.VMID, source.config["digest"], target.config["digest"])
+		return h.API.HandOver(ctx,
+			proxmox.Slot{VM: carrier.vm(), Key: holderSlot, Digest: source.config["digest"]},
+			proxmox.Slot{VM: h.vm(), Key: holderSlot, Digest: target.config["digest"]})
 	})
 }
 
@@ -33,29 +35,9 @@ func (h *Holder) ensure(ctx context.Context, listing string) (*Holding, error) {
 	if err != nil || state != Absent {
 		return holding, err
 	}
-	config := withoutEmpty(proxmox.Config{"name": h.Stamp.Name, "description": h.description(), "memory": "16", holderSlot: listing})
-	if err := h.run(ctx, "", func() error { return h.API.Create(ctx, h.vm(), h.Pool, config) }); err != nil {
+	if err := h.create(ctx, "", listing); err != nil {
 		return nil, err
 	}
 	_, holding, err = h.Look(ctx)
 	return holding, err
-}
-
-// Discard returns nil once a holder that owns no disk is proven gone. It may list one that is no longer there.
-func (h *Holder) Discard(ctx context.Context) error {
-	return h.run(ctx, "", func() error {
-		state, holding, err := h.Look(ctx)
-		if err != nil || state != Ours {
-			return err
-		}
-		if err := h.holdsOneDisk(holding.config); err != nil {
-			return err
-		}
-		if holding.config["protection"] == "1" {
-			if err := h.API.Set(ctx, h.vm(), proxmox.Config{"protection": "0", "digest": holding.config["digest"]}); err != nil {
-				return err
-			}
-		}
-		return h.API.Destroy(ctx, h.vm())
-	})
 }

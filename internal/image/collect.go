@@ -129,11 +129,7 @@ func (b *build) collect(ctx context.Context) error {
 
 func (b *build) withdraw(ctx context.Context, templates []v1alpha1.Template) error {
 	b.image.Status.Templates = slices.DeleteFunc(b.image.Status.Templates, func(t v1alpha1.Template) bool { return slices.Contains(templates, t) })
-	if err := condition.SaveStatus(ctx, b.Client, b.before, b.image); err != nil {
-		return err
-	}
-	b.image.Status.DeepCopyInto(&b.before.Status)
-	return nil
+	return condition.Checkpoint(ctx, b.Client, b.before, b.image)
 }
 
 // checkNoClones finds the linked clones that the operator made by hand. Proxmox would refuse to destroy their template

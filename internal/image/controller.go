@@ -3,8 +3,6 @@ package image
 
 import (
 	"context"
-	"slices"
-	"strconv"
 	"sync"
 	"time"
 
@@ -118,22 +116,6 @@ func (r *Reconciler) provide(ctx context.Context, before, image *v1alpha1.Proxmo
 		return err
 	}
 	return (&build{Reconciler: r, before: before, image: image, site: s, inventory: inventory}).run(ctx)
-}
-
-func findExisting(ctx context.Context, s *site.Site, inventory *site.Inventory, image *v1alpha1.ProxmoxImage) error {
-	image.Status.Templates = nil
-	chosen, err := choose(handMade(inventory, func(int, site.Guest) bool { return true }), v1alpha1.ImageSelector{Tags: image.Spec.TemplateTags})
-	if err != nil {
-		return err
-	}
-	pool := s.Object.Spec.Templates.Pool
-	if i := slices.IndexFunc(chosen.vmids, func(vmid int) bool { return inventory.Guests[vmid].Pool != pool }); i >= 0 {
-		return condition.Blocked("TemplateUnusable", "tenants may clone only what is in pool %s, and template %d is not; run: %s",
-			pool, chosen.vmids[i], site.Command("pveum", "pool", "modify", pool, "--vms", strconv.Itoa(chosen.vmids[i]), "--allow-move", "1")).Polled()
-	}
-	image.Status.Tags = normalize(append(image.Status.Tags, chosen.tags...))
-	image.Status.Templates, err = locate(ctx, s, inventory, chosen.vmids)
-	return err
 }
 
 func (r *Reconciler) remove(ctx context.Context, image *v1alpha1.ProxmoxImage) error {

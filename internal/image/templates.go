@@ -3,11 +3,8 @@ package image
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -113,7 +110,7 @@ func (b *build) saveWithVMIDs(ctx context.Context, templates []v1alpha1.Template
 	for i := len(b.image.Spec.Templates); i < len(templates); i++ {
 		var ok bool
 		if last, ok = schedule.NextID(int(vmids.First), int(vmids.Last), last, func(id int) bool { return taken[id] }); !ok {
-			return condition.Blocked("VMIDsExhausted", "every VMID in %d-%d is taken; widen the site's spec.templates.vmids, or delete an image", vmids.First, vmids.Last).Polled()
+			return condition.Blocked(site.VMIDsExhaustedReason, "every VMID in %d-%d is taken; widen the site's spec.templates.vmids, or delete an image", vmids.First, vmids.Last).Polled()
 		}
 		templates[i].VMID, taken[last] = int32(last), true
 	}
@@ -212,15 +209,4 @@ func templateName(image *v1alpha1.ProxmoxImage) string {
 
 func without(templates []v1alpha1.Template, t v1alpha1.Template) []v1alpha1.Template {
 	return slices.DeleteFunc(slices.Clone(templates), func(other v1alpha1.Template) bool { return other == t })
-}
-
-// machinesOf lists the machines that are cloned from an image, or are about to be.
-func machinesOf(ctx context.Context, reader client.Reader, image *v1alpha1.ProxmoxImage) ([]v1alpha1.ProxmoxMachine, error) {
-	var machines v1alpha1.ProxmoxMachineList
-	if err := reader.List(ctx, &machines, client.UnsafeDisableDeepCopy); err != nil {
-		return nil, fmt.Errorf("listing machines: %w", err)
-	}
-	return slices.DeleteFunc(machines.Items, func(m v1alpha1.ProxmoxMachine) bool {
-		return m.Spec.Placement == nil || m.Spec.Placement.Image != image.Name
-	}), nil
 }

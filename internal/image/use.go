@@ -2,12 +2,12 @@ package image
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/talos"
 )
 
 // used reports whether a machine is made from an image, or anything on its site may come to ask for it.
@@ -59,34 +59,13 @@ func borrows(image, owner *v1alpha1.ProxmoxImage) bool {
 	})
 }
 
-// maySelect is true wherever Select could return the image, and also where it would find the choice ambiguous.
-func maySelect(t *v1alpha1.ProxmoxTenant, selector v1alpha1.ImageSelector, image *v1alpha1.ProxmoxImage) bool {
-	if len(t.Spec.Images) > 0 && !slices.Contains(t.Spec.Images, image.Name) {
-		return false
+// machinesOf lists the machines that are cloned from an image, or are about to be.
+func machinesOf(ctx context.Context, reader client.Reader, image *v1alpha1.ProxmoxImage) ([]v1alpha1.ProxmoxMachine, error) {
+	var machines v1alpha1.ProxmoxMachineList
+	if err := reader.List(ctx, &machines, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, fmt.Errorf("listing machines: %w", err)
 	}
-	selector = orDefault(t, selector)
-	selector.Match = ""
-	_, err := choose([]candidate{candidateOf(image)}, selector)
-	return err == nil
-}
-
-// TalosVersion returns the release of Talos that a tenant's choice boots. It is empty unless exactly one ProxmoxImage
-// matches, and that has a tag such as talos-v1.13.6.
-func TalosVersion(ctx context.Context, reader client.Reader, t *v1alpha1.ProxmoxTenant, selector v1alpha1.ImageSelector) (string, error) {
-	var images v1alpha1.ProxmoxImageList
-	if err := reader.List(ctx, &images); err != nil {
-		return "", err
-	}
-	ofGateways, err := gatewayImages(ctx, reader)
-	if err != nil {
-		return "", err
-	}
-	matches := slices.DeleteFunc(images.Items, func(image v1alpha1.ProxmoxImage) bool {
-		return image.Spec.Site != t.Spec.Site || !image.DeletionTimestamp.IsZero() || !maySelect(t, selector, &image) ||
-			ofGateways[image.Name] && choosesNothing(orDefault(t, selector))
-	})
-	if len(matches) != 1 {
-		return "", nil
-	}
-	return talos.VersionInTags(candidateOf(&matches[0]).tags), nil
+	return slices.DeleteFunc(machines.Items, func(m v1alpha1.ProxmoxMachine) bool {
+		return m.Spec.Placement == nil || m.Spec.Placement.Image != image.Name
+	}), nil
 }

@@ -5,7 +5,6 @@ import (
 	"net/netip"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -79,17 +78,19 @@ func isPaused(cluster *clusterv1.Cluster) bool {
 // wish is the address that the claim had, or was about to get.
 func (l *lease) wish() netip.Addr { return canonical(l.claim.Annotations[addressAnnotation]) }
 
-// settled reports whether serving the lease would write nothing.
+// settled reports whether serving the lease would write nothing. Every event asks that of all the pool's leases, so
+// it copies and compares only what serving can change.
 func (l *lease) settled(pool *v1alpha1.AddressPool) bool {
 	if state := l.state(); state != served {
 		return state == untouchable
 	}
-	claim, address := l.claim.DeepCopy(), l.address.DeepCopy()
-	markClaim(claim, addrOf(address))
-	markAddress(address, claim, pool)
-	claim.Status.AddressRef.Name = address.Name
-	condition.Set(claim, v1alpha1.ReadyCondition, nil)
-	return equality.Semantic.DeepEqual(claim, l.claim) && equality.Semantic.DeepEqual(address, l.address)
+	claim, address := *l.claim, *l.address
+	claim.ObjectMeta, address.ObjectMeta = withOwnMarks(claim.ObjectMeta), withOwnMarks(address.ObjectMeta)
+	claim.Status.Conditions = slices.Clone(claim.Status.Conditions)
+	markClaim(&claim, addrOf(&address))
+	markAddress(&address, &claim, pool)
+	return claim.Status.AddressRef.Name == address.Name && !condition.Set(&claim, v1alpha1.ReadyCondition, nil) &&
+		sameMarks(&claim.ObjectMeta, &l.claim.ObjectMeta) && sameMarks(&address.ObjectMeta, &l.address.ObjectMeta)
 }
 
 // serve takes a lease's next step.
@@ -153,7 +154,7 @@ func (r *Reconciler) bind(ctx context.Context, s *snapshot, l *lease) error {
 	if err := condition.Save(ctx, r.Client, l.claim, func() { markClaim(l.claim, addr) }); err != nil {
 		return err
 	}
-	if err := r.patchAddress(ctx, l.address, func() { markAddress(l.address, l.claim, s.pool) }); err != nil {
+	if err := condition.Save(ctx, r.Client, l.address, func() { markAddress(l.address, l.claim, s.pool) }); err != nil {
 		return err
 	}
 	if l.claim.Status.AddressRef.Name == "" && len(s.holders[addr]) > 1 {
@@ -177,49 +178,5 @@ func (r *Reconciler) release(ctx context.Context, l *lease) error {
 }
 
 func (r *Reconciler) unprotect(ctx context.Context, address *ipamv1.IPAddress) error {
-	return client.IgnoreNotFound(r.patchAddress(ctx, address, func() { controllerutil.RemoveFinalizer(address, protectFinalizer) }))
-}
-
-func (r *Reconciler) patchAddress(ctx context.Context, address *ipamv1.IPAddress, change func()) error {
-	before := address.DeepCopy()
-	change()
-	if equality.Semantic.DeepEqual(before, address) {
-		return nil
-	}
-	return r.Client.Patch(ctx, address, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-}
-
-func markClaim(claim *ipamv1.IPAddressClaim, addr netip.Addr) {
-	controllerutil.AddFinalizer(claim, v1alpha1.Finalizer)
-	metav1.SetMetaDataAnnotation(&claim.ObjectMeta, addressAnnotation, addr.String())
-}
-
-func markAddress(address *ipamv1.IPAddress, claim *ipamv1.IPAddressClaim, pool *v1alpha1.AddressPool) {
-	if deleting(address) {
-		return
-	}
-	controllerutil.AddFinalizer(address, protectFinalizer)
-	setOwner(address, metav1.NewControllerRef(claim, ipamv1.GroupVersion.WithKind("IPAddressClaim")))
-	if name := clusterName(claim); name != "" {
-		metav1.SetMetaDataLabel(&address.ObjectMeta, clusterv1.ClusterNameLabel, name)
-	}
-	// The garbage collector removes references to an owner that is deleted in the foreground.
-	if pool == nil || deleting(pool) {
-		return
-	}
-	owner := metav1.NewControllerRef(pool, v1alpha1.GroupVersion.WithKind(poolKind))
-	owner.Controller = new(false)
-	setOwner(address, owner)
-	if pool.Spec.Segment != "" && address.Annotations[segmentAnnotation] == "" {
-		metav1.SetMetaDataAnnotation(&address.ObjectMeta, segmentAnnotation, pool.Spec.Segment)
-	}
-}
-
-// setOwner replaces an owner of the same kind, whose UID may be from before a restore.
-func setOwner(address *ipamv1.IPAddress, owner *metav1.OwnerReference) {
-	if i := slices.IndexFunc(address.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == owner.Kind }); i >= 0 {
-		address.OwnerReferences[i] = *owner
-		return
-	}
-	address.OwnerReferences = append(address.OwnerReferences, *owner)
+	return client.IgnoreNotFound(condition.Save(ctx, r.Client, address, func() { controllerutil.RemoveFinalizer(address, protectFinalizer) }))
 }

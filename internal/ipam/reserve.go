@@ -6,8 +6,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"moorage.dev/moorage/api/v1alpha1"
 )
 
 // Reservation returns an IPAddress without a claim. Until it is deleted, neither the pool, which need not exist yet,
@@ -17,7 +15,7 @@ func Reservation(key client.ObjectKey, pool, segment string, address netip.Prefi
 		ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name, Annotations: map[string]string{segmentAnnotation: segment}},
 		Spec: ipamv1.IPAddressSpec{
 			ClaimRef: ipamv1.IPAddressClaimReference{Name: key.Name},
-			PoolRef:  ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: poolKind, Name: pool},
+			PoolRef:  PoolRef(pool),
 			Address:  address.Addr().String(),
 			Prefix:   new(int32(address.Bits())),
 		},

@@ -141,7 +141,7 @@ func poolOf(obj client.Object) (types.NamespacedName, bool) {
 	case *ipamv1.IPAddress:
 		ref = obj.Spec.PoolRef
 	}
-	return types.NamespacedName{Namespace: obj.GetNamespace(), Name: ref.Name}, ref.APIGroup == v1alpha1.GroupVersion.Group && ref.Kind == poolKind
+	return types.NamespacedName{Namespace: obj.GetNamespace(), Name: ref.Name}, IsAddressPool(ref)
 }
 
 func clusterName(claim *ipamv1.IPAddressClaim) string {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
@@ -17,14 +16,12 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/tenant"
 )
 
-const (
-	// machineLabel holds the id of a claim's machine. Unlike an owner reference, it survives a restore.
-	machineLabel    = "moorage.dev/machine-id"
-	addressPoolKind = "AddressPool"
-)
+// machineLabel holds the id of a claim's machine. Unlike an owner reference, it survives a restore.
+const machineLabel = "moorage.dev/machine-id"
 
 // lease is one address of a NIC: its claim, and then what was allocated. The gateway may be zero.
 type lease struct {
@@ -34,10 +31,6 @@ type lease struct {
 	routed  bool
 	address netip.Prefix
 	gateway netip.Addr
-}
-
-func (p *pass) key(name string) client.ObjectKey {
-	return client.ObjectKey{Namespace: p.machine.Namespace, Name: name}
 }
 
 // claimAddresses returns nil once every lease has its address.
@@ -101,11 +94,7 @@ func Claims(machine *v1alpha1.ProxmoxMachine, grant *tenant.Grant, cluster strin
 	return claims, err
 }
 
-func waitingFor(claim string) error { return unserved(claim).Polled() }
-
-func unserved(claim string) *condition.Problem {
-	return condition.Waiting("WaitingForAddress", "waiting for an address for IPAddressClaim %s", claim)
-}
+func waitingFor(claim string) error { return ipam.Awaited(claim).Polled() }
 
 // readLeases fills in every lease, and publishes the addresses in status.
 func (p *pass) readLeases(ctx context.Context, nics []nic) error {
@@ -158,11 +147,11 @@ func (p *pass) readLease(ctx context.Context, l *lease) error {
 		return condition.Blocked("NameTaken", "IPAddressClaim %s is not this machine's; delete it if nothing uses its address", l.claim).Polled()
 	}
 	if claim.Status.AddressRef.Name == "" {
-		if ready := meta.FindStatusCondition(claim.Status.Conditions, v1alpha1.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
-			return condition.Blocked("NoAddress", "%s", cmp.Or(ready.Message, ready.Reason))
+		if err := ipam.Refusal(claim); err != nil {
+			return err
 		}
 		if metav1.IsControlledBy(claim, p.machine) {
-			return unserved(l.claim) // Its answer wakes the machine, so a thousand that wait cost nothing.
+			return ipam.Awaited(l.claim) // Its answer wakes the machine, so a thousand that wait cost nothing.
 		}
 		return waitingFor(l.claim)
 	}

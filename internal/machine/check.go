@@ -1,6 +1,7 @@
 package machine
 
 import (
+	"context"
 	"net/netip"
 	"slices"
 
@@ -8,6 +9,7 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 )
 
@@ -62,6 +64,16 @@ func (p *pass) checkAddresses(nics []nic) error {
 			if err := check(n.network); err != nil && !slices.ContainsFunc(p.grant.Tenant.Spec.Networks, grants) {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// checkWiped keeps a tenant from reading, in a new disk, what others have deleted.
+func (p *pass) checkWiped(ctx context.Context, inventory *site.Inventory, needs *v1alpha1.Reserved) error {
+	for storage := range needs.DiskMiB {
+		if err := p.grant.Site.CheckWiped(ctx, inventory, storage); err != nil {
+			return err
 		}
 	}
 	return nil

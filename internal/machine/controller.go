@@ -15,12 +15,13 @@ import (
 	"moorage.dev/moorage/internal/guest"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
+	"moorage.dev/moorage/internal/volume"
 )
 
-const (
-	kind             = "ProxmoxMachine"
-	providerIDPrefix = "proxmox://"
-)
+const kind = "ProxmoxMachine"
+
+// ProviderIDPrefix and a machine's spec.id make its provider ID.
+const ProviderIDPrefix = "proxmox://"
 
 // Reconciler keeps ProxmoxMachines.
 type Reconciler struct {
@@ -29,7 +30,7 @@ type Reconciler struct {
 	Sites     *site.Registry
 
 	placer    placer
-	sightings sightings
+	sightings site.Sightings
 	moves     moves
 }
 
@@ -122,7 +123,12 @@ func (p *pass) openGrant(ctx context.Context) (err error) {
 	return err
 }
 
-func (p *pass) guest() *guest.Guest { return p.audited(p.guestOf(p.machine)) }
+// guest has its disks compared with the ledger before it is started or destroyed.
+func (p *pass) guest() *guest.Guest {
+	g := p.guestOf(p.machine)
+	g.Audit = volume.Audit{Client: p.Client, APIReader: p.APIReader, Machine: p.machine, Guest: g}
+	return g
+}
 
 // guestOf is for any machine of the tenant that has a placement.
 func (p *pass) guestOf(machine *v1alpha1.ProxmoxMachine) *guest.Guest {
@@ -146,29 +152,6 @@ func (p *pass) save(ctx context.Context, change func()) error {
 	return condition.Save(ctx, p.Client, p.machine, change)
 }
 
-// destroy returns nil once the VM is proven gone and its addresses are given back, in that order.
-func (p *pass) destroy(ctx context.Context) error {
-	spec := p.machine.Spec
-	if p.mayHaveVM() {
-		if err := p.openGrant(ctx); err != nil {
-			return err
-		}
-		var err error
-		if spec.ProviderID == "" && !stripped(p.machine) {
-			err = p.guest().Abandon(ctx)
-		} else {
-			err = p.guest().Destroy(ctx)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return p.eachClaim(ctx, p.releaseClaim)
-}
-
-func (p *pass) release(ctx context.Context) error {
-	p.placer.forget(p.machine)
-	p.Sites.VMIDs.Forget(p.machine.Spec.ID)
-	p.sightings.forget(p.machine)
-	return condition.Release(ctx, p.Client, p.machine)
+func (p *pass) key(name string) client.ObjectKey {
+	return client.ObjectKey{Namespace: p.machine.Namespace, Name: name}
 }

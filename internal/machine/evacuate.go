@@ -12,7 +12,6 @@ import (
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
 	"moorage.dev/moorage/internal/proxmox"
-	"moorage.dev/moorage/internal/schedule"
 	"moorage.dev/moorage/internal/site"
 )
 
@@ -166,11 +165,9 @@ func (p *pass) requestElsewhere(ctx context.Context, inventory *site.Inventory, 
 	if r.nics, err = p.planNICs(); err != nil {
 		return r, err
 	}
-	domain, err := p.domainHosts(o.infra, inventory.HostNames())
-	if err != nil {
+	if r.lists, err = p.hostListsInDomain(o, inventory); err != nil {
 		return r, err
 	}
-	r.lists = append(p.hostLists(o), schedule.HostList{Owner: "failure domain", Hosts: domain})
 	sizes := map[string]int64{}
 	for _, disk := range ties.Borrowed {
 		sizes[proxmox.DiskStorage(disk)] = 0
@@ -186,10 +183,6 @@ func (p *pass) requestElsewhere(ctx context.Context, inventory *site.Inventory, 
 
 // chooseTarget finds the machine another host and, for a migration, keeps the room there.
 func (p *pass) chooseTarget(ctx context.Context, r request, hosts *survey, migrating bool) (string, error) {
-	idle, err := p.idleHolders(ctx, r.inventory)
-	if err != nil {
-		return "", err
-	}
 	p.placer.mu.Lock()
 	defer p.placer.mu.Unlock()
 	others, err := p.otherReservations(ctx)
@@ -197,7 +190,7 @@ func (p *pass) chooseTarget(ctx context.Context, r request, hosts *survey, migra
 		return "", err
 	}
 	object, others := p.grant.Site.Object, p.moves.applyTo(others)
-	target, err := policyOf(object.Spec.Scheduling).Place(hosts.loaded(others, idle), r.forScheduler(groupOf(p.machine)))
+	target, err := policyOf(object.Spec.Scheduling).Place(hosts.loaded(others), r.forScheduler(groupOf(p.machine)))
 	if err != nil {
 		return "", condition.Blocked("Unschedulable", "%v", err).Polled()
 	}
@@ -218,9 +211,8 @@ func (p *pass) migrate(ctx context.Context, g *guest.Guest, inventory *site.Inve
 	}
 	progress := condition.Waiting("Migrating", "migrating VM %d to %s", g.Stamp.VMID, target)
 	site.SetEvacuated(p.machine, progress)
-	err := condition.SaveStatus(ctx, p.Client, p.before, p.machine)
+	err := condition.Checkpoint(ctx, p.Client, p.before, p.machine)
 	if err == nil {
-		p.machine.Status.DeepCopyInto(&p.before.Status)
 		err = site.ExplainMigration(g.Migrate(ctx, target, local), g.Stamp.VMID, from, target)
 	}
 	switch {

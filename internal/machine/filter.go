@@ -1,7 +1,6 @@
 package machine
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -23,7 +21,6 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
-	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/site"
 )
 
@@ -47,16 +44,6 @@ func (r *Reconciler) watchFilters(b *ctrl.Builder) *ctrl.Builder {
 
 func filterOf(m *v1alpha1.ProxmoxMachine) *metav1.Condition {
 	return meta.FindStatusCondition(m.Status.Conditions, v1alpha1.AddressFilterCondition)
-}
-
-// floatsOn reports whether the address of a claim with these labels may move to a machine.
-func floatsOn(claim map[string]string, m *v1alpha1.ProxmoxMachine) bool {
-	if vpc := claim[v1alpha1.GatewayLabel]; vpc != "" {
-		return m.Labels[v1alpha1.GatewayLabel] == vpc
-	}
-	_, balanced := claim[v1alpha1.LoadBalancerLabel]
-	cluster := claim[clusterv1.ClusterNameLabel]
-	return balanced && cluster != "" && m.Labels[clusterv1.ClusterNameLabel] == cluster
 }
 
 // refilter keeps a started machine's filter up to date. A failure is in its own condition, since the VM runs on.
@@ -132,46 +119,6 @@ func (p *pass) planFilter(ctx context.Context, nics []nic, infra *v1alpha1.Proxm
 		}
 	}
 	return filter, nil
-}
-
-// floating returns the addresses that may move to the machine on a network: those of its cluster's load balancers and
-// API, or of its VPC's gateways. None counts that the grant does not have.
-func (p *pass) floating(ctx context.Context, network v1alpha1.TenantNetwork, infra *v1alpha1.ProxmoxCluster) ([]netip.Addr, error) {
-	var candidates []string
-	if _, controls := p.machine.Labels[clusterv1.MachineControlPlaneLabel]; controls && p.machine.Spec.Standalone == nil {
-		// Going on without it would take the API's address out of the filter.
-		if infra == nil {
-			return nil, condition.Waiting("WaitingForCluster", "the filter stays as it is until the machine's Cluster and ProxmoxCluster can be read")
-		}
-		candidates = append(candidates, infra.Spec.ControlPlaneEndpoint.Host)
-	}
-	var claims ipamv1.IPAddressClaimList
-	if err := p.Client.List(ctx, &claims, client.InNamespace(p.machine.Namespace), client.UnsafeDisableDeepCopy); err != nil {
-		return nil, err
-	}
-	for i := range claims.Items {
-		claim := &claims.Items[i]
-		onNetwork := claim.Spec.PoolRef.Name == network.Name || claim.Spec.PoolRef.Name == network.LoadBalancerPool()
-		if !onNetwork || !floatsOn(claim.Labels, p.machine) || claim.Status.AddressRef.Name == "" || !claim.DeletionTimestamp.IsZero() {
-			continue
-		}
-		address := &ipamv1.IPAddress{}
-		if err := p.Client.Get(ctx, p.key(claim.Status.AddressRef.Name), address); err != nil {
-			return nil, cmp.Or(client.IgnoreNotFound(err), waitingFor(claim.Name))
-		}
-		candidates = append(candidates, address.Spec.Address)
-	}
-	granted, err := ipam.ParseRanges(slices.Concat(network.Addresses, network.LoadBalancerAddresses))
-	if err != nil {
-		return nil, err
-	}
-	var addresses []netip.Addr
-	for _, text := range candidates {
-		if address, err := netip.ParseAddr(text); err == nil && granted.Contains(address) {
-			addresses = append(addresses, address)
-		}
-	}
-	return addresses, nil
 }
 
 // describeFilter ends in a digest, because a long list is cut short.

@@ -1,8 +1,9 @@
 package machine
 
 import (
+	"cmp"
 	"context"
-	"sync"
+	"fmt"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -17,33 +18,6 @@ import (
 
 // statisticsLag is how long Proxmox's listing may show a started VM as stopped, with room to spare.
 const statisticsLag = 15 * time.Second
-
-// sightings holds when each VM was last seen running at first hand, which outranks an inventory that lags.
-type sightings struct {
-	mu sync.Mutex
-	at map[string]time.Time
-}
-
-func (s *sightings) note(machine *v1alpha1.ProxmoxMachine) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.at == nil {
-		s.at = map[string]time.Time{}
-	}
-	s.at[machine.Spec.ID] = time.Now()
-}
-
-func (s *sightings) last(machine *v1alpha1.ProxmoxMachine) time.Time {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.at[machine.Spec.ID]
-}
-
-func (s *sightings) forget(machine *v1alpha1.ProxmoxMachine) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	delete(s.at, machine.Spec.ID)
-}
 
 // follow watches a machine whose VM has started. While the inventory agrees with it, that costs no call.
 func (p *pass) follow(ctx context.Context) error {
@@ -91,7 +65,7 @@ func (p *pass) watch(ctx context.Context) error {
 }
 
 func (p *pass) agreesWith(inventory *site.Inventory) bool {
-	placement, seen := p.machine.Spec.Placement, p.sightings.last(p.machine)
+	placement, seen := p.machine.Spec.Placement, p.sightings.Last(p.machine.Spec.ID)
 	listed := inventory.Guests[int(placement.VMID)]
 	inPlace := listed.Host == placement.Host && listed.Pool == p.grant.Tenant.Spec.Pool && inventory.Hosts[listed.Host].Online
 	switch {
@@ -108,10 +82,10 @@ func (p *pass) agreesWith(inventory *site.Inventory) bool {
 
 // look asks Proxmox about the VM itself.
 func (p *pass) look(ctx context.Context, inventory *site.Inventory) error {
-	p.sightings.forget(p.machine)
+	p.sightings.Forget(p.machine.Spec.ID)
 	g := p.guest()
-	if host := inventory.Guests[g.Stamp.VMID].Host; host != "" && !inventory.Hosts[host].Online {
-		return condition.Blocked("HostUnreachable", "host %s of VM %d is offline; bring it back", host, g.Stamp.VMID)
+	if problem := hostOffline(inventory, g.Stamp.VMID); problem != nil {
+		return problem
 	}
 	state, err := g.Observe(ctx)
 	if err != nil {
@@ -137,7 +111,15 @@ func (p *pass) look(ctx context.Context, inventory *site.Inventory) error {
 		}
 		p.lookAgain = site.PollInterval
 	}
-	p.sightings.note(p.machine)
+	p.sightings.Note(p.machine.Spec.ID)
+	return nil
+}
+
+// hostOffline is nil unless the inventory has a VM on a host that is offline.
+func hostOffline(inventory *site.Inventory, vmid int) *condition.Problem {
+	if host := inventory.OfflineHostOf(vmid); host != "" {
+		return condition.Blocked("HostUnreachable", "host %s of VM %d is offline; bring it back", host, vmid)
+	}
 	return nil
 }
 
@@ -160,4 +142,16 @@ func (p *pass) restart(ctx context.Context, g *guest.Guest) error {
 	}
 	// The inventory does not show a rollback of a stopped VM.
 	return condition.Blocked("Stopped", "VM %d is stopped; start it with `qm start %[1]d` on %s", g.Stamp.VMID, g.Host).Polled()
+}
+
+// publish fills in the status of a machine whose VM has started. infra is nil if it cannot be read.
+func (p *pass) publish(infra *v1alpha1.ProxmoxCluster) {
+	spec, status := &p.machine.Spec, &p.machine.Status
+	status.Initialization.Provisioned = new(true)
+	if infra != nil {
+		status.FailureDomain = domainOf(infra.Spec.FailureDomains, spec.Placement.Host)
+	}
+	status.Region, status.Zone = p.grant.Site.Region(), cmp.Or(status.FailureDomain, spec.Placement.Host)
+	size := reservedBy(&spec.MachineConfig, spec.Placement)
+	status.InstanceType = cmp.Or(spec.InstanceType, fmt.Sprintf("%dc-%dm", size.Cores, size.MemoryMiB))
 }

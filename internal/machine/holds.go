@@ -11,6 +11,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/ipam"
 )
 
 // createClaim takes the claim back if the machine has gone. The API server removes an object at once if a deletion read
@@ -31,7 +33,7 @@ func (p *pass) createClaim(ctx context.Context, claim *ipamv1.IPAddressClaim) er
 // Another provider deletes the IPAddress regardless, so that is held too.
 func (p *pass) holdAddress(ctx context.Context, claim *ipamv1.IPAddressClaim, address *ipamv1.IPAddress) error {
 	held := []client.Object{claim}
-	if !ownPool(claim) {
+	if !ipam.IsAddressPool(claim.Spec.PoolRef) {
 		held = append(held, address)
 	}
 	for _, object := range held {
@@ -44,21 +46,13 @@ func (p *pass) holdAddress(ctx context.Context, claim *ipamv1.IPAddressClaim, ad
 	return nil
 }
 
-func ownPool(claim *ipamv1.IPAddressClaim) bool {
-	return claim.Spec.PoolRef.APIGroup == v1alpha1.GroupVersion.Group && claim.Spec.PoolRef.Kind == addressPoolKind
-}
-
 func (p *pass) changeHold(ctx context.Context, object client.Object, change func(client.Object, string) bool) error {
-	before := object.DeepCopyObject().(client.Object)
-	if !change(object, v1alpha1.AddressInUseFinalizer) {
-		return nil
-	}
-	return client.IgnoreNotFound(p.Client.Patch(ctx, object, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{})))
+	return client.IgnoreNotFound(condition.Save(ctx, p.Client, object, func() { change(object, v1alpha1.AddressInUseFinalizer) }))
 }
 
 // unhold lets go of the IPAddress first, since the claim is how it is found.
 func (p *pass) unhold(ctx context.Context, claim *ipamv1.IPAddressClaim) error {
-	if !ownPool(claim) {
+	if !ipam.IsAddressPool(claim.Spec.PoolRef) {
 		// A provider may have cleared the claim's reference by now.
 		var addresses ipamv1.IPAddressList
 		if err := p.APIReader.List(ctx, &addresses, client.InNamespace(claim.Namespace)); err != nil {

@@ -8,11 +8,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
+	"moorage.dev/moorage/internal/proxmox"
 )
 
 // keepsDisks reports whether a machine stays on as the holder of a replica's data disks.
@@ -28,12 +28,7 @@ func stripped(machine *v1alpha1.ProxmoxMachine) bool {
 
 // AtRest reports whether a retired machine holds its kept disks and nothing else, as its spec now asks.
 func AtRest(machine *v1alpha1.ProxmoxMachine) bool {
-	return keepsDisks(machine) && met(machine, v1alpha1.RetiredCondition)
-}
-
-func met(machine *v1alpha1.ProxmoxMachine, conditionType string) bool {
-	c := meta.FindStatusCondition(machine.Status.Conditions, conditionType)
-	return c != nil && c.Status == metav1.ConditionTrue && c.ObservedGeneration == machine.Generation
+	return keepsDisks(machine) && condition.Met(machine, v1alpha1.RetiredCondition)
 }
 
 func disksGone(machine *v1alpha1.ProxmoxMachine) error {
@@ -61,11 +56,11 @@ func (p *pass) holdDisks(ctx context.Context) error {
 		return err
 	}
 	placement := p.machine.Spec.Placement
-	listed, found := inventory.Guests[int(placement.VMID)]
+	listed := inventory.Guests[int(placement.VMID)]
 	if !AtRest(p.machine) || listed.Host != placement.Host || listed.Pool != p.grant.Tenant.Spec.Pool {
 		meta.RemoveStatusCondition(&p.machine.Status.Conditions, v1alpha1.RetiredCondition)
-		if found && !inventory.Hosts[listed.Host].Online {
-			return condition.Blocked("HostUnreachable", "host %s of VM %d is offline; bring it back", listed.Host, placement.VMID).Polled()
+		if problem := hostOffline(inventory, int(placement.VMID)); problem != nil {
+			return problem.Polled()
 		}
 		if err := p.strip(ctx); err != nil || !keepsDisks(p.machine) {
 			return err
@@ -121,7 +116,7 @@ func (p *pass) strip(ctx context.Context) error {
 		for i := range spec.Disks {
 			if disk, has := held[spec.Disks[i].Name]; has {
 				spec.Disks[i].Storage, spec.Disks[i].Size = disk.Storage, *resource.NewQuantity(disk.Bytes, resource.BinarySI)
-				spec.Placement.Reserved.DiskMiB[disk.Storage] += mebibytes(disk.Bytes)
+				spec.Placement.Reserved.DiskMiB[disk.Storage] += proxmox.Mebibytes(disk.Bytes)
 			}
 		}
 	})
@@ -146,16 +141,4 @@ func keepOnly(machine *v1alpha1.ProxmoxMachine, held map[string]guest.DiskState)
 		_, has := held[disks[i].Name]
 		disks[i].Keep = disks[i].Keep && has
 	}
-}
-
-// deleteSelf ends a retired machine that keeps nothing.
-func (p *pass) deleteSelf(ctx context.Context) error {
-	// Without the finalizer, which a restore may have dropped, the guest would stay.
-	if err := condition.Hold(ctx, p.Client, p.machine); err != nil {
-		return err
-	}
-	if err := p.Client.Delete(ctx, p.machine, client.Preconditions{ResourceVersion: new(p.machine.ResourceVersion)}); err != nil {
-		return err
-	}
-	return condition.Waiting("Deleting", "being deleted")
 }

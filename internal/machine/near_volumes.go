@@ -77,14 +77,18 @@ func (p *pass) unservedStorages(ctx context.Context, inventory *site.Inventory) 
 
 // confinedVolumes returns the cluster's volumes on storages that only some hosts have.
 func (p *pass) confinedVolumes(ctx context.Context, inventory *site.Inventory) (confined []*v1alpha1.ProxmoxVolumeSpec, _ error) {
+	partial := map[string]bool{}
+	for _, storage := range p.grant.Tenant.Spec.Storages {
+		if hosts := len(inventory.HostsWith(storage)); hosts > 0 && hosts < len(inventory.Hosts) {
+			partial[storage] = true
+		}
+	}
+	if len(partial) == 0 {
+		return nil, nil
+	}
 	var volumes v1alpha1.ProxmoxVolumeList
 	if err := p.Client.List(ctx, &volumes, client.InNamespace(p.machine.Namespace), client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
-	}
-	partial := map[string]bool{}
-	for _, storage := range p.grant.Tenant.Spec.Storages {
-		hosts := len(inventory.HostsWith(storage))
-		partial[storage] = hosts > 0 && hosts < len(inventory.Hosts)
 	}
 	for i := range volumes.Items {
 		volume := &volumes.Items[i]

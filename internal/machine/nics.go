@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
-
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
+	"moorage.dev/moorage/internal/ipam"
 )
 
 // nic is one of a machine's NICs, with the grant's defaults filled in.
@@ -79,18 +78,15 @@ func (p *pass) planNIC(requested v1alpha1.NIC) (nic, error) {
 
 // planLeases names the claims of a NIC, those that bring a default route first.
 func planLeases(claim string, requested v1alpha1.NIC, network v1alpha1.TenantNetwork) ([]lease, error) {
-	pool := func(named ipamv1.IPPoolReference, own string) ipamv1.IPPoolReference {
-		return cmp.Or(named, ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: addressPoolKind, Name: own})
-	}
 	var v4, v6 *lease
-	first := &lease{claim: claim, pool: pool(requested.AddressPoolRef, network.Name)}
+	first := &lease{claim: claim, pool: cmp.Or(requested.AddressPoolRef, ipam.PoolRef(network.Name))}
 	switch {
 	case len(network.Addresses) == 0:
 	case strings.Contains(network.Addresses[0], ":"):
 		first.pool = cmp.Or(requested.IPv6PoolRef, first.pool)
 		v6 = first
 	case network.IPv6 != nil:
-		v4, v6 = first, &lease{claim: claim + secondFamilySuffix, pool: pool(requested.IPv6PoolRef, network.IPv6Pool())}
+		v4, v6 = first, &lease{claim: claim + secondFamilySuffix, pool: cmp.Or(requested.IPv6PoolRef, ipam.PoolRef(network.IPv6Pool()))}
 	default:
 		v4 = first
 	}

@@ -46,20 +46,6 @@ func (p *pass) place(ctx context.Context, r request, vmidLost bool) error {
 	return p.Sites.VMIDs.Note(ctx, p.Client, t)
 }
 
-// surveyOpen is survey, with the hosts under maintenance ruled out.
-func (p *pass) surveyOpen(ctx context.Context, r request) (*survey, error) {
-	s, err := p.survey(ctx, r)
-	if err != nil {
-		return nil, err
-	}
-	for i, host := range s.hosts {
-		if p.grant.Site.Object.Closed(host.Name) {
-			s.hosts[i].Unfit = "is under maintenance"
-		}
-	}
-	return s, nil
-}
-
 func (r request) stillMetBy(saved *v1alpha1.Placement) bool {
 	had := reservedBy(r.config, saved)
 	return r.vmids.Contains(saved.VMID) && saved.Image == r.source.Name() && saved.Storage == r.storage &&
@@ -67,11 +53,7 @@ func (r request) stillMetBy(saved *v1alpha1.Placement) bool {
 }
 
 func (p *pass) choose(ctx context.Context, r request, hosts *survey, others []reservation, taken map[int]bool) (*v1alpha1.Placement, error) {
-	idle, err := p.idleHolders(ctx, r.inventory)
-	if err != nil {
-		return nil, err
-	}
-	host, err := p.placeNearVolumes(ctx, policyOf(p.grant.Site.Object.Spec.Scheduling), hosts.loaded(p.moves.applyTo(others), idle), r.forScheduler(groupOf(p.machine)), r.inventory)
+	host, err := p.placeNearVolumes(ctx, policyOf(p.grant.Site.Object.Spec.Scheduling), hosts.loaded(p.moves.applyTo(others)), r.forScheduler(groupOf(p.machine)), r.inventory)
 	if err != nil {
 		return nil, condition.Blocked("Unschedulable", "%v", err).Polled()
 	}

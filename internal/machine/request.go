@@ -31,11 +31,9 @@ func (p *pass) request(ctx context.Context, o order, inventory *site.Inventory) 
 	spec, granted := &p.machine.Spec, &p.grant.Tenant.Spec
 	r = request{config: p.withInheritance(o.kin), vmids: *cmp.Or(spec.VMIDs, &granted.VMIDs), nics: o.nics, inventory: inventory, unfit: map[string]string{}}
 	r.keepApart(o.kin)
-	domain, err := p.domainHosts(o.infra, inventory.HostNames())
-	if err != nil {
+	if r.lists, err = p.hostListsInDomain(o, inventory); err != nil {
 		return r, err
 	}
-	r.lists = append(p.hostLists(o), schedule.HostList{Owner: "failure domain", Hosts: domain})
 	if spec.IsContainer() {
 		err := p.requestContainer(ctx, &r)
 		return r, err
@@ -64,8 +62,14 @@ func (p *pass) hostLists(o order) []schedule.HostList {
 	}
 }
 
+// hostListsInDomain adds the failure domain that Cluster API chose.
+func (p *pass) hostListsInDomain(o order, inventory *site.Inventory) ([]schedule.HostList, error) {
+	domain, err := p.domainHosts(o.infra, inventory.HostNames())
+	return append(p.hostLists(o), schedule.HostList{Owner: "failure domain", Hosts: domain}), err
+}
+
 func listed(lists []schedule.HostList, host string) bool {
-	return !slices.ContainsFunc(lists, func(list schedule.HostList) bool { return len(list.Hosts) > 0 && !slices.Contains(list.Hosts, host) })
+	return !slices.ContainsFunc(lists, func(list schedule.HostList) bool { return !schedule.Allows(list.Hosts, host) })
 }
 
 // imageSize is 0 for a template too new for the inventory, unless a quota makes the answer worth a call.

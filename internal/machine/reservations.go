@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/proxmox"
 )
 
 // placer admits machines one at a time, and remembers each until the cache shows it.
@@ -157,7 +158,7 @@ func (r reservation) without(disks []v1alpha1.Disk) reservation {
 	r.Reserved = r.DeepCopy()
 	for _, disk := range disks {
 		if has := r.DiskMiB[disk.Storage]; has > 0 {
-			r.DiskMiB[disk.Storage] = max(has-mebibytes(disk.Size.Value()), 0)
+			r.DiskMiB[disk.Storage] = max(has-proxmox.Mebibytes(disk.Size.Value()), 0)
 		}
 	}
 	return r

@@ -10,12 +10,15 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
+	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/schedule"
 	"moorage.dev/moorage/internal/site"
 )
 
 // Sized reports whether a replica's guest has the sizes that its spec now asks for.
-func Sized(machine *v1alpha1.ProxmoxMachine) bool { return met(machine, v1alpha1.SizeCondition) }
+func Sized(machine *v1alpha1.ProxmoxMachine) bool {
+	return condition.Met(machine, v1alpha1.SizeCondition)
+}
 
 // keepSize resizes a replica. A failure is in its own condition, since the guest runs on. No change costs no call.
 func (p *pass) keepSize(ctx context.Context) {
@@ -38,8 +41,8 @@ func (p *pass) resize(ctx context.Context) error {
 		return err
 	}
 	g, spec := p.guest(), &p.machine.Spec
-	if host := inventory.Guests[g.Stamp.VMID].Host; host != "" && !inventory.Hosts[host].Online {
-		return condition.Blocked("HostUnreachable", "host %s of VM %d is offline; bring it back", host, g.Stamp.VMID)
+	if problem := hostOffline(inventory, g.Stamp.VMID); problem != nil {
+		return problem
 	}
 	if err := g.Settle(ctx); err != nil {
 		return err
@@ -70,7 +73,7 @@ func (p *pass) resize(ctx context.Context) error {
 		if err := g.Restart(ctx); err != nil {
 			return err
 		}
-		p.sightings.note(p.machine)
+		p.sightings.Note(p.machine.Spec.ID)
 	}
 	return p.reserve(ctx, func() { spec.Placement.Reserved = needs })
 }
@@ -120,9 +123,9 @@ func grownTo(size guest.Size, config *v1alpha1.MachineConfig) guest.Size {
 }
 
 func reservedFor(size guest.Size) *v1alpha1.Reserved {
-	reserved := &v1alpha1.Reserved{Cores: size.Cores, MemoryMiB: size.MemoryMiB, DiskMiB: map[string]int64{size.Root.Storage: mebibytes(size.Root.Bytes)}}
+	reserved := &v1alpha1.Reserved{Cores: size.Cores, MemoryMiB: size.MemoryMiB, DiskMiB: map[string]int64{size.Root.Storage: proxmox.Mebibytes(size.Root.Bytes)}}
 	for _, disk := range size.Disks {
-		reserved.DiskMiB[disk.Storage] += mebibytes(disk.Bytes)
+		reserved.DiskMiB[disk.Storage] += proxmox.Mebibytes(disk.Bytes)
 	}
 	return reserved
 }
@@ -158,13 +161,9 @@ func (p *pass) admitGrowth(ctx context.Context, inventory *site.Inventory, host 
 	}
 	hosts.hosts = slices.DeleteFunc(hosts.hosts, func(h schedule.Host) bool { return h.Name != host })
 	return p.admit(ctx, all, func(others []reservation) (*v1alpha1.Placement, error) {
-		idle, err := p.idleHolders(ctx, inventory)
-		if err != nil {
-			return nil, err
-		}
 		placement := p.machine.Spec.Placement.DeepCopy()
 		others = append(others, reservation{Reserved: has, host: host, vmid: placement.VMID})
-		if _, err := policyOf(p.grant.Site.Object.Spec.Scheduling).Place(hosts.loaded(others, idle), r.forScheduler("")); err != nil {
+		if _, err := policyOf(p.grant.Site.Object.Spec.Scheduling).Place(hosts.loaded(others), r.forScheduler("")); err != nil {
 			return nil, noRoom("the guest cannot grow where it is: %v", err)
 		}
 		return placement, nil

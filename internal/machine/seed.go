@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"net/netip"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -18,7 +20,7 @@ import (
 func (p *pass) buildSeed(ctx context.Context, o order) ([]byte, error) {
 	spec := &p.machine.Spec
 	seed := nocloud.Seed{
-		InstanceID: spec.ID, Hostname: p.machine.Name, ProviderID: providerIDPrefix + spec.ID, SearchDomains: spec.SearchDomains,
+		InstanceID: spec.ID, Hostname: p.machine.Name, ProviderID: ProviderIDPrefix + spec.ID, SearchDomains: spec.SearchDomains,
 		DNSServers: addrs(firstSet(spec.DNSServers, o.infra.Spec.DNSServers, o.nics[0].network.DNSServers)),
 	}
 	if err := p.readUserData(ctx, &seed); err != nil {
@@ -75,6 +77,36 @@ func (p *pass) readUserData(ctx context.Context, seed *nocloud.Seed) error {
 	}
 	seed.UserData = bytes.ReplaceAll(seed.UserData, placeholder, []byte(host))
 	return nil
+}
+
+// userDataSecret is empty while the bootstrap provider has named none. owner may be nil.
+func userDataSecret(machine *v1alpha1.ProxmoxMachine, owner *clusterv1.Machine) string {
+	switch {
+	case machine.Spec.Standalone != nil:
+		return machine.Spec.Standalone.UserDataSecret
+	case owner != nil && owner.Spec.Bootstrap.DataSecretName != nil:
+		return *owner.Spec.Bootstrap.DataSecretName
+	}
+	return ""
+}
+
+// seedReplica takes everything from the machine. A replica names no Secret, so its tenant can have none read.
+func seedReplica(seed *nocloud.Seed, replica *v1alpha1.Replica) {
+	seed.UserData, seed.PublicKeys = []byte(replica.UserData), sshKeysOf(replica)
+	if replica.UserData == "" {
+		seed.UserData = []byte("#cloud-config\n{}\n")
+	}
+	for _, disk := range replica.Disks {
+		seed.Mounts = append(seed.Mounts, nocloud.Mount{Serial: disk.Name, Path: disk.MountPath})
+	}
+}
+
+func sshKeysOf(replica *v1alpha1.Replica) []string {
+	keys := make([]string, len(replica.SSHKeys))
+	for i, key := range replica.SSHKeys {
+		keys[i] = strings.TrimSpace(key)
+	}
+	return keys
 }
 
 func (n nic) seeded(mac string) nocloud.NIC {

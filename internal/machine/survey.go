@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/schedule"
@@ -21,12 +23,17 @@ type survey struct {
 	disks map[[2]string][]proxmox.Volume
 	// devices are those of running guests by VMID, where the machine asks for any.
 	devices map[int][]string
+	// idle marks the guests that take no memory.
+	idle map[int]bool
 }
 
 func (p *pass) survey(ctx context.Context, r request) (*survey, error) {
 	s := &survey{inventory: r.inventory, disks: map[[2]string][]proxmox.Volume{}, devices: map[int][]string{}}
 	devices, err := p.devices(ctx, r.needs)
 	if err != nil {
+		return nil, err
+	}
+	if s.idle, err = p.idleHolders(ctx, r.inventory); err != nil {
 		return nil, err
 	}
 	for name, seen := range r.inventory.Hosts {
@@ -55,12 +62,48 @@ func (p *pass) survey(ctx context.Context, r request) (*survey, error) {
 	return s, nil
 }
 
+// surveyOpen is survey, with the hosts under maintenance ruled out.
+func (p *pass) surveyOpen(ctx context.Context, r request) (*survey, error) {
+	s, err := p.survey(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	for i, host := range s.hosts {
+		if p.grant.Site.Object.Closed(host.Name) {
+			s.hosts[i].Unfit = "is under maintenance"
+		}
+	}
+	return s, nil
+}
+
 // devices counts the tenant's devices by host and mapping, if the machine needs any.
 func (p *pass) devices(ctx context.Context, needs *v1alpha1.Reserved) (map[string]map[string]int, error) {
 	if len(needs.Devices) == 0 {
 		return nil, nil
 	}
 	return p.grant.API.PCIDevices(ctx)
+}
+
+// idleHolders returns the VMIDs of the site's stopped holders, which are never started and so take no memory.
+func (p *pass) idleHolders(ctx context.Context, inventory *site.Inventory) (map[int]bool, error) {
+	var tenants v1alpha1.ProxmoxTenantList
+	if err := p.Client.List(ctx, &tenants, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, err
+	}
+	idle := map[int]bool{}
+	for i := range tenants.Items {
+		if tenants.Items[i].Spec.Site != p.grant.Tenant.Spec.Site {
+			continue
+		}
+		vmids, err := site.HolderVMIDs(ctx, p.Client, client.InNamespace(tenants.Items[i].Name))
+		if err != nil {
+			return nil, err
+		}
+		for _, vmid := range vmids {
+			idle[int(vmid)] = !inventory.Guests[int(vmid)].Running
+		}
+	}
+	return idle, nil
 }
 
 // storageUnfit says why a host's storages cannot do what the machine asks of them.
@@ -117,7 +160,7 @@ func (s *survey) fits(host string, r request) bool {
 }
 
 // loaded returns the hosts with all that they carry: Moorage's reservations, and every other guest but the idle ones.
-func (s *survey) loaded(reservations []reservation, idle map[int]bool) []schedule.Host {
+func (s *survey) loaded(reservations []reservation) []schedule.Host {
 	guests, reserved := map[string][]schedule.Guest{}, map[int]bool{}
 	for _, r := range reservations {
 		reserved[int(r.vmid)] = true
@@ -126,7 +169,7 @@ func (s *survey) loaded(reservations []reservation, idle map[int]bool) []schedul
 		})
 	}
 	for vmid, g := range s.inventory.Guests {
-		if !reserved[vmid] && !idle[vmid] {
+		if !reserved[vmid] && !s.idle[vmid] {
 			guests[g.Host] = append(guests[g.Host], schedule.Guest{VMID: vmid, Cores: g.Cores, MemoryBytes: g.MemoryBytes, Template: g.Template, Devices: s.devices[vmid]})
 		}
 	}

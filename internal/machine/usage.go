@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/proxmox"
 )
 
 const mebibyte = 1 << 20
@@ -53,18 +54,16 @@ func reservedBy(config *v1alpha1.MachineConfig, placement *v1alpha1.Placement) *
 
 // needsOf is what a machine takes if its disks default to storage and its image has imageBytes.
 func needsOf(config *v1alpha1.MachineConfig, storage string, imageBytes int64) *v1alpha1.Reserved {
-	needs := &v1alpha1.Reserved{Cores: config.Cores, MemoryMiB: config.MemoryMiB, ImageMiB: mebibytes(imageBytes), HighAvailability: config.HighAvailability}
+	needs := &v1alpha1.Reserved{Cores: config.Cores, MemoryMiB: config.MemoryMiB, ImageMiB: proxmox.Mebibytes(imageBytes), HighAvailability: config.HighAvailability}
 	if config.DiskSize != nil {
 		imageBytes = max(imageBytes, config.DiskSize.Value())
 	}
-	needs.DiskMiB = map[string]int64{storage: mebibytes(imageBytes)}
+	needs.DiskMiB = map[string]int64{storage: proxmox.Mebibytes(imageBytes)}
 	for _, disk := range config.Disks {
-		needs.DiskMiB[cmp.Or(disk.Storage, storage)] += mebibytes(disk.Size.Value())
+		needs.DiskMiB[cmp.Or(disk.Storage, storage)] += proxmox.Mebibytes(disk.Size.Value())
 	}
 	for _, device := range config.Devices {
 		needs.Devices = append(needs.Devices, device.Mapping)
 	}
 	return needs
 }
-
-func mebibytes(bytes int64) int64 { return (bytes + mebibyte - 1) / mebibyte }

@@ -2,8 +2,10 @@ package machine
 
 import (
 	"context"
+	"errors"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/cluster-api/util"
@@ -29,6 +31,9 @@ const (
 
 // SetupWithManager registers the controller.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
+	if err := indexUserData(mgr.GetFieldIndexer()); err != nil {
+		return err
+	}
 	specChanged := predicate.GenerationChangedPredicate{}
 	// Its own status must not wake a machine, or a failing one would skip its back-off.
 	ownChange := predicate.Or[client.Object](specChanged, predicate.AnnotationChangedPredicate{}, predicate.Funcs{
@@ -36,14 +41,12 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 			return len(e.ObjectOld.GetOwnerReferences()) != len(e.ObjectNew.GetOwnerReferences()) || e.ObjectNew.(*v1alpha1.ProxmoxMachine).GetConditions() == nil
 		},
 	})
-	unstarted := func(m *v1alpha1.ProxmoxMachine) bool { return m.Spec.ProviderID == "" }
 	all := func(*v1alpha1.ProxmoxMachine) bool { return true }
 	lanes := turns.NewLanes(reconcile.Func(r.onceOwned), workers, laneWidth, r.laneOf)
 	return r.watchFilters(ctrl.NewControllerManagedBy(mgr)).
 		For(&v1alpha1.ProxmoxMachine{}, builder.WithPredicates(ownChange)).
 		Owns(&ipamv1.IPAddressClaim{}).
-		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(util.MachineToInfrastructureMapFunc(v1alpha1.GroupVersion.WithKind(kind))),
-			builder.WithPredicates(specChanged)).
+		Watches(&clusterv1.Machine{}, handler.EnqueueRequestsFromMapFunc(machineOf), builder.WithPredicates(specChanged)).
 		Watches(&clusterv1.Cluster{}, handler.EnqueueRequestsFromMapFunc(r.members), builder.WithPredicates(specChanged)).
 		Watches(&v1alpha1.ProxmoxCluster{}, handler.EnqueueRequestsFromMapFunc(r.members), builder.WithPredicates(specChanged)).
 		Watches(&v1alpha1.ProxmoxSite{}, r.machines(client.Object.GetNamespace, unstarted), builder.WithPredicates(specChanged)).
@@ -53,11 +56,24 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 		Watches(&v1alpha1.ProxmoxImage{}, r.machines(client.Object.GetNamespace, unstarted)).
 		Watches(&v1alpha1.ProxmoxNetwork{}, r.machines(client.Object.GetNamespace, unstarted)).
 		Watches(&v1alpha1.ProxmoxNetworkZone{}, r.machines(client.Object.GetNamespace, unstarted), builder.WithPredicates(specChanged)).
-		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.seededFrom)).
+		Watches(&corev1.Secret{}, seededFrom(mgr.GetCache())).
 		WatchesRawSource(r.Sites.Changes(r.affectedBy)).
 		WatchesRawSource(lanes).
 		WithOptions(condition.Options(workers)).
 		Complete(lanes)
+}
+
+// laneOf keeps a tenant's new machines from holding up its deletions, and either from holding up its running ones.
+func (r *Reconciler) laneOf(ctx context.Context, req ctrl.Request) turns.Lane {
+	lane, machine := turns.Lane{Tenant: req.Namespace, Work: "follow"}, &v1alpha1.ProxmoxMachine{}
+	switch err := r.Client.Get(ctx, req.NamespacedName, machine, client.UnsafeDisableDeepCopy); {
+	case err != nil:
+	case !machine.DeletionTimestamp.IsZero():
+		lane.Work = "delete"
+	case machine.Spec.ProviderID == "":
+		lane.Work = "make"
+	}
+	return lane
 }
 
 // onceOwned leaves a MachineSet's new machine alone until its Machine has taken it over, a moment later. Saying that it
@@ -85,32 +101,44 @@ func (r *Reconciler) members(ctx context.Context, obj client.Object) []ctrl.Requ
 
 // machines wakes those affected in an object's namespace, or in all if that is empty.
 func (r *Reconciler) machines(namespace func(client.Object) string, affected func(*v1alpha1.ProxmoxMachine) bool) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
-		return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxMachineList{}, affected, client.InNamespace(namespace(obj)))
-	})
+	return condition.Wake(r.Client, &v1alpha1.ProxmoxMachineList{}, namespace, affected)
+}
+
+// userDataIndex finds Cluster API's Machines, and standalone machines, by the Secret with their user data.
+const userDataIndex = "machine.moorage.dev/user-data"
+
+func indexUserData(indexer client.FieldIndexer) error {
+	return errors.Join(
+		indexer.IndexField(context.Background(), &clusterv1.Machine{}, userDataIndex, func(owner client.Object) []string {
+			return []string{ptr.Deref(owner.(*clusterv1.Machine).Spec.Bootstrap.DataSecretName, "")}
+		}),
+		indexer.IndexField(context.Background(), &v1alpha1.ProxmoxMachine{}, userDataIndex, func(machine client.Object) []string {
+			return []string{userDataSecret(machine.(*v1alpha1.ProxmoxMachine), nil)}
+		}),
+	)
 }
 
 // seededFrom wakes the machines that wait for a Secret as their user data.
-func (r *Reconciler) seededFrom(ctx context.Context, secret client.Object) []ctrl.Request {
-	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxMachineList{}, func(m *v1alpha1.ProxmoxMachine) bool {
-		if m.Spec.ProviderID != "" {
-			return false
+func seededFrom(cache client.Reader) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, secret client.Object) []ctrl.Request {
+		naming := []client.ListOption{client.InNamespace(secret.GetNamespace()), client.MatchingFields{userDataIndex: secret.GetName()}}
+		requests := condition.Requests(ctx, cache, &v1alpha1.ProxmoxMachineList{}, unstarted, naming...)
+		var owners clusterv1.MachineList
+		if err := cache.List(ctx, &owners, append(naming, client.UnsafeDisableDeepCopy)...); err != nil && ctx.Err() == nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Cannot list the Machines of a Secret")
 		}
-		owner, _ := util.GetOwnerMachine(ctx, r.Client, m.ObjectMeta) // An owner's arrival wakes the machine too.
-		return userDataSecret(m, owner) == secret.GetName()
-	}, client.InNamespace(secret.GetNamespace()))
+		for i := range owners.Items {
+			if owner := &owners.Items[i]; owner.Spec.ProviderID == "" {
+				requests = append(requests, machineOf(ctx, owner)...)
+			}
+		}
+		return requests
+	})
 }
 
-// userDataSecret is empty while the bootstrap provider has named none. owner may be nil.
-func userDataSecret(machine *v1alpha1.ProxmoxMachine, owner *clusterv1.Machine) string {
-	switch {
-	case machine.Spec.Standalone != nil:
-		return machine.Spec.Standalone.UserDataSecret
-	case owner != nil && owner.Spec.Bootstrap.DataSecretName != nil:
-		return *owner.Spec.Bootstrap.DataSecretName
-	}
-	return ""
-}
+var machineOf = util.MachineToInfrastructureMapFunc(v1alpha1.GroupVersion.WithKind(kind))
+
+func unstarted(m *v1alpha1.ProxmoxMachine) bool { return m.Spec.ProviderID == "" }
 
 func (r *Reconciler) affectedBy(ctx context.Context, change site.Change) []ctrl.Request {
 	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxMachineList{}, func(m *v1alpha1.ProxmoxMachine) bool {

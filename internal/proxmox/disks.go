@@ -34,64 +34,36 @@ func DiskOf(drive string) string {
 	return properties[""] + properties["file"] + properties["volume"]
 }
 
+// DiskSize returns the size in a drive's property string, or 0 if that does not say.
+func DiskSize(drive string) int64 {
+	size, _ := ParseSize(ParseProperties(drive)["size"])
+	return size
+}
+
 // NewDisk is the volume id that asks for an empty disk.
 func NewDisk(storage string, bytes int64) string {
 	return storage + ":" + strconv.FormatFloat(float64(bytes)/(1<<30), 'f', -1, 64)
 }
 
-// Pending reads what a VM has now, and the changes that have not taken effect. A pending deletion has an empty value.
-func (c *Client) Pending(ctx context.Context, vm VM) (current, pending Config, err error) {
-	entries, err := get[[]struct {
-		Key     string `json:"key"`
-		Value   *Text  `json:"value"`
-		Pending *Text  `json:"pending"`
-		Delete  Int    `json:"delete"`
-	}](ctx, c, vm.path("pending"), nil)
-	if err != nil {
-		return nil, nil, err
+// Resize grows a disk to a size, which makes it safe to repeat.
+func (c *Client) Resize(ctx context.Context, vm VM, disk string, mebibytes int64, digest string) error {
+	params := url.Values{"disk": {disk}, "size": {strconv.FormatInt(mebibytes, 10) + "M"}, "digest": {digest}}
+	return c.run(ctx, request{method: http.MethodPut, path: vm.path("resize"), params: params})
+}
+
+// Slot is where a guest has a disk, or is to get one, by the configuration with this digest.
+type Slot struct {
+	VM
+	Key, Digest string
+}
+
+// HandOver gives a stopped guest's disk to another guest of its kind on the same host. That renames it, and copies nothing.
+func (c *Client) HandOver(ctx context.Context, from, to Slot) error {
+	noun := "disk"
+	if from.Container {
+		noun = "volume"
 	}
-	current, pending = Config{}, Config{}
-	for _, entry := range entries {
-		if entry.Value != nil {
-			current[entry.Key] = string(*entry.Value)
-		}
-		if entry.Pending != nil {
-			pending[entry.Key] = string(*entry.Pending)
-		} else if entry.Delete != 0 {
-			pending[entry.Key] = ""
-		}
-	}
-	return current, pending, nil
-}
-
-// Set is Configure without a task, for changes that allocate nothing.
-func (c *Client) Set(ctx context.Context, vm VM, changes Config) error {
-	return c.write(ctx, http.MethodPut, vm.path("config"), changes.params())
-}
-
-// Snapshot takes a snapshot of a VM's disks.
-func (c *Client) Snapshot(ctx context.Context, vm VM, name string) error {
-	return c.run(ctx, request{method: http.MethodPost, path: vm.path("snapshot"), params: url.Values{"snapname": {name}}})
-}
-
-// DeleteSnapshot removes a snapshot.
-func (c *Client) DeleteSnapshot(ctx context.Context, vm VM, name string) error {
-	return c.run(ctx, request{method: http.MethodDelete, path: vm.path("snapshot", name)})
-}
-
-// CopyRaw makes a full clone with raw disks on the source's host: of a snapshot, or of the VM as it is if that is empty.
-func (c *Client) CopyRaw(ctx context.Context, source VM, snapshot string, clone Clone) error {
-	params := url.Values{
-		"newid": {strconv.Itoa(clone.Target.ID)}, "pool": {clone.Pool}, "name": {clone.Name}, "description": {clone.Description},
-		"full": {"1"}, "storage": {clone.FullOn}, "format": {"raw"},
-	}
-	if snapshot != "" {
-		params.Set("snapname", snapshot)
-	}
-	return c.run(ctx, request{method: http.MethodPost, path: source.path("clone"), params: params})
-}
-
-// Migrate moves a stopped VM, with its local disks, to another host.
-func (c *Client) Migrate(ctx context.Context, vm VM, target string) error {
-	return c.run(ctx, request{method: http.MethodPost, path: vm.path("migrate"), params: url.Values{"target": {target}}})
+	return c.run(ctx, request{method: http.MethodPost, path: from.path("move_" + noun), params: url.Values{
+		noun: {from.Key}, "digest": {from.Digest}, "target-vmid": {strconv.Itoa(to.ID)}, "target-" + noun: {to.Key}, "target-digest": {to.Digest},
+	}})
 }

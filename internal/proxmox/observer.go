@@ -54,7 +54,7 @@ func (c *Connection) observeTask(task Task) func(exit string, err error) {
 		switch {
 		case err != nil:
 			ended(TaskLost)
-		case exit == "OK" || strings.HasPrefix(exit, "WARNINGS:"):
+		case succeeded(exit):
 			ended(TaskOK)
 		default:
 			ended(TaskFailed)

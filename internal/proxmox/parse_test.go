@@ -71,7 +71,7 @@ func FuzzParseTask(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, upid string) {
-		task, err := proxmox.ParseTask(upid)
+		task, err := proxmox.parseTask(upid)
 		if err != nil {
 			return
 		}

@@ -28,8 +28,8 @@ type Task struct {
 	TokenID string
 }
 
-// ParseTask reads a UPID.
-func ParseTask(upid string) (Task, error) {
+// parseTask reads a UPID.
+func parseTask(upid string) (Task, error) {
 	fields := strings.Split(upid, ":")
 	if len(fields) < 9 || fields[0] != "UPID" || fields[1] == "" {
 		return Task{}, fmt.Errorf("%q is not a Proxmox task id", upid)
@@ -43,19 +43,21 @@ func (c *Client) run(ctx context.Context, r request) error {
 	if err := c.call(ctx, r, &upid); err != nil {
 		return err
 	}
-	task, err := ParseTask(upid)
+	task, err := parseTask(upid)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.operation(), err)
 	}
 	ended := c.connection.observeTask(task)
 	exit, err := c.Wait(ctx, task)
 	ended(exit, err)
-	if err != nil || exit == "OK" || strings.HasPrefix(exit, "WARNINGS:") {
+	if err != nil || succeeded(exit) {
 		return err
 	}
 	message := strings.Join(strings.Fields(exit), " ")
 	return &Error{Kind: classify(0, message), Operation: r.operation(), Message: "the task failed: " + message, TokenID: task.TokenID}
 }
+
+func succeeded(exit string) bool { return exit == "OK" || strings.HasPrefix(exit, "WARNINGS:") }
 
 // Wait returns a task's exit status. After an error the task may still be running.
 func (c *Client) Wait(ctx context.Context, task Task) (string, error) {
@@ -134,7 +136,7 @@ func (c *Client) activeTasks(ctx context.Context, host string, wanted func(Task)
 		if e.EndTime != 0 {
 			continue
 		}
-		task, err := ParseTask(e.UPID)
+		task, err := parseTask(e.UPID)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,9 @@
 package proxmox
 
 import (
+	"crypto/rand"
 	"errors"
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -42,3 +44,22 @@ func (t Token) String() string { return t.id }
 
 // GoString keeps the secret out of %#v.
 func (t Token) GoString() string { return t.id }
+
+// UserOf returns the user in a token's id.
+func UserOf(tokenID string) string {
+	user, _, _ := strings.Cut(tokenID, "!")
+	return user
+}
+
+// rotatedSuffix ends the name of a token that has replaced another. It is stored in Proxmox, so it can never change.
+var rotatedSuffix = regexp.MustCompile(`\.r[0-9a-f]{8}$`)
+
+// TokenFamily returns the id that a token had before it was ever rotated.
+func TokenFamily(tokenID string) string { return rotatedSuffix.ReplaceAllString(tokenID, "") }
+
+// NextTokenID returns a new id in a token's family.
+func NextTokenID(tokenID string) string {
+	var suffix [4]byte
+	_, _ = rand.Read(suffix[:]) // It never fails.
+	return fmt.Sprintf("%s.r%x", TokenFamily(tokenID), suffix)
+}

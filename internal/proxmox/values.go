@@ -3,6 +3,7 @@ package proxmox
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -97,7 +98,21 @@ func ParseSize(text string) (int64, error) {
 	return int64(bytes), nil
 }
 
-func flag(value bool) string {
+// NormalTags returns tags as Proxmox stores them.
+func NormalTags(tags []string) []string {
+	lower := make([]string, len(tags))
+	for i, tag := range tags {
+		lower[i] = strings.ToLower(tag)
+	}
+	slices.Sort(lower)
+	return slices.Compact(lower)
+}
+
+// Mebibytes rounds a disk's size up to the unit that disks are made in.
+func Mebibytes(bytes int64) int64 { return (bytes + 1<<20 - 1) >> 20 }
+
+// Flag writes a boolean as Proxmox takes it.
+func Flag(value bool) string {
 	if value {
 		return "1"
 	}

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
+	"strings"
 )
 
 // VM locates a virtual machine, or a container.
@@ -38,6 +38,9 @@ func (c Config) params() url.Values {
 	return params
 }
 
+// UUID returns a VM's SMBIOS UUID in lower case, or nothing.
+func (c Config) UUID() string { return strings.ToLower(ParseProperties(c["smbios1"])["uuid"]) }
+
 // Config reads a VM's configuration, with pending changes shown as applied.
 func (c *Client) Config(ctx context.Context, vm VM) (Config, error) {
 	values, err := get[map[string]Text](ctx, c, vm.path("config"), nil)
@@ -51,12 +54,29 @@ func (c *Client) Config(ctx context.Context, vm VM) (Config, error) {
 	return config, nil
 }
 
-// Running reports whether a VM runs right now.
-func (c *Client) Running(ctx context.Context, vm VM) (bool, error) {
-	answer, err := get[struct {
-		Status string `json:"status"`
-	}](ctx, c, vm.path("status", "current"), nil)
-	return answer.Status == "running", err
+// Pending reads what a VM has now, and the changes that have not taken effect. A pending deletion has an empty value.
+func (c *Client) Pending(ctx context.Context, vm VM) (current, pending Config, err error) {
+	entries, err := get[[]struct {
+		Key     string `json:"key"`
+		Value   *Text  `json:"value"`
+		Pending *Text  `json:"pending"`
+		Delete  Int    `json:"delete"`
+	}](ctx, c, vm.path("pending"), nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	current, pending = Config{}, Config{}
+	for _, entry := range entries {
+		if entry.Value != nil {
+			current[entry.Key] = string(*entry.Value)
+		}
+		if entry.Pending != nil {
+			pending[entry.Key] = string(*entry.Pending)
+		} else if entry.Delete != 0 {
+			pending[entry.Key] = ""
+		}
+	}
+	return current, pending, nil
 }
 
 // Create makes a VM in a pool.
@@ -67,38 +87,6 @@ func (c *Client) Create(ctx context.Context, vm VM, pool string, config Config) 
 	return c.run(ctx, request{method: http.MethodPost, path: pathOf("nodes", vm.Host, vm.kind()), params: params})
 }
 
-// Clone describes a copy of a template.
-type Clone struct {
-	Target                  VM
-	Pool, Name, Description string
-	// FullOn is the storage for a full copy. Empty makes a linked clone.
-	FullOn string
-	// Format is that of a full copy's disks, or empty for the storage's own.
-	Format string
-}
-
-// Clone copies a template.
-func (c *Client) Clone(ctx context.Context, template VM, clone Clone) error {
-	params := url.Values{
-		"newid": {strconv.Itoa(clone.Target.ID)}, "pool": {clone.Pool}, "name": {clone.Name}, "description": {clone.Description},
-		"full": {flag(clone.FullOn != "")},
-	}
-	if template.Container {
-		params["hostname"] = params["name"]
-		params.Del("name")
-	}
-	if clone.FullOn != "" {
-		params.Set("storage", clone.FullOn)
-	}
-	if clone.Format != "" {
-		params.Set("format", clone.Format)
-	}
-	if clone.Target.Host != template.Host {
-		params.Set("target", clone.Target.Host)
-	}
-	return c.run(ctx, request{method: http.MethodPost, path: template.path("clone"), params: params})
-}
-
 // Configure changes a VM's configuration.
 func (c *Client) Configure(ctx context.Context, vm VM, changes Config) error {
 	if vm.Container {
@@ -107,66 +95,9 @@ func (c *Client) Configure(ctx context.Context, vm VM, changes Config) error {
 	return c.run(ctx, request{method: http.MethodPost, path: vm.path("config"), params: changes.params()})
 }
 
-// Resize grows a disk to a size, which makes it safe to repeat.
-func (c *Client) Resize(ctx context.Context, vm VM, disk string, mebibytes int64, digest string) error {
-	params := url.Values{"disk": {disk}, "size": {strconv.FormatInt(mebibytes, 10) + "M"}, "digest": {digest}}
-	return c.run(ctx, request{method: http.MethodPut, path: vm.path("resize"), params: params})
-}
-
-// MakeTemplate turns a stopped VM into a template.
-func (c *Client) MakeTemplate(ctx context.Context, vm VM) error {
-	return c.run(ctx, request{method: http.MethodPost, path: vm.path("template")})
-}
-
-// Start starts a VM, unless it runs.
-func (c *Client) Start(ctx context.Context, vm VM) error {
-	err := c.run(ctx, request{method: http.MethodPost, path: vm.path("status", "start")})
-	if Is(err, AlreadyRunning) {
-		return nil
-	}
-	return err
-}
-
-// Stop cuts a VM's power, also while a shutdown hangs. Under HA it only asks for that, and the VM stops a little later.
-func (c *Client) Stop(ctx context.Context, vm VM) error {
-	stop := request{method: http.MethodPost, path: vm.path("status", "stop"), params: url.Values{"overrule-shutdown": {"1"}}}
-	err := c.run(ctx, stop)
-	if Is(err, underHA) {
-		stop.params = nil
-		err = c.run(ctx, stop)
-	}
-	return ignoreStopped(err)
-}
-
-// Shutdown asks a guest to power off, and cuts its power if it has not done so in time.
-func (c *Client) Shutdown(ctx context.Context, vm VM, patience time.Duration) error {
-	params := url.Values{"forceStop": {"1"}, "timeout": {strconv.Itoa(int(patience.Seconds()))}}
-	return ignoreStopped(c.run(ctx, request{method: http.MethodPost, path: vm.path("status", "shutdown"), params: params}))
-}
-
-// ignoreStopped makes a container answer as a VM does.
-func ignoreStopped(err error) error {
-	if Is(err, notRunning) {
-		return nil
-	}
-	return err
-}
-
-// Slot is where a guest has a disk, or is to get one, by the configuration with this digest.
-type Slot struct {
-	VM
-	Key, Digest string
-}
-
-// HandOver gives a stopped guest's disk to another guest of its kind on the same host. That renames it, and copies nothing.
-func (c *Client) HandOver(ctx context.Context, from, to Slot) error {
-	noun := "disk"
-	if from.Container {
-		noun = "volume"
-	}
-	return c.run(ctx, request{method: http.MethodPost, path: from.path("move_" + noun), params: url.Values{
-		noun: {from.Key}, "digest": {from.Digest}, "target-vmid": {strconv.Itoa(to.ID)}, "target-" + noun: {to.Key}, "target-digest": {to.Digest},
-	}})
+// Set is Configure without a task, for changes that allocate nothing.
+func (c *Client) Set(ctx context.Context, vm VM, changes Config) error {
+	return c.write(ctx, http.MethodPut, vm.path("config"), changes.params())
 }
 
 // Destroy removes a stopped VM with the disks that its configuration names. A disk that merely bears its id stays,

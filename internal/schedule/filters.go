@@ -18,7 +18,7 @@ func online(h Host, _ Request) *Rejection {
 
 func listed(h Host, r Request) *Rejection {
 	for _, list := range r.HostLists {
-		if len(list.Hosts) > 0 && !slices.Contains(list.Hosts, h.Name) {
+		if !Allows(list.Hosts, h.Name) {
 			return &Rejection{Cause: fmt.Sprintf("is not among the %s's hosts", list.Owner), Fix: "add it to that list"}
 		}
 	}

@@ -56,12 +56,15 @@ type Request struct {
 	HostLists []HostList
 }
 
-// HostList limits placement to some hosts. An empty list allows all.
+// HostList limits placement to the hosts that it Allows.
 type HostList struct {
 	// Owner is "tenant", "cluster", "machine" or "failure domain".
 	Owner string
 	Hosts []string
 }
+
+// Allows reports whether a list of hosts has one. An empty list allows all.
+func Allows(hosts []string, host string) bool { return len(hosts) == 0 || slices.Contains(hosts, host) }
 
 type candidate struct {
 	name  string

@@ -2,15 +2,11 @@ package site
 
 import (
 	"context"
-	"errors"
 	"slices"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
 )
 
@@ -53,34 +49,4 @@ func (s *Site) Rotations(ctx context.Context, c client.Client, admin func(contex
 		})
 	}
 	return rotations, given, nil
-}
-
-// rotate advances the rotation of the site's own tokens. The site's poll brings it back.
-func (r *Reconciler) rotate(ctx context.Context, s *Site, object *v1alpha1.ProxmoxSite) {
-	rotations, _, err := s.Rotations(ctx, r.Client, func(ctx context.Context) (proxmox.Token, error) {
-		if secret := object.Spec.TokenRotation.AdminTokenSecret; secret != "" {
-			return ReadToken(ctx, r.Client, secret)
-		}
-		return proxmox.Token{}, condition.Blocked("NeedsAdministrator", "that takes an administrator's token; run `moorage rotate site %s`, or set spec.tokenRotation.adminTokenSecret", object.Name)
-	})
-	for _, rotation := range rotations {
-		_, problem := rotation.Advance(ctx)
-		if err == nil || problem != nil && condition.From(err).Progress {
-			err = problem
-		}
-	}
-	if err != nil || len(rotations) > 0 {
-		ReportRotation(ctx, object, err)
-	}
-}
-
-// ReportRotation sets the condition TokenCurrent from what Advance returned.
-func ReportRotation(ctx context.Context, object condition.Object, outcome error) {
-	if apierrors.IsConflict(outcome) || errors.Is(outcome, context.Canceled) {
-		return
-	}
-	outcome = Explain(outcome)
-	if condition.Set(object, v1alpha1.TokenCurrentCondition, outcome) && outcome != nil && !condition.From(outcome).Progress {
-		ctrl.LoggerFrom(ctx).Info("A token cannot be rotated", "message", outcome.Error())
-	}
 }

@@ -118,20 +118,23 @@ func (r *Reconciler) check(ctx context.Context, object *v1alpha1.ProxmoxSite) er
 	return s.prepare(ctx, object, inventory)
 }
 
-// prepare looks at the shared objects when the site becomes Ready, changes, or loses its template pool.
-func (s *Site) prepare(ctx context.Context, object *v1alpha1.ProxmoxSite, inventory *Inventory) error {
-	if s.prepared.Load() == object.Generation && condition.Of(object) == nil && inventory.Pools[object.Spec.Templates.Pool] {
-		return nil
+// rotate advances the rotation of the site's own tokens. The site's poll brings it back.
+func (r *Reconciler) rotate(ctx context.Context, s *Site, object *v1alpha1.ProxmoxSite) {
+	rotations, _, err := s.Rotations(ctx, r.Client, func(ctx context.Context) (proxmox.Token, error) {
+		if secret := object.Spec.TokenRotation.AdminTokenSecret; secret != "" {
+			return ReadToken(ctx, r.Client, secret)
+		}
+		return proxmox.Token{}, condition.Blocked("NeedsAdministrator", "that takes an administrator's token; run `moorage rotate site %s`, or set spec.tokenRotation.adminTokenSecret", object.Name)
+	})
+	for _, rotation := range rotations {
+		_, problem := rotation.Advance(ctx)
+		if err == nil || problem != nil && condition.From(err).Progress {
+			err = problem
+		}
 	}
-	steps, err := Preparation(ctx, s.Operator, object.Spec.Templates)
-	if err != nil {
-		return err
+	if err != nil || len(rotations) > 0 {
+		ReportRotation(ctx, object, err)
 	}
-	if err := Take(ctx, steps); err != nil {
-		return err
-	}
-	s.prepared.Store(object.Generation)
-	return nil
 }
 
 // SupportedVersion returns Proxmox VE's version, with an error if Moorage cannot work with it.

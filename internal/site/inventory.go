@@ -118,36 +118,23 @@ func (i *Inventory) DiskStorages() []string {
 	return slices.Sorted(maps.Keys(found))
 }
 
-// Change is what differs between two inventories, apart from usage figures.
-type Change struct {
-	Site string
-	// Guests holds the ids of those that came, went or changed.
-	Guests map[int]bool
-	// Templates is set if a template is among them.
-	Templates bool
-	// Layout is set if a host or storage came, went or changed state, or a pool went.
-	Layout bool
-}
-
-func diff(old, now *Inventory) Change {
-	change := Change{Guests: map[int]bool{}}
-	for _, guests := range []map[int]Guest{old.Guests, now.Guests} {
-		for vmid := range guests {
-			if was, is := old.Guests[vmid], now.Guests[vmid]; was != is {
-				change.Guests[vmid] = true
-				change.Templates = change.Templates || was.Template || is.Template
-			}
+// knows reports whether a host is in the cluster, or has left guests in it.
+func (i *Inventory) knows(host string) bool {
+	if _, member := i.Hosts[host]; member {
+		return true
+	}
+	for _, g := range i.Guests {
+		if g.Host == host {
+			return true
 		}
 	}
-	change.Layout = !maps.EqualFunc(old.Hosts, now.Hosts, func(a, b Host) bool {
-		return a.Online == b.Online && slices.Equal(a.usableStorages(), b.usableStorages())
-	})
-	for pool := range old.Pools {
-		change.Layout = change.Layout || !now.Pools[pool]
-	}
-	return change
+	return false
 }
 
-func (h Host) usableStorages() []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.Storages)), func(id string) bool { return !h.Storages[id].Usable() })
+// OfflineHostOf names a guest's host if that is offline.
+func (i *Inventory) OfflineHostOf(vmid int) string {
+	if host := i.Guests[vmid].Host; !i.Hosts[host].Online {
+		return host
+	}
+	return ""
 }

@@ -98,7 +98,7 @@ func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Sit
 		return nil, err
 	}
 	spec := object.Spec
-	wanted := settings{endpoints: spec.Endpoints, trust: trustOf(spec.TLS)}
+	wanted := settings{endpoints: spec.Endpoints, trust: Trust(spec.TLS)}
 	var err error
 	if spec.OperatorTokenSecret != "" {
 		if wanted.operator, err = ReadToken(ctx, r.reader, spec.OperatorTokenSecret); err != nil {
@@ -138,7 +138,8 @@ func (r *Registry) open(ctx context.Context, object *v1alpha1.ProxmoxSite) (*Sit
 	return s, nil
 }
 
-func trustOf(tls v1alpha1.SiteTLS) proxmox.Trust {
+// Trust returns a site's TLS settings as the client takes them.
+func Trust(tls v1alpha1.SiteTLS) proxmox.Trust {
 	return proxmox.Trust{CA: tls.CA, Fingerprints: tls.Fingerprints, Insecure: tls.InsecureSkipVerify}
 }
 

@@ -14,42 +14,6 @@ import (
 // TenantGroup holds the tenants' users, so that the operator's token may manage those and no other user.
 const TenantGroup = "moorage-tenants"
 
-// Role is one of Moorage's roles. Its privileges exist in both Proxmox VE 8 and 9.
-type Role struct {
-	Name       string
-	Privileges []string
-}
-
-// The roles of a tenant's token.
-var (
-	GuestsRole = Role{"MoorageGuests", []string{
-		"Pool.Audit", "VM.Allocate", "VM.Audit", "VM.Config.CDROM", "VM.Config.CPU", "VM.Config.Cloudinit", "VM.Config.Disk",
-		"VM.Config.HWType", "VM.Config.Memory", "VM.Config.Network", "VM.Config.Options", "VM.PowerMgmt",
-		// For holders: to copy a volume, and to take it to another host.
-		"VM.Clone", "VM.Migrate", "VM.Snapshot",
-	}}
-	TemplatesRole = Role{"MoorageTemplates", []string{"VM.Audit", "VM.Clone"}}
-	// StorageRole must never have Datastore.Allocate, which opens every tenant's disks.
-	StorageRole = Role{"MoorageStorage", []string{"Datastore.AllocateSpace", "Datastore.Audit"}}
-	SeedRole    = Role{"MoorageSeed", []string{"Datastore.Allocate", "Datastore.AllocateTemplate", "Datastore.Audit"}}
-	NetworkRole = Role{"MoorageNetwork", []string{"SDN.Use"}}
-	DeviceRole  = Role{"MoorageDevice", []string{"Mapping.Use"}}
-)
-
-// The roles of the site's own tokens.
-var (
-	inventoryRole       = Role{"MoorageInventory", []string{"Datastore.Audit", "Pool.Audit", "SDN.Audit", "Sys.Audit", "VM.Audit"}}
-	operatorUsersRole   = Role{"MoorageOperatorUsers", []string{"Realm.AllocateUser", "User.Modify"}}
-	operatorPoolsRole   = Role{"MoorageOperatorPools", []string{"Permissions.Modify", "Pool.Allocate", "Pool.Audit"}}
-	operatorStorageRole = Role{"MoorageOperatorStorage", []string{
-		"Datastore.Allocate", "Datastore.AllocateSpace", "Datastore.AllocateTemplate", "Datastore.Audit", "Permissions.Modify",
-	}}
-	// This role replaces one inherited from /, so without SDN.Audit a token that also takes the inventory sees no bridge.
-	operatorNetworkRole = Role{"MoorageOperatorNetwork", []string{"Permissions.Modify", "SDN.Audit"}}
-	operatorDevicesRole = Role{"MoorageOperatorDevices", []string{"Permissions.Modify"}}
-	operatorHARole      = Role{"MoorageOperatorHA", []string{"Sys.Console"}}
-)
-
 // BridgesPath is the ACL path above all Linux bridges.
 const BridgesPath = "/sdn/zones/localnetwork"
 
@@ -150,17 +114,8 @@ func missingRights(ctx context.Context, api *proxmox.Client, rights []Right) ([]
 	return missing, strings.Join(lacks, "; "), nil
 }
 
-func script(steps []Step) string {
-	commands := make([]string, len(steps))
-	for i, step := range steps {
-		commands[i] = step.Command
-	}
-	return strings.Join(commands, " && ")
-}
-
 func (r Right) command(tokenID string) string {
-	user, _, _ := strings.Cut(tokenID, "!")
-	words := []string{"pveum", "acl", "modify", r.Path, "--roles", r.Role.Name, "--users", user, "--tokens", tokenID}
+	words := []string{"pveum", "acl", "modify", r.Path, "--roles", r.Role.Name, "--users", proxmox.UserOf(tokenID), "--tokens", tokenID}
 	if r.Exact {
 		words = append(words, "--propagate", "0")
 	}
@@ -169,7 +124,7 @@ func (r Right) command(tokenID string) string {
 
 // GrantSteps returns the steps that give a token the rights that acls lack.
 func GrantSteps(api *proxmox.Client, acls []proxmox.ACL, tokenID string, rights []Right) []Step {
-	user, _, _ := strings.Cut(tokenID, "!")
+	user := proxmox.UserOf(tokenID)
 	var steps []Step
 	for _, right := range rights {
 		if slices.Contains(acls, right.ACL(user)) && slices.Contains(acls, right.ACL(tokenID)) {

@@ -3,9 +3,9 @@ package site
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -54,20 +55,6 @@ func NotAClaim() predicate.Predicate {
 		claim := e.ObjectNew.GetAnnotations()[claimAnnotation]
 		return claim == "" || claim == e.ObjectOld.GetAnnotations()[claimAnnotation]
 	}}
-}
-
-// CurrentToken is ReadToken that also moves this process's work under way from the Secret's earlier tokens to this one.
-func (s *Site) CurrentToken(ctx context.Context, reader client.Reader, name string) (proxmox.Token, error) {
-	secret, token, err := readSecret(ctx, reader, name)
-	if err == nil {
-		s.note(secret, token)
-	}
-	return token, err
-}
-
-func (s *Site) note(secret *corev1.Secret, token proxmox.Token) {
-	version, _ := strconv.ParseUint(secret.ResourceVersion, 10, 64) // If it is no number, the last read stands.
-	s.keyring.Note(secret.Name, version, token)
 }
 
 // Rotation replaces the token in one Secret. It may be cut short after any call, and several may run at once.
@@ -132,6 +119,17 @@ func (r Rotation) Complete(ctx context.Context, report func(string)) error {
 			return ctx.Err()
 		case <-time.After(again):
 		}
+	}
+}
+
+// ReportRotation sets the condition TokenCurrent from what Advance returned.
+func ReportRotation(ctx context.Context, object condition.Object, outcome error) {
+	if apierrors.IsConflict(outcome) || errors.Is(outcome, context.Canceled) {
+		return
+	}
+	outcome = Explain(outcome)
+	if condition.Set(object, v1alpha1.TokenCurrentCondition, outcome) && outcome != nil && !condition.From(outcome).Progress {
+		ctrl.LoggerFrom(ctx).Info("A token cannot be rotated", "message", outcome.Error())
 	}
 }
 

@@ -2,6 +2,7 @@ package site
 
 import (
 	"context"
+	"strconv"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -39,6 +40,20 @@ func readSecret(ctx context.Context, reader client.Reader, name string) (*corev1
 		return nil, proxmox.Token{}, condition.Blocked(NoTokenReason, "Secret %s: %v; correct its keys %s and %s", key, err, v1alpha1.TokenIDKey, v1alpha1.TokenSecretKey).Polled()
 	}
 	return secret, token, nil
+}
+
+// CurrentToken is ReadToken that also moves this process's work under way from the Secret's earlier tokens to this one.
+func (s *Site) CurrentToken(ctx context.Context, reader client.Reader, name string) (proxmox.Token, error) {
+	secret, token, err := readSecret(ctx, reader, name)
+	if err == nil {
+		s.note(secret, token)
+	}
+	return token, err
+}
+
+func (s *Site) note(secret *corev1.Secret, token proxmox.Token) {
+	version, _ := strconv.ParseUint(secret.ResourceVersion, 10, 64) // If it is no number, the last read stands.
+	s.keyring.Note(secret.Name, version, token)
 }
 
 // WriteToken stores a token in a Secret in Moorage's namespace.

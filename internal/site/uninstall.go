@@ -43,7 +43,7 @@ func Administered(object *v1alpha1.ProxmoxSite, admin proxmox.Token) (*Site, err
 	if object.Spec.InstallationID == "" {
 		return nil, sitePending(object.Name)
 	}
-	connection, err := proxmox.Connect(object.Spec.Endpoints, trustOf(object.Spec.TLS))
+	connection, err := proxmox.Connect(object.Spec.Endpoints, Trust(object.Spec.TLS))
 	if err != nil {
 		return nil, err
 	}

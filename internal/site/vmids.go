@@ -15,6 +15,9 @@ import (
 	"moorage.dev/moorage/internal/schedule"
 )
 
+// VMIDsExhaustedReason says that a tenant's range is used up.
+const VMIDsExhaustedReason = "VMIDsExhausted"
+
 // VMIDs gives out the ids of machines and holders alike, one at a time.
 type VMIDs struct {
 	mu sync.Mutex
@@ -102,9 +105,6 @@ func highestWithin(vmids v1alpha1.VMIDRange, saved map[string]int32) (highest in
 	}
 	return highest
 }
-
-// VMIDsExhaustedReason says that a tenant's range is used up.
-const VMIDsExhaustedReason = "VMIDsExhausted"
 
 // Forget withdraws what was promised to an owner.
 func (a *VMIDs) Forget(owner string) {

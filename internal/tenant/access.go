@@ -3,12 +3,8 @@ package tenant
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -47,13 +43,16 @@ func find[T any](ctx context.Context, list func(context.Context) ([]T, error), i
 	return nil, err
 }
 
-func (a *access) stamp() string { return a.site.Stamp(Kind, "", a.tenant.Name).String() }
+func (a *access) stamp() string { return stampOf(a.site, a.tenant).String() }
 
-func (a *access) stamped(comment string) bool {
-	return a.site.Stamp(Kind, "", a.tenant.Name).In(comment)
+func (a *access) ownsPool() bool {
+	return a.pool != nil && stampOf(a.site, a.tenant).In(a.pool.Comment)
 }
-func (a *access) ownsPool() bool { return a.pool != nil && a.stamped(a.pool.Comment) }
-func (a *access) ownsUser() bool { return a.user != nil && a.stamped(a.user.Comment) }
+
+func (a *access) ownsUser() bool {
+	return a.user != nil && stampOf(a.site, a.tenant).In(a.user.Comment)
+}
+
 func (a *access) ownsSeed() bool {
 	return a.seed != nil && a.seed.Path == seedPath(a.site, a.tenant.Name)
 }
@@ -165,91 +164,4 @@ func (r *Reconciler) checkSameCluster(ctx context.Context, a *access) error {
 	}
 	return condition.Blocked("AnotherCluster", "Proxmox has neither the tenant's pool nor its user, so the site's spec.endpoints seem to name another cluster; correct them, or, if the tenant's guests are really gone, run: %s",
 		site.Command("pveum", "pool", "add", a.tenant.Spec.Pool, "--comment", a.stamp())).Polled()
-}
-
-// revokeUngranted is the half of ensureAccess that only takes away.
-func (r *Reconciler) revokeUngranted(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
-	a, err := readAccess(ctx, s, t)
-	if err != nil || !a.ownsUser() {
-		return err
-	}
-	defer lockRights(t.Name)()
-	acls, zoned, err := readRights(ctx, r.APIReader, s, t)
-	if err != nil {
-		return err
-	}
-	return site.Take(ctx, revocations(s.Operator, acls, t.Name, rights(s, t, zoned)))
-}
-
-// ensureToken issues a token unless the stored one works.
-func (r *Reconciler) ensureToken(ctx context.Context, a *access) (*proxmox.Client, error) {
-	name := a.tenant.Name
-	user := proxmox.User{ID: userID(name)}
-	if a.user != nil {
-		user = *a.user
-	}
-	// A stale cache would revoke a token that was just issued.
-	token, err := site.ReadToken(ctx, r.APIReader, tokenSecret(name))
-	if err != nil && condition.From(err).Reason != site.NoTokenReason {
-		return nil, err
-	}
-	if slices.Contains(user.Family(tokenName), token.ID()) {
-		if _, err := a.site.As(token).Version(ctx); !proxmox.Is(err, proxmox.Unauthorized) {
-			return a.site.As(token), err
-		}
-	}
-	err = site.Take(ctx, site.TokenSteps(a.site.Operator, user, tokenName, func(ctx context.Context, issued proxmox.Token) error {
-		token = issued
-		return site.WriteToken(ctx, r.Client, tokenSecret(name), issued)
-	}))
-	return a.site.As(token), err
-}
-
-// revocations take from the tenant's user and tokens what the grant does not give.
-func revocations(api *proxmox.Client, acls []proxmox.ACL, tenant string, granted []site.Right) []site.Step {
-	var steps []site.Step
-	for _, acl := range acls {
-		holders := map[string]string{userID(tenant): "--users", userID(tenant) + "!" + tokenName: "--tokens"}[proxmox.TokenFamily(acl.Holder)]
-		if holders == "" || slices.ContainsFunc(granted, func(r site.Right) bool { return r.Path == acl.Path && r.Role.Name == acl.Role }) {
-			continue
-		}
-		steps = append(steps, site.Step{
-			Summary: fmt.Sprintf("take the role %s on %s from %s", acl.Role, acl.Path, acl.Holder),
-			Command: site.Command("pveum", "acl", "delete", acl.Path, "--roles", acl.Role, holders, acl.Holder),
-			Do:      func(ctx context.Context) error { return api.Revoke(ctx, acl) },
-		})
-	}
-	return steps
-}
-
-// removeAccess removes those of the tenant's objects that bear its stamp.
-func (r *Reconciler) removeAccess(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
-	// Listings leave out what the token may not see, which must not pass for gone.
-	if err := site.CheckRights(ctx, s.Operator, site.OperatorRights(s.Object.Spec.Templates)); err != nil {
-		return err
-	}
-	a, err := readAccess(ctx, s, t)
-	if err != nil {
-		return err
-	}
-	if a.ownsPool() {
-		if err := s.Operator.DeletePool(ctx, a.pool.ID); proxmox.Is(err, proxmox.Other) {
-			return condition.Blocked(inUseReason, "cannot remove pool %s: %v; move what Moorage did not make out of it", a.pool.ID, err).Polled()
-		} else if err != nil {
-			return err
-		}
-	}
-	if a.ownsUser() {
-		if err := s.Operator.DeleteUser(ctx, a.user.ID); err != nil {
-			return err
-		}
-	}
-	if a.ownsSeed() {
-		if err := s.Operator.DeleteStorage(ctx, a.seed.ID); err != nil {
-			return err
-		}
-	}
-	secret := &corev1.Secret{}
-	secret.Namespace, secret.Name = v1alpha1.SystemNamespace, tokenSecret(t.Name)
-	return client.IgnoreNotFound(r.Client.Delete(ctx, secret))
 }

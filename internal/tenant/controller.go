@@ -3,20 +3,16 @@ package tenant
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
-	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/event"
-	"sigs.k8s.io/controller-runtime/pkg/handler"
-	"sigs.k8s.io/controller-runtime/pkg/predicate"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -29,75 +25,11 @@ const recheckInterval = 2 * time.Hour
 // warningInterval is how long a warning may outlast its cause.
 const warningInterval = 5 * time.Minute
 
-const inUseReason = "InUse"
-
 // Reconciler keeps ProxmoxTenants.
 type Reconciler struct {
 	Client    client.Client
 	APIReader client.Reader
 	Sites     *site.Registry
-}
-
-// SetupWithManager registers the controller. A reconcile costs several Proxmox calls, so the watches are narrow.
-func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	readiness := builder.WithPredicates(condition.ReadinessChanged())
-	newlyRefused := builder.WithPredicates(predicate.Funcs{UpdateFunc: func(e event.UpdateEvent) bool {
-		return !slices.Equal(refusals(e.ObjectOld), refusals(e.ObjectNew))
-	}})
-	return ctrl.NewControllerManagedBy(mgr).
-		For(&v1alpha1.ProxmoxTenant{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Owns(&v1alpha1.AddressPool{}, readiness).
-		Watches(&v1alpha1.ProxmoxSite{}, handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, s client.Object) []ctrl.Request {
-			return r.onSite(ctx, s.GetName())
-		}), builder.WithPredicates(predicate.Or(condition.ReadinessChanged(), rotationChanged()))).
-		Watches(&v1alpha1.ProxmoxMachine{}, handler.EnqueueRequestsFromMapFunc(refused), newlyRefused).
-		Watches(&v1alpha1.ProxmoxVolume{}, handler.EnqueueRequestsFromMapFunc(refused), newlyRefused).
-		Watches(&v1alpha1.ProxmoxSnapshot{}, handler.EnqueueRequestsFromMapFunc(refused), newlyRefused).
-		Watches(&v1alpha1.ProxmoxNetwork{}, handler.Funcs{DeleteFunc: networkTornAway}).
-		Watches(&corev1.Secret{}, handler.EnqueueRequestsFromMapFunc(r.holderOf), builder.WithPredicates(site.NotAClaim())).
-		WatchesRawSource(r.Sites.Changes(func(ctx context.Context, change site.Change) []ctrl.Request {
-			if !change.Layout {
-				return nil
-			}
-			return r.onSite(ctx, change.Site)
-		})).
-		WithOptions(condition.Options(4)).
-		Complete(r)
-}
-
-func (r *Reconciler) onSite(ctx context.Context, name string) []ctrl.Request {
-	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxTenantList{}, func(t *v1alpha1.ProxmoxTenant) bool { return t.Spec.Site == name })
-}
-
-func (r *Reconciler) holderOf(ctx context.Context, secret client.Object) []ctrl.Request {
-	if secret.GetNamespace() != v1alpha1.SystemNamespace {
-		return nil
-	}
-	return condition.Requests(ctx, r.Client, &v1alpha1.ProxmoxTenantList{}, func(t *v1alpha1.ProxmoxTenant) bool { return TokenSecret(t) == secret.GetName() })
-}
-
-// refusals lists what an object's conditions say about its tenant's token. A volume's attachment has its own.
-func refusals(obj client.Object) (messages []string) {
-	for _, c := range obj.(condition.Object).GetConditions() {
-		if c.Reason == site.TokenRefusedReason || c.Reason == site.MissingPrivilegeReason {
-			messages = append(messages, c.Message)
-		}
-	}
-	return messages
-}
-
-func refused(_ context.Context, obj client.Object) []ctrl.Request {
-	if refusals(obj) == nil {
-		return nil
-	}
-	return []ctrl.Request{{NamespacedName: client.ObjectKey{Name: obj.GetNamespace()}}}
-}
-
-// networkTornAway takes back the right to a VLAN whose ProxmoxNetwork went without its finalizer.
-func networkTornAway(_ context.Context, e event.DeleteEvent, queue workqueue.TypedRateLimitingInterface[ctrl.Request]) {
-	if network := e.Object.(*v1alpha1.ProxmoxNetwork); network.Status.VLAN != 0 && !condition.Moving(network) {
-		queue.Add(ctrl.Request{NamespacedName: client.ObjectKey{Name: network.Namespace}})
-	}
 }
 
 // Reconcile brings one tenant's objects in Proxmox in line with its grant.
@@ -149,6 +81,15 @@ func (r *Reconciler) provide(ctx context.Context, t *v1alpha1.ProxmoxTenant) err
 	return r.ensurePools(ctx, t, t.Spec.Networks)
 }
 
+// ensureNamespace creates the tenant's namespace. Moorage never deletes it, since it may hold the user's own objects.
+func (r *Reconciler) ensureNamespace(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: t.Name}}
+	if err := r.Client.Get(ctx, client.ObjectKeyFromObject(namespace), namespace); !apierrors.IsNotFound(err) {
+		return err
+	}
+	return client.IgnoreAlreadyExists(r.Client.Create(ctx, namespace))
+}
+
 // admit returns nil once the grant is sound, and the tenant's token can use all of it.
 func (r *Reconciler) admit(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
 	if t.Spec.Existing != nil {
@@ -180,64 +121,4 @@ func (r *Reconciler) check(ctx context.Context, s *site.Site, t *v1alpha1.Proxmo
 		return err
 	}
 	return checkResources(ctx, s, t)
-}
-
-func (r *Reconciler) remove(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
-	if condition.Moving(t) || !controllerutil.ContainsFinalizer(t, v1alpha1.Finalizer) {
-		return nil
-	}
-	if err := r.heldBy(ctx, t); err != nil {
-		return err
-	}
-	s, err := openIfMade(ctx, r.APIReader, r.Sites, t)
-	if err != nil {
-		return err
-	}
-	if s != nil {
-		if err := r.removeAccess(ctx, s, t); err != nil {
-			return err
-		}
-	}
-	return r.ensurePools(ctx, t, nil)
-}
-
-// heldBy names the clusters, machines, volumes, snapshots and networks that still need the tenant's token.
-func (r *Reconciler) heldBy(ctx context.Context, t *v1alpha1.ProxmoxTenant) error {
-	var clusters v1alpha1.ProxmoxClusterList
-	var machines v1alpha1.ProxmoxMachineList
-	var volumes v1alpha1.ProxmoxVolumeList
-	var snapshots v1alpha1.ProxmoxSnapshotList
-	var networks v1alpha1.ProxmoxNetworkList
-	for _, list := range []client.ObjectList{&clusters, &machines, &volumes, &snapshots, &networks} {
-		if err := r.APIReader.List(ctx, list, client.InNamespace(t.Name)); err != nil {
-			return err
-		}
-	}
-	var held []string
-	for _, cluster := range clusters.Items {
-		held = append(held, "cluster "+cluster.Name)
-	}
-	for _, machine := range machines.Items {
-		switch replica := machine.Spec.Replica(); {
-		case replica == nil:
-			held = append(held, "machine "+machine.Name)
-		case machine.Retired():
-			held = append(held, "the disks kept by machine "+machine.Name)
-		case !slices.Contains(held, "instance "+replica.Instance):
-			held = append(held, "instance "+replica.Instance)
-		}
-	}
-	for _, volume := range volumes.Items {
-		held = append(held, "volume "+volume.Name)
-	}
-	for _, snapshot := range snapshots.Items {
-		held = append(held, "snapshot "+snapshot.Name)
-	}
-	for _, network := range networks.Items {
-		held = append(held, network.Describe())
-	}
-	if held == nil {
-		return nil
-	}
-	return condition.Blocked(inUseReason, "the tenant is being deleted; first delete, in namespace %s: %s", t.Name, condition.List(held)).Polled()
 }

@@ -12,13 +12,6 @@ import (
 	"moorage.dev/moorage/internal/site"
 )
 
-func seedStorageOf(t *v1alpha1.ProxmoxTenant) string {
-	if t.Spec.Existing != nil {
-		return t.Spec.Existing.SeedStorage
-	}
-	return seedStorage(t.Name)
-}
-
 // checkExisting stands in for ensureAccess where the pool, the token and the seed storage are the administrator's.
 // It only reads.
 func (r *Reconciler) checkExisting(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) error {
@@ -53,19 +46,6 @@ func findExisting(ctx context.Context, s *site.Site, t *v1alpha1.ProxmoxTenant) 
 	case !slices.Equal(seed.Content.List(), []string{"import"}):
 		return condition.Blocked("StorageUnusable", "the tenant's token must be able to delete anything on its seed storage, and %s has the content types %s; name one with import alone in spec.existing.seedStorage",
 			id, condition.List(seed.Content.List())).Polled()
-	}
-	return nil
-}
-
-// checkShared refuses another tenant's token or seed storage, with which a tenant could read the other's bootstrap data.
-// What Moorage made for a tenant is that one's, however young it is.
-func checkShared(t, other *v1alpha1.ProxmoxTenant) error {
-	switch {
-	case t.Spec.Existing == nil, other.Spec.Existing != nil && other.Status.TokenID == "" && (t.Status.TokenID != "" || older(t, other)):
-	case seedStorageOf(t) == seedStorageOf(other):
-		return condition.Blocked("NameTaken", "storage %s takes the seeds of tenant %s; name another in spec.existing.seedStorage", seedStorageOf(t), other.Name).Polled()
-	case TokenSecret(t) == TokenSecret(other):
-		return condition.Blocked("NameTaken", "Secret %s has the token of tenant %s; name another in spec.existing.tokenSecret", TokenSecret(t), other.Name).Polled()
 	}
 	return nil
 }

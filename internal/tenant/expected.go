@@ -16,12 +16,12 @@ type Expected struct {
 }
 
 // Expect returns what the tenant's controller works towards.
-func Expect(ctx context.Context, reader client.Reader, s *site.Site, t *v1alpha1.ProxmoxTenant) (Expected, error) {
-	if t.Spec.Existing != nil {
-		return Expected{TokenSecret: TokenSecret(t), SeedStorage: seedStorageOf(t), Rights: rights(s, t, nil)}, nil
+func Expect(ctx context.Context, reader client.Reader, s *site.Site, t *v1alpha1.ProxmoxTenant) (expected Expected, err error) {
+	var zoned []v1alpha1.TenantNetwork
+	if t.Spec.Existing == nil {
+		zoned, err = zonedNetworks(ctx, reader, t)
 	}
-	zoned, err := zonedNetworks(ctx, reader, t)
-	return Expected{TokenSecret: tokenSecret(t.Name), SeedStorage: seedStorage(t.Name), Rights: rights(s, t, zoned)}, err
+	return Expected{TokenSecret: TokenSecret(t), SeedStorage: seedStorageOf(t), Rights: rights(s, t, zoned)}, err
 }
 
 // Missing returns the steps that would make a tenant's pool, user and seed storage, or why they cannot be taken.

@@ -13,6 +13,7 @@ import (
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/schedule"
 	"moorage.dev/moorage/internal/site"
 )
 
@@ -66,6 +67,9 @@ func Open(ctx context.Context, reader client.Reader, sites *site.Registry, names
 // SeedStorage names the storage that only this tenant uploads to.
 func (g *Grant) SeedStorage() string { return seedStorageOf(g.Tenant) }
 
+// HasHost reports whether the tenant may have guests on a host.
+func (g *Grant) HasHost(host string) bool { return schedule.Allows(g.Tenant.Spec.Hosts, host) }
+
 // Network returns a granted network by name, or the default for an empty one.
 func (g *Grant) Network(name string) (v1alpha1.TenantNetwork, error) {
 	var names []string
@@ -98,7 +102,7 @@ type Use struct {
 func (g *Grant) Check(use Use) error {
 	spec := g.Tenant.Spec
 	for _, host := range use.Hosts {
-		if len(spec.Hosts) > 0 && !slices.Contains(spec.Hosts, host) {
+		if !g.HasHost(host) {
 			return g.refuse("host", host, spec.Hosts)
 		}
 	}

@@ -76,7 +76,7 @@ func AddressPools(siteName string, network v1alpha1.TenantNetwork) map[string]v1
 	if len(network.Addresses) == 0 {
 		return nil
 	}
-	guests := v1alpha1.AddressPoolSpec{Addressing: network.Addressing, Segment: segment(siteName, network)}
+	guests := v1alpha1.AddressPoolSpec{Addressing: network.Addressing, Segment: Segment(siteName, network.Bridge, network.VLAN)}
 	pools := map[string]v1alpha1.AddressPoolSpec{network.Name: guests}
 	if network.IPv6 != nil {
 		pools[network.IPv6Pool()] = v1alpha1.AddressPoolSpec{Addressing: *network.IPv6, Segment: guests.Segment}

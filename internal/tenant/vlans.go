@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -14,27 +13,6 @@ import (
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 )
-
-// rightsLocks has a mutex for each tenant. It is held from reading the tenant's networks to the last ACL written, so
-// that a grant decided earlier cannot undo a revocation.
-var rightsLocks sync.Map
-
-func lockRights(tenant string) (unlock func()) {
-	entry, _ := rightsLocks.LoadOrStore(tenant, new(sync.Mutex))
-	mutex := entry.(*sync.Mutex)
-	mutex.Lock()
-	return mutex.Unlock
-}
-
-// readRights returns the site's ACLs, and the networks that zones give the tenant. live must be no cache.
-func readRights(ctx context.Context, live client.Reader, s *site.Site, t *v1alpha1.ProxmoxTenant) ([]proxmox.ACL, []v1alpha1.TenantNetwork, error) {
-	acls, err := s.Operator.ACLs(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	zoned, err := zonedNetworks(ctx, live, t)
-	return acls, zoned, err
-}
 
 // SyncVLANs lets a tenant's token use the VLANs that zones have confirmed for it, and none that it is not granted.
 // It costs three reads, and a write for each change. live must be no cache.
@@ -98,44 +76,11 @@ func VLANHolders(ctx context.Context, s *site.Site, bridge string, tenants []str
 		if !onBridge || err != nil || !strings.HasPrefix(acl.Holder, userPrefix) {
 			continue
 		}
-		holder, _, _ := strings.Cut(acl.Holder, "!")
+		holder := proxmox.UserOf(acl.Holder)
 		if i := slices.IndexFunc(tenants, func(name string) bool { return userID(name) == holder }); i >= 0 {
 			holder = tenants[i]
 		}
 		holders[int32(vlan)] = append(holders[int32(vlan)], holder)
 	}
 	return holders, nil
-}
-
-// checkVLANs refuses a grant of a VLAN that a zone has given out. The zone makes the opposite check after it saves a
-// VLAN, so at least one of the two sees the other.
-func checkVLANs(ctx context.Context, live client.Reader, t *v1alpha1.ProxmoxTenant) error {
-	var zones v1alpha1.ProxmoxNetworkZoneList
-	if err := live.List(ctx, &zones); err != nil {
-		return err
-	}
-	bridges := map[string]string{}
-	for _, zone := range zones.Items {
-		if zone.Spec.Site == t.Spec.Site {
-			bridges[zone.Name] = zone.Spec.Bridge
-		}
-	}
-	if len(bridges) == 0 {
-		return nil
-	}
-	var networks v1alpha1.ProxmoxNetworkList
-	if err := live.List(ctx, &networks); err != nil {
-		return err
-	}
-	for _, own := range t.Spec.Networks {
-		for _, other := range networks.Items {
-			// A named network that waits for this very grant to go does not count.
-			holds := other.Status.VLAN == own.VLAN || other.Spec.VLAN == own.VLAN && other.Spec.VPC != ""
-			if own.VLAN != 0 && holds && bridges[other.Spec.Zone] == own.Bridge {
-				return condition.Blocked("VLANTaken", "network %s: zone %s has given VLAN %d to %s in namespace %s; choose another vlan in spec.networks",
-					own.Name, other.Spec.Zone, own.VLAN, other.Describe(), other.Namespace).Polled()
-			}
-		}
-	}
-	return nil
 }

@@ -3,8 +3,6 @@ package volume
 import (
 	"context"
 	"slices"
-	"strconv"
-	"strings"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -43,15 +41,20 @@ func (p *pass) letGo(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
 	if a == nil || a.Node == v.Spec.Node && a.State != v1alpha1.Detaching {
 		return nil
 	}
-	err := p.withWorker(ctx, *a, func(_ string, drives *guest.Drives) error {
+	err := p.endAttachment(ctx, v)
+	if hasReason(err, hostUnreachableReason) {
+		return condition.Blocked(hostUnreachableReason, "machine %s may still be writing to the volume, so it stays attached: %v", a.Machine, err).Polled()
+	}
+	return err
+}
+
+func (p *pass) endAttachment(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
+	err := p.withWorker(ctx, *v.Spec.Attachment, func(_ string, drives *guest.Drives) error {
 		if drives == nil {
 			return nil
 		}
 		return p.detach(ctx, v, drives)
 	})
-	if hasReason(err, hostUnreachableReason) {
-		return condition.Blocked(hostUnreachableReason, "machine %s may still be writing to the volume, so it stays attached: %v", a.Machine, err).Polled()
-	}
 	if err != nil {
 		return err
 	}
@@ -99,6 +102,16 @@ func (p *pass) withWorker(ctx context.Context, a v1alpha1.Attachment, act func(h
 		return err
 	}
 	return act(g.Host, drives)
+}
+
+// withLiveWorker is withWorker for work that has to wait if the worker is gone.
+func (p *pass) withLiveWorker(ctx context.Context, a v1alpha1.Attachment, act func(*guest.Drives) error) error {
+	return p.withWorker(ctx, a, func(_ string, drives *guest.Drives) error {
+		if drives == nil {
+			return condition.Waiting("Vanished", "machine %s is gone", a.Machine).Polled()
+		}
+		return act(drives)
+	})
 }
 
 // watchWorker ends the attachment of a worker that is gone. It costs no call while the worker is listed and wanted.
@@ -164,7 +177,7 @@ func (p *pass) attach(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
 	}
 	if v.Spec.Attachment != nil {
 		// The worker has left the disk's host since an earlier attempt, which must be over before the disk may move.
-		return p.abandonAttach(ctx, v)
+		return p.endAttachment(ctx, v)
 	}
 	if err := p.work(ctx, func(h *guest.Holder) error { return h.Move(ctx, elsewhere) }); err != nil {
 		return err
@@ -173,17 +186,6 @@ func (p *pass) attach(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
 		return nil
 	}
 	return p.withWorker(ctx, wanted, plug)
-}
-
-func (p *pass) abandonAttach(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
-	return p.withWorker(ctx, *v.Spec.Attachment, func(_ string, drives *guest.Drives) error {
-		if drives != nil {
-			if err := p.detach(ctx, v, drives); err != nil {
-				return err
-			}
-		}
-		return p.record(ctx, func() { v.Spec.Attachment = nil })
-	})
 }
 
 // wantedAttachment describes the machine that spec.node names, which must be one of the volume's cluster.
@@ -202,13 +204,9 @@ func (p *pass) wantedAttachment(ctx context.Context, v *v1alpha1.ProxmoxVolume) 
 	return v1alpha1.Attachment{Machine: machine.Name, Node: machine.Spec.ID, VMID: placement.VMID, Host: placement.Host, State: v1alpha1.Attaching}, nil
 }
 
-// reachableWithoutHolder reports whether the ledger may vouch for a disk whose holder cannot be read. The VMID that
-// the disk bears must still be the tenant's, on the host where its stamp was last seen.
+// reachableWithoutHolder reports whether the ledger may vouch for a disk whose holder cannot be read.
 func (p *pass) reachableWithoutHolder(cause error, from string) bool {
-	holder := p.spec().Holder
-	listed := p.inventory.Guests[int(holder.VMID)]
-	return hasReason(cause, hostUnreachableReason) && p.storageOn(from).Shared && !holder.Working &&
-		listed.Host == holder.Host && listed.Pool == p.grant.Tenant.Spec.Pool
+	return hasReason(cause, hostUnreachableReason) && p.storageOn(from).Shared && !p.spec().Holder.Working && p.listedInPlace()
 }
 
 // mayAttach refuses what is bound to fail, before the ledger ties the volume to the worker.
@@ -221,28 +219,4 @@ func (p *pass) mayAttach(v *v1alpha1.ProxmoxVolume, machine, host string, drives
 		return condition.Blocked(AttachLimitReason, "machine %s has %d volumes, which is the most; run the pod on another node", machine, AttachLimit).Polled()
 	}
 	return drives.Unlocked()
-}
-
-// isVolume reports whether Moorage attached a drive as a volume.
-func isVolume(drive string) bool {
-	return strings.HasPrefix(proxmox.ParseProperties(drive)["wwn"], wwnPrefix)
-}
-
-func asDrive(v *v1alpha1.ProxmoxVolume) guest.Volume {
-	o, options := v.Spec.Options, map[string]string{}
-	if o.Cache != "" {
-		options["cache"] = o.Cache
-	}
-	if o.Discard {
-		options["discard"] = "on"
-	}
-	if o.SSD {
-		options["ssd"] = "1"
-	}
-	for key, limit := range map[string]int32{"iops_rd": o.ReadIOPS, "iops_wr": o.WriteIOPS, "mbps_rd": o.ReadMBps, "mbps_wr": o.WriteMBps} {
-		if limit > 0 {
-			options[key] = strconv.Itoa(int(limit))
-		}
-	}
-	return guest.Volume{Disk: v.Spec.Holder.Disk, WWN: WWN(v), Options: options}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -16,6 +17,11 @@ import (
 
 // ownDisksAnnotation lists, on a ProxmoxMachine, the slots of the disks that its VM was first started with.
 const ownDisksAnnotation = "moorage.dev/own-disks"
+
+// NoteOwnDisks names the slots whose disks may be destroyed with a machine's VM.
+func NoteOwnDisks(machine *v1alpha1.ProxmoxMachine, slots []string) {
+	metav1.SetMetaDataAnnotation(&machine.ObjectMeta, ownDisksAnnotation, strings.Join(slots, ","))
+}
 
 // Audit compares a worker's disks with the ledger. The configuration must be read before the ledger: an attachment
 // is saved ahead of the disk, so one that the later read lacks is not merely new.
@@ -55,12 +61,7 @@ func (a Audit) BeforeStart(ctx context.Context, config proxmox.Config) error {
 	if _, noted := a.Machine.Annotations[ownDisksAnnotation]; noted || a.Machine.Spec.ProviderID != "" {
 		return nil
 	}
-	return condition.Record(ctx, a.Client, a.Machine, func() {
-		if a.Machine.Annotations == nil {
-			a.Machine.Annotations = map[string]string{}
-		}
-		a.Machine.Annotations[ownDisksAnnotation] = strings.Join(own, ",")
-	})
+	return condition.Record(ctx, a.Client, a.Machine, func() { NoteOwnDisks(a.Machine, own) })
 }
 
 // holderExists keeps the attachment of a volume whose entry was lost, which is all that says who has it.

@@ -4,9 +4,6 @@ import (
 	"context"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
@@ -15,6 +12,8 @@ import (
 // A backup is of one instant only if it reads a disk through the one QEMU that may write to it. So an attached volume
 // is in its worker's backups, and any other in its holder's. Proxmox locks a VM for its backup, which keeps the
 // volume from being detached from the one or pinned in the other, and so from changing hands meanwhile.
+
+const maxLabel = 200
 
 // exposed reports whether the holder is to show its disk to backups.
 func (p *pass) exposed() bool {
@@ -26,8 +25,7 @@ func (p *pass) exposed() bool {
 func (p *pass) keepBackup(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
 	a, on := v.Spec.Attachment, p.grant.Tenant.Spec.BackUpVolumes
 	// A pass that died, or made a copy, may have pinned the holder or attached the disk anew without saying so.
-	last := meta.FindStatusCondition(v.Status.Conditions, v1alpha1.BackupCondition)
-	current := on && last != nil && last.Status == metav1.ConditionTrue && last.ObservedGeneration == v.Generation
+	current := on && condition.Met(v, v1alpha1.BackupCondition)
 	switch {
 	case !on && v.Status.BackupVMID == 0:
 		return nil
@@ -39,10 +37,7 @@ func (p *pass) keepBackup(ctx context.Context, v *v1alpha1.ProxmoxVolume) error 
 		p.holding = nil
 		return p.inspect(ctx)
 	}
-	return p.withWorker(ctx, *a, func(_ string, drives *guest.Drives) error {
-		if drives == nil {
-			return condition.Waiting("Vanished", "machine %s is gone", a.Machine).Polled()
-		}
+	return p.withLiveWorker(ctx, *a, func(drives *guest.Drives) error {
 		// A worker's notes have room for all its volumes' labels only if each is short.
 		label := strings.Join(strings.Fields(v.Name+" "+v.Spec.Claim), " ")
 		if err := drives.SetBackup(ctx, asDrive(v), on, strings.ToValidUTF8(label[:min(len(label), maxLabel)], "")); err != nil {
@@ -54,5 +49,3 @@ func (p *pass) keepBackup(ctx context.Context, v *v1alpha1.ProxmoxVolume) error 
 		return nil
 	})
 }
-
-const maxLabel = 200

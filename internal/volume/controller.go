@@ -32,7 +32,7 @@ type Reconciler struct {
 
 	// locks are taken in this order: an entry, its source, and then a worker or a tenant's quota.
 	locks     locks
-	sightings sightings
+	sightings site.Sightings
 	// asked holds the Clusters, by UID, whose teardown has tried to read their policies.
 	asked sync.Map
 }
@@ -70,8 +70,6 @@ func (r *Reconciler) For(kind string) reconcile.Reconciler {
 		return p.reconcile(ctx, unlock == nil)
 	})
 }
-
-func entryLock(kind string, key client.ObjectKey) string { return kind + "/" + key.String() }
 
 func (p *pass) paused(ctx context.Context) (bool, error) {
 	if p.spec().Cluster == "" {
@@ -113,7 +111,7 @@ func (p *pass) reconcile(ctx context.Context, beingCopied bool) (ctrl.Result, er
 	polled := func(err error) bool { return err != nil && condition.From(site.Explain(err)).Poll }
 	working := p.spec().Holder != nil && p.spec().Holder.Working
 	if err == nil && (beingCopied || working || slices.ContainsFunc(all, polled)) {
-		result = ctrl.Result{Requeue: true} //nolint:staticcheck // RequeueAfter has no back-off.
+		result = condition.Retry()
 	}
 	return result, err
 }
@@ -197,7 +195,8 @@ func (p *pass) open(ctx context.Context) (err error) {
 }
 
 func (p *pass) spec() *v1alpha1.LedgerSpec { return p.entry.Ledger() }
-func (p *pass) deleting() bool             { return !p.entry.GetDeletionTimestamp().IsZero() }
+
+func (p *pass) deleting() bool { return !p.entry.GetDeletionTimestamp().IsZero() }
 
 func (p *pass) cluster() client.ObjectKey {
 	return client.ObjectKey{Namespace: p.entry.GetNamespace(), Name: p.spec().Cluster}
@@ -222,6 +221,6 @@ func (p *pass) record(ctx context.Context, change func()) error {
 
 func (p *pass) release(ctx context.Context) error {
 	p.Sites.VMIDs.Forget(p.spec().ID)
-	p.sightings.forget(p.spec().ID)
+	p.sightings.Forget(p.spec().ID)
 	return condition.Release(ctx, p.Client, p.entry)
 }

@@ -2,7 +2,6 @@ package volume
 
 import (
 	"context"
-	"slices"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -46,11 +45,6 @@ func (p *pass) evacuate(ctx context.Context) error {
 		return condition.Waiting("Migrating", "the holder has gone to another host under maintenance").Polled()
 	}
 	return err
-}
-
-// shared asks all hosts, since the holder's may have been removed from the cluster.
-func (p *pass) shared() bool {
-	return slices.ContainsFunc(p.inventory.HostNames(), func(host string) bool { return p.storageOn(host).Shared })
 }
 
 // refuge chooses an open host for a holder that exists.

@@ -104,8 +104,7 @@ func (p *pass) dueFromFenced(ctx context.Context, v *v1alpha1.ProxmoxVolume) (bo
 			a.VMID, p.inventory.Guests[int(a.VMID)].Host, p.storage()).Polled()
 	}
 	// A holder that cannot be read vouches for its disk by being where its stamp was last seen, in the tenant's pool.
-	listed := p.inventory.Guests[int(v.Spec.Holder.VMID)]
-	if err := p.inspect(ctx); err != nil && (!hasReason(err, hostUnreachableReason) || listed.Host != v.Spec.Holder.Host || listed.Pool != p.grant.Tenant.Spec.Pool) {
+	if err := p.inspect(ctx); err != nil && (!hasReason(err, hostUnreachableReason) || !p.listedInPlace()) {
 		return false, err
 	}
 	return p.workerFenced(ctx, v)
@@ -172,12 +171,6 @@ func (p *pass) succeed(ctx context.Context, v *v1alpha1.ProxmoxVolume, holder *v
 	return err
 }
 
-// standIn locates another VM that bears the entry's stamp.
-func (p *pass) standIn(vmid int32, host string) (*guest.Holder, error) {
-	g, err := p.guest(KindOf(p.entry), p.entry.GetName(), p.spec().ID, vmid, host)
-	return &guest.Holder{Guest: g, Record: recordOf(p.entry)}, err
-}
-
 // discardFormerHolders returns nil once there is none. It costs no call while they wait for a host.
 func (p *pass) discardFormerHolders(ctx context.Context) error {
 	var waiting error
@@ -204,7 +197,4 @@ func (p *pass) discardFormerHolders(ctx context.Context) error {
 	return waiting
 }
 
-func (p *pass) onOfflineHost(vmid int32) bool {
-	listed, found := p.inventory.Guests[int(vmid)]
-	return found && !p.inventory.Hosts[listed.Host].Online
-}
+func (p *pass) onOfflineHost(vmid int32) bool { return p.inventory.OfflineHostOf(int(vmid)) != "" }

@@ -3,36 +3,50 @@ package volume
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
-
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/guest"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
+	"moorage.dev/moorage/internal/tenant"
 )
+
+// stampedGuest is a VM of the grant's tenant.
+func stampedGuest(grant *tenant.Grant, kind, name, id string, vmid int32, host, storage string) guest.Guest {
+	stamp := grant.Site.Stamp(kind, grant.Tenant.Name, name)
+	stamp.ID, stamp.VMID = id, int(vmid)
+	return guest.Guest{Site: grant.Site, API: grant.API, Stamp: stamp, Pool: grant.Tenant.Spec.Pool, Host: host, Storage: storage}
+}
+
+// HolderOf locates the holder of an entry that has one, for work outside the entry's reconcile. The entry must be paused.
+func HolderOf(grant *tenant.Grant, e Entry) *guest.Holder {
+	spec := e.Ledger()
+	return &guest.Holder{Guest: stampedGuest(grant, KindOf(e), e.GetName(), spec.ID, spec.Holder.VMID, spec.Holder.Host, spec.Storage), Record: recordOf(e)}
+}
 
 // guest locates a stamped VM of the entry's tenant. It fails without a call if the VM is on a host that is offline.
 func (p *pass) guest(kind, name, id string, vmid int32, host string) (guest.Guest, error) {
-	stamp := p.grant.Site.Stamp(kind, p.entry.GetNamespace(), name)
-	stamp.ID, stamp.VMID = id, int(vmid)
-	g := guest.Guest{Site: p.grant.Site, API: p.grant.API, Stamp: stamp, Pool: p.grant.Tenant.Spec.Pool, Host: host, Storage: p.storage()}
-	listed, found := p.inventory.Guests[stamp.VMID]
-	switch {
-	case found && !p.inventory.Hosts[listed.Host].Online:
+	g := stampedGuest(p.grant, kind, name, id, vmid, host, p.storage())
+	if offline := p.inventory.OfflineHostOf(int(vmid)); offline != "" {
 		return g, condition.Blocked(hostUnreachableReason, "host %s of VM %d is offline; bring it back, or, if it is off, run `moorage host fence %[1]s` or move /etc/pve/nodes/%[1]s/qemu-server/%[2]d.conf to another host's folder",
-			listed.Host, vmid)
-	case found && !p.inventory.Hosts[host].Online:
+			offline, vmid)
+	}
+	if listed, found := p.inventory.Guests[int(vmid)]; found && !p.inventory.Hosts[host].Online {
 		g.Host = listed.Host
 	}
 	return g, nil
 }
 
 func (p *pass) holder() (*guest.Holder, error) {
-	spec := p.spec()
-	g, err := p.guest(KindOf(p.entry), p.entry.GetName(), spec.ID, spec.Holder.VMID, spec.Holder.Host)
+	return p.standIn(p.spec().Holder.VMID, p.spec().Holder.Host)
+}
+
+// standIn locates a VM that bears the entry's stamp.
+func (p *pass) standIn(vmid int32, host string) (*guest.Holder, error) {
+	g, err := p.guest(KindOf(p.entry), p.entry.GetName(), p.spec().ID, vmid, host)
 	return &guest.Holder{Guest: g, Record: recordOf(p.entry)}, err
 }
 
@@ -48,13 +62,25 @@ func (p *pass) storageOn(host string) site.Storage {
 	return p.inventory.Hosts[host].Storages[p.storage()]
 }
 
+// shared asks all hosts, since the holder's may have been removed from the cluster.
+func (p *pass) shared() bool {
+	return slices.ContainsFunc(p.inventory.HostNames(), func(host string) bool { return p.storageOn(host).Shared })
+}
+
+// listedInPlace reports whether the inventory has the holder's VMID in the tenant's pool, on the host where its stamp
+// was last seen.
+func (p *pass) listedInPlace() bool {
+	holder := p.spec().Holder
+	listed := p.inventory.Guests[int(holder.VMID)]
+	return listed.Host == holder.Host && listed.Pool == p.grant.Tenant.Spec.Pool
+}
+
 // watchHolder costs no call while the inventory agrees with the entry.
 func (p *pass) watchHolder(ctx context.Context) error {
 	spec := p.spec()
-	listed := p.inventory.Guests[int(spec.Holder.VMID)]
-	inPlace := listed.Host == spec.Holder.Host && listed.Pool == p.grant.Tenant.Spec.Pool && p.inventory.Hosts[listed.Host].Online
+	inPlace := p.listedInPlace() && p.inventory.Hosts[spec.Holder.Host].Online
 	known := p.met(v1alpha1.ReadyCondition) && !spec.Holder.Working && p.entry.Seen().Record == recordOf(p.entry)
-	if known && (inPlace || p.sightings.since(spec.ID, p.inventory.Taken)) {
+	if known && (inPlace || p.sightings.Last(spec.ID).After(p.inventory.Taken)) {
 		return nil
 	}
 	return p.inspect(ctx)
@@ -106,11 +132,11 @@ func (p *pass) rest(ctx context.Context, h *guest.Holder) error {
 		*p.spec().Holder = was
 		return err
 	}
-	p.sightings.note(p.spec().ID)
+	p.sightings.Note(p.spec().ID)
 	status := p.entry.Seen()
 	if h.Exposed {
 		status.BackupVMID = was.VMID
-	} else if status.BackupVMID == was.VMID {
+	} else if status.BackupVMID == was.VMID || AttachmentOf(p.entry) == nil {
 		status.BackupVMID = 0
 	}
 	p.holding, status.Record, status.SizeBytes = holding, h.Record, max(status.SizeBytes, holding.SizeBytes)
@@ -135,58 +161,4 @@ func (p *pass) work(ctx context.Context, tasks func(*guest.Holder) error) error 
 		return err
 	}
 	return p.rest(ctx, h)
-}
-
-// destroy returns nil once a deleted entry's holder is proven gone.
-func (p *pass) destroy(ctx context.Context) error {
-	spec := p.spec()
-	if spec.Holder == nil {
-		return nil
-	}
-	if err := p.unneeded(ctx); err != nil {
-		return err
-	}
-	h, err := p.holder()
-	if err != nil {
-		return err
-	}
-	if !spec.Made() || spec.Holder.Working {
-		if err := h.Settle(ctx); err != nil {
-			return err
-		}
-	}
-	return h.Destroy(ctx)
-}
-
-// unneeded says what still keeps a disk from being deleted.
-func (p *pass) unneeded(ctx context.Context) error {
-	if !p.spec().Made() {
-		return nil
-	}
-	if a := AttachmentOf(p.entry); a != nil {
-		return condition.Blocked("InUse", "the volume is attached to machine %s, and is deleted once it is detached or that machine is gone", a.Machine)
-	}
-	if p.spec().Retain {
-		return condition.Blocked("Retained", "the disk is retained; to delete it, run `moorage volumes remove %s -n %s`", p.entry.GetName(), p.entry.GetNamespace())
-	}
-	entries, err := List(ctx, p.Client, client.InNamespace(p.entry.GetNamespace()), client.UnsafeDisableDeepCopy)
-	if err != nil {
-		return err
-	}
-	var copies []string
-	for _, e := range entries {
-		if awaits(e, p.entry) && e.GetDeletionTimestamp().IsZero() {
-			copies = append(copies, e.GetName())
-		}
-	}
-	if copies != nil {
-		return condition.Waiting("BeingCopied", "the disk is deleted once these copies of it are made or deleted: %s", condition.List(copies))
-	}
-	return nil
-}
-
-// awaits reports whether e has yet to be copied from source.
-func awaits(e, source Entry) bool {
-	from := e.Ledger().Source
-	return from != nil && !e.Ledger().Made() && *from == v1alpha1.LedgerSource{Kind: KindOf(source), Name: source.GetName()}
 }

@@ -7,17 +7,12 @@ package volume
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
-	"strings"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/guest"
 )
 
 // The ledger's kinds.
@@ -32,8 +27,6 @@ const (
 	AttachLimit = 24
 	// sizeStep is LVM's usual extent. With it, a disk has the same size on every storage.
 	sizeStep = 4 << 20
-	// wwnPrefix starts with NAA type 3, which is for locally assigned names.
-	wwnPrefix = "0x3d0"
 )
 
 // Reasons that callers tell apart.
@@ -72,6 +65,9 @@ func KindOf(e Entry) string {
 	return Kind
 }
 
+// IsHolderKind reports whether a stamp of this kind is a holder's.
+func IsHolderKind(kind string) bool { return kind == Kind || kind == SnapshotKind }
+
 // List returns the volumes and then the snapshots.
 func List(ctx context.Context, reader client.Reader, opts ...client.ListOption) ([]Entry, error) {
 	var volumes v1alpha1.ProxmoxVolumeList
@@ -107,53 +103,29 @@ func AttachedAsAsked(v *v1alpha1.ProxmoxVolume) bool {
 	return v.Spec.Node == ""
 }
 
+// Disown takes a detached entry from its cluster.
+func Disown(e Entry) {
+	e.Ledger().Cluster = ""
+	if v, ok := e.(*v1alpha1.ProxmoxVolume); ok {
+		v.Spec.Node = ""
+	}
+}
+
 // RoundUp returns the size of the disk that a request gets.
 func RoundUp(bytes int64) int64 { return (bytes + sizeStep - 1) / sizeStep * sizeStep }
-
-// WWN names a volume to the node that it is attached to.
-func WWN(e Entry) string {
-	sum := sha256.Sum256([]byte(e.GetNamespace() + "/" + e.GetName()))
-	return fmt.Sprintf("%s%x", wwnPrefix, sum)[:len("0x")+16]
-}
 
 // Machine returns the started machine of a cluster that has a node id, or nil.
 func Machine(ctx context.Context, reader client.Reader, cluster client.ObjectKey, node string) (*v1alpha1.ProxmoxMachine, error) {
 	var machines v1alpha1.ProxmoxMachineList
-	if err := reader.List(ctx, &machines, client.InNamespace(cluster.Namespace), client.UnsafeDisableDeepCopy); err != nil {
+	members := client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name}
+	if err := reader.List(ctx, &machines, client.InNamespace(cluster.Namespace), members, client.UnsafeDisableDeepCopy); err != nil {
 		return nil, err
 	}
 	for i := range machines.Items {
 		m := &machines.Items[i]
-		if m.Spec.ID == node && m.Labels[clusterv1.ClusterNameLabel] == cluster.Name && m.Spec.ProviderID != "" && m.Spec.Placement != nil {
+		if m.Spec.ID == node && m.Spec.ProviderID != "" && m.Spec.Placement != nil {
 			return m.DeepCopy(), nil
 		}
 	}
 	return nil, nil
-}
-
-// record is what a holder's notes say beyond the stamp. It is a stored format.
-type record struct {
-	Cluster string                 `json:"cluster,omitempty"`
-	Claim   string                 `json:"claim,omitempty"`
-	Source  *v1alpha1.LedgerSource `json:"source,omitempty"`
-	Options v1alpha1.DriveOptions  `json:"options,omitzero"`
-}
-
-func recordOf(e Entry) string {
-	spec := e.Ledger()
-	r := record{Cluster: spec.Cluster, Claim: spec.Claim, Source: spec.Source}
-	if v, ok := e.(*v1alpha1.ProxmoxVolume); ok {
-		r.Options = v.Spec.Options
-	}
-	text, _ := json.Marshal(r) // It is plain data, and comes out as one line.
-	return guest.RecordPrefix + string(text)
-}
-
-// parseRecord gives an empty record for a damaged line: the disk matters more than its description.
-func parseRecord(line string) record {
-	var r record
-	if err := json.Unmarshal([]byte(strings.TrimPrefix(line, guest.RecordPrefix)), &r); err != nil {
-		return record{}
-	}
-	return r
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -91,7 +90,7 @@ func readRestored(ctx context.Context, grant *tenant.Grant, vmid int) (proxmox.V
 		return refuse("does not exist; restore the backup with: qmrestore ARCHIVE %d --pool %s", vmid, pool)
 	case listed.Pool != pool:
 		return refuse("is not in the pool of tenant %s; if it is that tenant's, run: %s", grant.Tenant.Name,
-			site.Command("pveum", "pool", "modify", pool, "--vms", strconv.Itoa(vmid), "--allow-move", "1"))
+			site.MoveToPoolCommand(pool, vmid))
 	}
 	config, err := grant.API.Config(ctx, vm)
 	if err != nil {
@@ -124,7 +123,7 @@ func (p *pass) importDisk(ctx context.Context, disk string, vmidLost bool) error
 	var bytes int64
 	for _, drive := range guest.Disks(config) {
 		if proxmox.DiskOf(drive) == disk {
-			bytes, _ = proxmox.ParseSize(proxmox.ParseProperties(drive)["size"])
+			bytes = proxmox.DiskSize(drive)
 		}
 	}
 	if bytes == 0 {

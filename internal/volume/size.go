@@ -18,7 +18,7 @@ func (p *pass) keepSize(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
 		return nil
 	}
 	bytes := RoundUp(v.Spec.SizeBytes)
-	err := p.wiped(ctx)
+	err := p.grant.Site.CheckWiped(ctx, p.inventory, p.storage())
 	if err == nil {
 		err = p.reserve(ctx, bytes)
 	}
@@ -29,10 +29,7 @@ func (p *pass) keepSize(ctx context.Context, v *v1alpha1.ProxmoxVolume) error {
 	case a.State != v1alpha1.Attached:
 		err = condition.Blocked("AttachmentUnsettled", "the volume grows once it is either attached to machine %s or detached from it", a.Machine).Polled()
 	default:
-		err = p.withWorker(ctx, *a, func(_ string, drives *guest.Drives) error {
-			if drives == nil {
-				return condition.Waiting("Vanished", "machine %s is gone", a.Machine).Polled()
-			}
+		err = p.withLiveWorker(ctx, *a, func(drives *guest.Drives) error {
 			return drives.Grow(ctx, asDrive(v), bytes)
 		})
 	}

@@ -154,16 +154,13 @@ func (s *Survey) readProxmox(ctx context.Context, entries []Entry) error {
 	return s.readStorages(ctx, inventory)
 }
 
-func (s *Survey) inRange(vmid int) bool {
-	vmids := s.grant.Tenant.Spec.VMIDs
-	return int(vmids.First) <= vmid && vmid <= int(vmids.Last)
-}
+func (s *Survey) inRange(vmid int) bool { return s.grant.Tenant.Spec.VMIDs.Contains(int32(vmid)) }
 
 // note files one VM as a holder or as a user of disks, and returns the identity in its stamp.
 func (s *Survey) note(vm proxmox.VM, current, pending proxmox.Config) string {
 	found, stamped := stamp.Find(current["description"], vm.ID)
 	ours := stamped && found.Namespace == s.grant.Tenant.Name && found.Installation == s.grant.Site.Object.Spec.InstallationID
-	switch holds := found.Kind == Kind || found.Kind == SnapshotKind; {
+	switch holds := IsHolderKind(found.Kind); {
 	case holds && ours:
 		s.holders = append(s.holders, holderFound{stamp: found, host: vm.Host, Holding: guest.HoldingIn(current, vm.ID)})
 		return found.ID

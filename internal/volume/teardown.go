@@ -10,7 +10,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 )
 
@@ -18,17 +17,13 @@ import (
 // frees them: one that is merely missing may not have been restored or moved here yet.
 const ClusterFinalizer = "moorage.dev/volumes"
 
-// References asks a cluster's own API for the handles that its objects name, each with whether one of them retains it.
-// It gives up within seconds, and returns what it has read beside an error.
-type References func(ctx context.Context, reader client.Reader, cluster client.ObjectKey) (map[string]bool, error)
-
 // HoldCluster adds ClusterFinalizer to a Cluster that is not being deleted.
 func HoldCluster(ctx context.Context, c client.Client, cluster *clusterv1.Cluster) error {
 	return condition.Save(ctx, c, cluster, func() { controllerutil.AddFinalizer(cluster, ClusterFinalizer) })
 }
 
-// ReconcileCluster frees the entries of a Cluster that is being deleted. It finishes without the cluster's own API.
-func (r *Reconciler) ReconcileCluster(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
+// reconcileCluster frees the entries of a Cluster that is being deleted. It finishes without the cluster's own API.
+func (r *Reconciler) reconcileCluster(ctx context.Context, req ctrl.Request) (ctrl.Result, error) {
 	cluster := &clusterv1.Cluster{}
 	if err := r.Client.Get(ctx, req.NamespacedName, cluster); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
@@ -109,10 +104,5 @@ func (r *Reconciler) free(ctx context.Context, e Entry) error {
 	case !retained:
 		return nil
 	}
-	return condition.Save(ctx, r.Client, e, func() {
-		spec.Cluster = ""
-		if v, ok := e.(*v1alpha1.ProxmoxVolume); ok {
-			v.Spec.Node = ""
-		}
-	})
+	return condition.Save(ctx, r.Client, e, func() { Disown(e) })
 }

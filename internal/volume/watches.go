@@ -47,7 +47,7 @@ func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
 	return ctrl.NewControllerManagedBy(mgr).Named("volume-teardown").
 		For(&clusterv1.Cluster{}).Watches(New(Kind), clusterOf).Watches(New(SnapshotKind), clusterOf).
 		WithOptions(condition.Options(teardownWorkers)).
-		Complete(reconcile.Func(r.ReconcileCluster))
+		Complete(reconcile.Func(r.reconcileCluster))
 }
 
 func (r *Reconciler) setup(mgr ctrl.Manager, kind string) error {
@@ -61,9 +61,8 @@ func (r *Reconciler) setup(mgr ctrl.Manager, kind string) error {
 		from := by.(Entry).Ledger().Source
 		return awaits(e, by.(Entry)) || from != nil && from.Name == e.GetName()
 	})
-	gone := predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }, UpdateFunc: func(event.UpdateEvent) bool { return false }}
 	every := func(Entry, client.Object) bool { return true }
-	backupsChanged := predicate.Funcs{CreateFunc: gone.CreateFunc, UpdateFunc: func(e event.UpdateEvent) bool {
+	backupsChanged := predicate.Funcs{CreateFunc: func(event.CreateEvent) bool { return false }, UpdateFunc: func(e event.UpdateEvent) bool {
 		return e.ObjectOld.(*v1alpha1.ProxmoxTenant).Spec.BackUpVolumes != e.ObjectNew.(*v1alpha1.ProxmoxTenant).Spec.BackUpVolumes
 	}}
 	pause := predicate.Or[client.Object](predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
@@ -81,7 +80,7 @@ func (r *Reconciler) setup(mgr ctrl.Manager, kind string) error {
 		Watches(New(SnapshotKind), relatives, updated(mattersToRelatives)).
 		Watches(&v1alpha1.ProxmoxMachine{}, wake(inNamespace, func(e Entry, machine client.Object) bool {
 			return AttachmentOf(e) != nil && AttachmentOf(e).Machine == machine.GetName()
-		}), builder.WithPredicates(gone)).
+		}), builder.WithPredicates(condition.Deleted())).
 		Watches(&clusterv1.Cluster{}, wake(inNamespace, func(e Entry, cluster client.Object) bool {
 			return e.Ledger().Cluster == cluster.GetName()
 		}), builder.WithPredicates(pause)).
