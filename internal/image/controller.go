@@ -2,7 +2,9 @@
 package image
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"time"
 
@@ -30,6 +32,17 @@ type Reconciler struct {
 
 	downloads  downloads
 	allocating sync.Mutex
+	sightings  site.Sightings
+}
+
+// build is one reconcile of an image.
+type build struct {
+	*Reconciler
+	before, image *v1alpha1.ProxmoxImage
+	site          *site.Site
+	inventory     *site.Inventory
+	// lookAgain asks for another reconcile of an image that is fine for now.
+	lookAgain time.Duration
 }
 
 // SetupWithManager registers the controller.
@@ -73,49 +86,46 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err := r.APIReader.Get(ctx, req.NamespacedName, image); err != nil {
 		return ctrl.Result{}, client.IgnoreNotFound(err)
 	}
-	before := image.DeepCopy()
+	b := &build{Reconciler: r, before: image.DeepCopy(), image: image}
 	var outcome error
 	if image.DeletionTimestamp.IsZero() {
-		outcome = r.provide(ctx, before, image)
+		outcome = b.provide(ctx)
 	} else if outcome = r.remove(ctx, image); outcome == nil {
 		r.downloads.drop(image.Name)
 		return ctrl.Result{}, condition.Release(ctx, r.Client, image)
 	}
-	result, err := condition.Finish(ctx, r.Client, before, image, site.Explain(outcome))
+	result, err := condition.Finish(ctx, r.Client, b.before, image, site.Explain(outcome))
 	if err == nil && result.IsZero() {
-		result.RequeueAfter = soonest(r.downloads.expire(image.Name), untilCollection(image))
+		result.RequeueAfter = soonest(b.lookAgain, r.downloads.expire(image.Name), untilCollection(image))
 	}
 	return result, err
 }
 
-// soonest returns the shorter of two delays, where 0 is never.
-func soonest(a, b time.Duration) time.Duration {
-	if a == 0 || b == 0 {
-		return max(a, b)
-	}
-	return min(a, b)
+// soonest returns the shortest delay, where 0 is never.
+func soonest(delays ...time.Duration) time.Duration {
+	slices.Sort(delays)
+	return cmp.Or(delays...)
 }
 
-func (r *Reconciler) provide(ctx context.Context, before, image *v1alpha1.ProxmoxImage) error {
-	if err := condition.Identify(ctx, r.Client, image, &image.Spec.ID); err != nil {
+func (b *build) provide(ctx context.Context) (err error) {
+	image := b.image
+	if err := condition.Identify(ctx, b.Client, image, &image.Spec.ID); err != nil {
 		return err
 	}
-	s, err := r.Sites.OpenReady(ctx, image.Spec.Site)
-	if err != nil {
+	if b.site, err = b.Sites.OpenReady(ctx, image.Spec.Site); err != nil {
 		return err
 	}
-	inventory, err := s.Inventory(ctx)
-	if err != nil {
+	if b.inventory, err = b.site.Inventory(ctx); err != nil {
 		return err
 	}
 	image.Status.Tags = ownTags(image)
 	if image.Spec.URL == "" {
-		return findExisting(ctx, s, inventory, image)
+		return findExisting(ctx, b.site, b.inventory, image)
 	}
-	if err := s.NeedOperator("an image from a URL"); err != nil {
+	if err := b.site.NeedOperator("an image from a URL"); err != nil {
 		return err
 	}
-	return (&build{Reconciler: r, before: before, image: image, site: s, inventory: inventory}).run(ctx)
+	return b.run(ctx)
 }
 
 func (r *Reconciler) remove(ctx context.Context, image *v1alpha1.ProxmoxImage) error {

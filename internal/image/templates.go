@@ -3,6 +3,7 @@ package image
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -12,14 +13,6 @@ import (
 	"moorage.dev/moorage/internal/schedule"
 	"moorage.dev/moorage/internal/site"
 )
-
-// build is one reconcile of an image that has a URL.
-type build struct {
-	*Reconciler
-	before, image *v1alpha1.ProxmoxImage
-	site          *site.Site
-	inventory     *site.Inventory
-}
 
 func (b *build) run(ctx context.Context) error {
 	// Spec is saved before status, which may therefore still offer a VMID that has become someone else's.
@@ -119,11 +112,11 @@ func (b *build) saveWithVMIDs(ctx context.Context, templates []v1alpha1.Template
 
 // ensure completes one template.
 func (b *build) ensure(ctx context.Context, t v1alpha1.Template) error {
-	listed := b.inventory.Guests[int(t.VMID)]
 	complete := slices.Contains(b.image.Status.Templates, t)
-	if complete && listed.Template && listed.Host == t.Host && listed.Name == templateName(b.image) || !b.inventory.Hosts[t.Host].Online {
+	if !b.inventory.Hosts[t.Host].Online || complete && b.vouchedFor(t) {
 		return nil
 	}
+	b.sightings.Forget(sightingOf(b.image, t))
 	g := guestOf(b.site, b.image, t)
 	if err := g.Settle(ctx); err != nil {
 		return err
@@ -157,10 +150,29 @@ func (b *build) ensure(ctx context.Context, t v1alpha1.Template) error {
 	if err := g.Seal(ctx); err != nil {
 		return err
 	}
+	b.sightings.Note(sightingOf(b.image, t))
 	if !complete {
 		b.image.Status.Templates = append(b.image.Status.Templates, t)
 	}
 	return nil
+}
+
+// vouchedFor reports whether the inventory shows a finished template, or may only be behind.
+func (b *build) vouchedFor(t v1alpha1.Template) bool {
+	if listed := b.inventory.Guests[int(t.VMID)]; listed.Template && listed.Host == t.Host && listed.Name == templateName(b.image) {
+		b.sightings.Forget(sightingOf(b.image, t))
+		return true
+	}
+	inPlace := b.inventory.InPlace(int(t.VMID), t.Host, b.site.Object.Spec.Templates.Pool)
+	if !b.sightings.Outranks(b.inventory, sightingOf(b.image, t), inPlace) {
+		return false
+	}
+	b.lookAgain = site.PollInterval
+	return true
+}
+
+func sightingOf(image *v1alpha1.ProxmoxImage, t v1alpha1.Template) string {
+	return fmt.Sprint(image.Spec.ID, "/", t.VMID)
 }
 
 func (b *build) importDisk(ctx context.Context, g *guest.Guest) error {

@@ -20,9 +20,8 @@ func used(ctx context.Context, reader client.Reader, image *v1alpha1.ProxmoxImag
 		images    v1alpha1.ProxmoxImageList
 		tenants   v1alpha1.ProxmoxTenantList
 		templates v1alpha1.ProxmoxMachineTemplateList
-		machines  v1alpha1.ProxmoxMachineList
 	)
-	for _, list := range []client.ObjectList{&images, &tenants, &templates, &machines} {
+	for _, list := range []client.ObjectList{&images, &tenants, &templates} {
 		if err := reader.List(ctx, list, client.UnsafeDisableDeepCopy); err != nil {
 			return true, err
 		}
@@ -42,6 +41,11 @@ func used(ctx context.Context, reader client.Reader, image *v1alpha1.ProxmoxImag
 		if t := onSite[templates.Items[i].Namespace]; t != nil && maySelect(t, templates.Items[i].Spec.Template.Spec.Image, image) {
 			return true, nil
 		}
+	}
+	// There are many more of these, so they come last.
+	var machines v1alpha1.ProxmoxMachineList
+	if err := reader.List(ctx, &machines, client.UnsafeDisableDeepCopy); err != nil {
+		return true, err
 	}
 	for i := range machines.Items {
 		spec, t := &machines.Items[i].Spec, onSite[machines.Items[i].Namespace]

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -15,9 +14,6 @@ import (
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 )
-
-// statisticsLag is how long Proxmox's listing may show a started VM as stopped, with room to spare.
-const statisticsLag = 15 * time.Second
 
 // follow watches a machine whose VM has started. While the inventory agrees with it, that costs no call.
 func (p *pass) follow(ctx context.Context) error {
@@ -65,15 +61,15 @@ func (p *pass) watch(ctx context.Context) error {
 }
 
 func (p *pass) agreesWith(inventory *site.Inventory) bool {
-	placement, seen := p.machine.Spec.Placement, p.sightings.Last(p.machine.Spec.ID)
+	placement, id := p.machine.Spec.Placement, p.machine.Spec.ID
 	listed := inventory.Guests[int(placement.VMID)]
-	inPlace := listed.Host == placement.Host && listed.Pool == p.grant.Tenant.Spec.Pool && inventory.Hosts[listed.Host].Online
+	inPlace := inventory.InPlace(int(placement.VMID), placement.Host, p.grant.Tenant.Spec.Pool)
 	switch {
-	case condition.Of(p.before) != nil && seen.IsZero():
+	case condition.Of(p.before) != nil && p.sightings.Last(id).IsZero():
 		return false // Only the stamp can clear a doubt, or vouch for a restored machine.
 	case inPlace && listed.Running && listed.Name == p.machine.Name:
 		return true
-	case inventory.Taken.Before(seen), inPlace && inventory.Taken.Before(seen.Add(statisticsLag)):
+	case p.sightings.Outranks(inventory, id, inPlace):
 		p.lookAgain = site.PollInterval
 		return true
 	}

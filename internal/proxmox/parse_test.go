@@ -71,7 +71,7 @@ func FuzzParseTask(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, upid string) {
-		task, err := proxmox.parseTask(upid)
+		task, err := proxmox.ParseTask(upid)
 		if err != nil {
 			return
 		}

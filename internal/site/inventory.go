@@ -138,3 +138,9 @@ func (i *Inventory) OfflineHostOf(vmid int) string {
 	}
 	return ""
 }
+
+// InPlace reports whether a guest is in a pool and on a host, and that host is online.
+func (i *Inventory) InPlace(vmid int, host, pool string) bool {
+	listed := i.Guests[vmid]
+	return listed.Host == host && listed.Pool == pool && i.Hosts[host].Online
+}

@@ -78,7 +78,7 @@ func (p *pass) listedInPlace() bool {
 // watchHolder costs no call while the inventory agrees with the entry.
 func (p *pass) watchHolder(ctx context.Context) error {
 	spec := p.spec()
-	inPlace := p.listedInPlace() && p.inventory.Hosts[spec.Holder.Host].Online
+	inPlace := p.inventory.InPlace(int(spec.Holder.VMID), spec.Holder.Host, p.grant.Tenant.Spec.Pool)
 	known := p.met(v1alpha1.ReadyCondition) && !spec.Holder.Working && p.entry.Seen().Record == recordOf(p.entry)
 	if known && (inPlace || p.sightings.Last(spec.ID).After(p.inventory.Taken)) {
 		return nil
