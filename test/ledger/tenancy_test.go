@@ -99,7 +99,7 @@ func refusedByProxmox(s *scene, ownWorker int, own *v1alpha1.Holder, theirWorker
 		"detach":          api.Set(ctx, vm(theirWorker), proxmox.Config{"delete": "scsi1"}),
 		"resize":          api.Resize(ctx, vm(theirWorker), "scsi1", 64, "0"),
 		"snapshot":        api.Snapshot(ctx, holder, "mine"),
-		"clone":           api.CopyRaw(ctx, holder, "", proxmox.Clone{Target: vm(lab.LastVMID), Pool: s.Pool(), Name: "mine", FullOn: shared}),
+		"clone":           api.Clone(ctx, holder, proxmox.Clone{Target: vm(lab.LastVMID), Pool: s.Pool(), Name: "mine", FullOn: shared}),
 		"migrate":         api.Migrate(ctx, holder, "pve2"),
 		"destroy":         api.Destroy(ctx, holder),
 	} {
