@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -28,13 +27,12 @@ import (
 )
 
 const (
-	// Account names the ServiceAccount behind a tenant's kubeconfigs, and its binding to tenantRole.
-	Account    = "moorage-tenant"
-	tenantRole = "moorage:tenant"
+	// accountName names the ServiceAccount behind a tenant's kubeconfigs, and its binding to tenantRole.
+	accountName = "moorage-tenant"
+	tenantRole  = "moorage:tenant"
 	// kubeconfigsRole names a Role in each tenant's namespace, and its binding.
 	kubeconfigsRole = "moorage-kubeconfigs"
 
-	fieldOwner = client.FieldOwner("moorage-access")
 	// recheckInterval bounds how long a change made by hand stands.
 	recheckInterval = 10 * time.Minute
 	// namespaceDelay is when to look again for a namespace that is not there.
@@ -68,24 +66,44 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	if err := r.Client.List(ctx, &clusters, client.InNamespace(tenant.Name)); err != nil {
 		return ctrl.Result{}, err
 	}
-	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Name, Name: kubeconfigsRole}}
-	// A rule without names would open every Secret, and so there is always one: a name that no Secret can have.
-	rule := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"get"}, ResourceNames: append(kubeconfigs(clusters.Items), "-")}
-	for _, wanted := range []wish{
-		{role, func() { role.Rules = []rbacv1.PolicyRule{rule} }},
-		binding(tenant, kubeconfigsRole, "Role", kubeconfigsRole), binding(tenant, Account, "ClusterRole", tenantRole),
-	} {
-		switch _, err := controllerutil.CreateOrPatch(ctx, r.Client, wanted.object, func() error {
-			wanted.set()
-			return controllerutil.SetOwnerReference(tenant, wanted.object, r.Client.Scheme())
-		}); {
-		case apierrors.IsNotFound(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
-			return ctrl.Result{RequeueAfter: namespaceDelay}, nil
-		case err != nil:
-			return ctrl.Result{}, err
-		}
+	switch err := r.grant(ctx, tenant, kubeconfigs(clusters.Items)); {
+	case apierrors.IsNotFound(err), apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
+		return ctrl.Result{RequeueAfter: namespaceDelay}, nil
+	case err != nil:
+		return ctrl.Result{}, err
 	}
 	return ctrl.Result{RequeueAfter: wait.Jitter(recheckInterval, 1)}, nil
+}
+
+// grant binds tenantRole last, since Granted looks for that.
+func (r *Reconciler) grant(ctx context.Context, tenant *v1alpha1.ProxmoxTenant, secrets []string) error {
+	role := &rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Name, Name: kubeconfigsRole}}
+	// A rule without names would open every Secret, and so there is always one: a name that no Secret can have.
+	rule := rbacv1.PolicyRule{APIGroups: []string{""}, Resources: []string{"secrets"}, Verbs: []string{"get"}, ResourceNames: append(secrets, "-")}
+	if err := keep(ctx, r.Client, tenant, role, func() { role.Rules = []rbacv1.PolicyRule{rule} }); err != nil {
+		return err
+	}
+	if err := r.bind(ctx, tenant, kubeconfigsRole, "Role", kubeconfigsRole); err != nil {
+		return err
+	}
+	return r.bind(ctx, tenant, accountName, "ClusterRole", tenantRole)
+}
+
+func (r *Reconciler) bind(ctx context.Context, tenant *v1alpha1.ProxmoxTenant, name, roleKind, role string) error {
+	binding := &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Name, Name: name}}
+	return keep(ctx, r.Client, tenant, binding, func() {
+		binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: roleKind, Name: role}
+		binding.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: tenant.Name, Name: accountName}}
+	})
+}
+
+// keep makes an object exist as set leaves it, and go with its tenant. One that is so already is not written.
+func keep(ctx context.Context, c client.Client, tenant *v1alpha1.ProxmoxTenant, object client.Object, set func()) error {
+	_, err := controllerutil.CreateOrPatch(ctx, c, object, func() error {
+		set()
+		return controllerutil.SetOwnerReference(tenant, object, c.Scheme())
+	})
+	return err
 }
 
 // kubeconfigs leaves out a name that is also that of an operator's own Cluster's kubeconfig.
@@ -108,23 +126,4 @@ func isTenants(cluster client.Object) bool {
 	return slices.ContainsFunc(cluster.GetOwnerReferences(), func(owner metav1.OwnerReference) bool {
 		return owner.APIVersion == appsv1.GroupVersion.String() && owner.Kind == "Kubernetes"
 	})
-}
-
-// A wish is an object, and what makes it as it should be. One that is so already is not written.
-type wish struct {
-	object client.Object
-	set    func()
-}
-
-func binding(tenant *v1alpha1.ProxmoxTenant, name, roleKind, role string) wish {
-	b := &rbacv1.RoleBinding{ObjectMeta: metav1.ObjectMeta{Namespace: tenant.Name, Name: name}}
-	return wish{b, func() {
-		b.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: roleKind, Name: role}
-		b.Subjects = []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: tenant.Name, Name: Account}}
-	}}
-}
-
-func ownedBy(tenant *v1alpha1.ProxmoxTenant) *metav1ac.OwnerReferenceApplyConfiguration {
-	return metav1ac.OwnerReference().WithAPIVersion(v1alpha1.GroupVersion.String()).WithKind("ProxmoxTenant").
-		WithName(tenant.Name).WithUID(tenant.UID)
 }

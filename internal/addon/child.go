@@ -126,3 +126,7 @@ func (h *head) Write(p []byte) (int, error) {
 	h.text = append(h.text, p[:min(len(p), maxOutputBytes-len(h.text))]...)
 	return len(p), nil
 }
+
+func hasReason(err error, reason string) bool {
+	return err != nil && condition.From(err).Reason == reason
+}

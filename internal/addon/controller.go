@@ -112,7 +112,7 @@ func (r *Reconciler) reconcile(ctx context.Context, addon *v1alpha1.ClusterAddon
 	case !cluster.DeletionTimestamp.IsZero():
 		return r.release(ctx, addon, condition.Waiting("Deleting", "Cluster %s is being deleted", key.Name))
 	case deleted && (condition.Moving(addon) || !controllerutil.ContainsFinalizer(addon, v1alpha1.Finalizer)):
-		return r.release(ctx, addon, errFinished)
+		return r.release(ctx, addon, condition.Finished)
 	case ptr.Deref(cluster.Spec.Paused, false):
 		return condition.Waiting(clusterv1.PausedReason, "Cluster %s is paused", key.Name)
 	case deleted:
@@ -120,8 +120,6 @@ func (r *Reconciler) reconcile(ctx context.Context, addon *v1alpha1.ClusterAddon
 	}
 	return r.install(ctx, addon)
 }
-
-var errFinished = condition.Waiting("Deleting", "Moorage has finished with this object")
 
 // release drops the finalizer, and returns what is left to say.
 func (r *Reconciler) release(ctx context.Context, addon *v1alpha1.ClusterAddon, outcome error) error {
@@ -145,16 +143,7 @@ func (r *Reconciler) install(ctx context.Context, addon *v1alpha1.ClusterAddon) 
 		return err
 	}
 	return r.turns.Take(ctx, clusterOf(addon), func(ctx context.Context) error {
-		// A release that is as asked needs no chart, so a restart does not depend on any repository.
-		work.Archive = r.charts.cached(addon.Spec.Chart)
-		err := work.runInChild(ctx)
-		if !hasReason(err, reasonNeedsChart) {
-			return err
-		}
-		if work.Archive, err = r.charts.get(ctx, addon.Spec.Chart); err != nil {
-			return err
-		}
-		return work.runInChild(ctx)
+		return work.ensure(ctx, r.charts)
 	})
 }
 
@@ -174,7 +163,7 @@ func (r *Reconciler) remove(ctx context.Context, addon *v1alpha1.ClusterAddon) e
 	case err != nil:
 		return err
 	}
-	return r.release(ctx, addon, errFinished)
+	return r.release(ctx, addon, condition.Finished)
 }
 
 func (r *Reconciler) jobFor(ctx context.Context, addon *v1alpha1.ClusterAddon) (*job, error) {
@@ -198,8 +187,4 @@ func upToDate(addon *v1alpha1.ClusterAddon) bool {
 
 func clusterOf(addon *v1alpha1.ClusterAddon) client.ObjectKey {
 	return client.ObjectKey{Namespace: addon.Namespace, Name: addon.Spec.ClusterName}
-}
-
-func hasReason(err error, reason string) bool {
-	return err != nil && condition.From(err).Reason == reason
 }

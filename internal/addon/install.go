@@ -6,7 +6,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/condition"
 )
 
 // Install brings one release to what spec says, in a cluster that has no ClusterAddon for it. Unless archive is given,
@@ -17,11 +16,20 @@ func Install(ctx context.Context, cluster *rest.Config, owner string, spec v1alp
 		return err
 	}
 	work := &job{Owner: owner, Spec: spec, Server: server, Archive: archive, Patient: true}
-	if err := work.runInChild(ctx); err == nil || condition.From(err).Reason != reasonNeedsChart {
+	return work.ensure(ctx, newCharts())
+}
+
+// ensure downloads the chart only if the release has to change, so that a restart does not depend on any repository.
+func (j *job) ensure(ctx context.Context, from *charts) error {
+	if j.Archive == nil {
+		j.Archive = from.cached(j.Spec.Chart)
+	}
+	err := j.runInChild(ctx)
+	if !hasReason(err, reasonNeedsChart) {
 		return err
 	}
-	if work.Archive, err = newCharts().download(ctx, spec.Chart); err != nil {
+	if j.Archive, err = from.get(ctx, j.Spec.Chart); err != nil {
 		return err
 	}
-	return work.runInChild(ctx)
+	return j.runInChild(ctx)
 }

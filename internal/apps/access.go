@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -17,7 +16,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -94,7 +92,7 @@ func accessProblem(cluster *appsv1.Kubernetes, on platform) error {
 	case access == nil || access.ObservedGeneration != cluster.Generation:
 		return errNotConnected
 	case access.Status != metav1.ConditionTrue:
-		return &condition.Problem{Reason: access.Reason, Message: access.Message, Progress: access.Status == metav1.ConditionUnknown}
+		return condition.Stated(access)
 	}
 	return nil
 }
@@ -143,11 +141,7 @@ func (r *AccessReconciler) report(ctx context.Context, cluster *appsv1.Kubernete
 	} else {
 		meta.RemoveStatusCondition(&cluster.Status.Conditions, appsv1.AccessReadyCondition)
 	}
-	var err error
-	if !equality.Semantic.DeepEqual(before.Status, cluster.Status) {
-		err = r.Client.Status().Patch(ctx, cluster, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	}
-	switch {
+	switch err := condition.SaveSharedStatus(ctx, r.Client, before, cluster); {
 	case apierrors.IsConflict(err):
 		return ctrl.Result{RequeueAfter: turns.RetryDelay}, nil
 	case err != nil:
@@ -176,40 +170,4 @@ func (r *AccessReconciler) open(ctx context.Context, cluster *appsv1.Kubernetes,
 		return err
 	}
 	return worst(r.workers.Admit(ctx, key, config, tenant, string(secret.Data[v1alpha1.TalosBootstrapTokenKey])), users)
-}
-
-// bindUsers keeps one ClusterRoleBinding for each role that anyone has.
-func bindUsers(ctx context.Context, tenant client.Client, cluster *appsv1.Kubernetes) error {
-	var problems []error
-	for _, role := range []struct{ name, clusterRole string }{{"admin", "cluster-admin"}, {"view", "view"}} {
-		subjects := usersWith(cluster, role.name)
-		binding := &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: "moorage:oidc-" + role.name}}
-		var err error
-		if len(subjects) == 0 {
-			if err = tenant.Get(ctx, client.ObjectKeyFromObject(binding), binding); err == nil {
-				err = tenant.Delete(ctx, binding)
-			}
-			err = client.IgnoreNotFound(err)
-		} else {
-			_, err = controllerutil.CreateOrUpdate(ctx, tenant, binding, func() error {
-				binding.RoleRef = rbacv1.RoleRef{APIGroup: rbacv1.GroupName, Kind: "ClusterRole", Name: role.clusterRole}
-				binding.Subjects = subjects
-				return nil
-			})
-		}
-		if err != nil {
-			problems = append(problems, condition.Blocked("UsersBlocked",
-				"cannot write ClusterRoleBinding %s in the cluster: %v; check the cluster's admission webhooks and policies", binding.Name, err).Polled())
-		}
-	}
-	return worst(problems...)
-}
-
-func usersWith(cluster *appsv1.Kubernetes, role string) (subjects []rbacv1.Subject) {
-	for _, user := range cluster.Spec.OIDC.Users {
-		if usesOIDC(cluster) && user.Role == role && user.Email != "" {
-			subjects = append(subjects, rbacv1.Subject{APIGroup: rbacv1.GroupName, Kind: rbacv1.UserKind, Name: user.Email})
-		}
-	}
-	return subjects
 }

@@ -5,8 +5,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
@@ -70,10 +68,7 @@ func reportAddons(cluster *appsv1.Kubernetes, outcome error) (retry bool) {
 	case apierrors.IsConflict(outcome):
 		return true
 	case outcome != nil && condition.From(outcome).Reason == skippedReason:
-		meta.SetStatusCondition(&cluster.Status.Conditions, metav1.Condition{
-			Type: appsv1.AddonsReadyCondition, Status: metav1.ConditionTrue,
-			Reason: skippedReason, Message: outcome.Error(), ObservedGeneration: cluster.Generation,
-		})
+		condition.SetTrue(cluster, appsv1.AddonsReadyCondition, condition.From(outcome))
 		return false
 	}
 	condition.Set(cluster, appsv1.AddonsReadyCondition, outcome)

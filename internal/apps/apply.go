@@ -3,7 +3,6 @@ package apps
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -155,40 +154,4 @@ func upToDate(wanted *unstructured.Unstructured, existing client.Object) bool {
 	return !slices.ContainsFunc(wanted.GetOwnerReferences(), disowned) &&
 		equality.Semantic.DeepDerivative(wanted.GetLabels(), existing.GetLabels()) &&
 		equality.Semantic.DeepDerivative(wanted.GetAnnotations(), existing.GetAnnotations())
-}
-
-// remove deletes exactly the object that was read, not a successor of the same name.
-func remove(ctx context.Context, c client.Client, obj client.Object) error {
-	if deleting(obj) {
-		return nil
-	}
-	return client.IgnoreNotFound(c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}))
-}
-
-func deleting(obj client.Object) bool { return !obj.GetDeletionTimestamp().IsZero() }
-
-func kindOf(obj client.Object) string {
-	if other, ok := obj.(*unstructured.Unstructured); ok {
-		return other.GetKind()
-	}
-	return reflect.TypeOf(obj).Elem().Name()
-}
-
-func overwrite(obj, with client.Object) {
-	reflect.ValueOf(obj).Elem().Set(reflect.ValueOf(with).Elem())
-}
-
-func blank(like client.Object) client.Object {
-	if other, ok := like.(*unstructured.Unstructured); ok {
-		return other.NewEmptyInstance().(client.Object)
-	}
-	return reflect.New(reflect.TypeOf(like).Elem()).Interface().(client.Object)
-}
-
-// getFresh asks the API server before it believes that an object is missing: it may have been made a moment ago.
-func getFresh(ctx context.Context, cache, live client.Reader, key client.ObjectKey, obj client.Object) error {
-	if err := cache.Get(ctx, key, obj); !apierrors.IsNotFound(err) {
-		return err
-	}
-	return live.Get(ctx, key, obj)
 }

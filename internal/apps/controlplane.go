@@ -118,3 +118,10 @@ func (r *kamajiReport) problem(described controlPlane) error {
 	}
 	return nil
 }
+
+func controlPlaneProblem(cluster *appsv1.Kubernetes, plane controlPlane) error {
+	if minor(plane.running) != minor(cluster.Spec.Version) {
+		return worst(blocking(plane.problem), awaitUpgrade(cluster.Spec.Version))
+	}
+	return plane.problem
+}

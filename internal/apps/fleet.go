@@ -183,3 +183,18 @@ func detail(conditions []metav1.Condition, conditionType string) string {
 	}
 	return ": " + strings.Join(strings.Fields(strings.ReplaceAll(found.Message, "* ", "")), " ")
 }
+
+func remediationProblem(pool *appsv1.KubernetesNodes, machines *fleet, check *clusterv1.MachineHealthCheck) error {
+	// Cluster API counts machines that are still starting as unhealthy, which matters only once one has failed.
+	if !slices.ContainsFunc(machines.machines, func(m clusterv1.Machine) bool {
+		return meta.IsStatusConditionFalse(m.Status.Conditions, clusterv1.MachineHealthCheckSucceededCondition)
+	}) {
+		return nil
+	}
+	allowed := meta.FindStatusCondition(check.Status.Conditions, clusterv1.MachineHealthCheckRemediationAllowedCondition)
+	if allowed == nil || allowed.Reason != clusterv1.MachineHealthCheckTooManyUnhealthyReason || allowed.ObservedGeneration != check.Generation {
+		return nil
+	}
+	return condition.Blocked("TooManyUnhealthy", "more machines of %s are unhealthy than maxUnhealthy (%s) allows, so none is replaced; fix what they have in common, or raise it",
+		pool.Name, check.Spec.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo)
+}

@@ -9,6 +9,7 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/tenant"
 )
 
 // grant is what the operator gave a namespace.
@@ -41,7 +42,7 @@ func (g *grant) problem() error {
 }
 
 func (g *grant) checkPool(name string) error {
-	granted := cmp.Or(g.tenant.Spec.Pool, "moorage-"+g.tenant.Name)
+	granted := cmp.Or(g.tenant.Spec.Pool, tenant.DefaultPool(g.tenant.Name))
 	if name != "" && name != granted {
 		return condition.Blocked("NotGranted", "proxmox.pool %q is not this namespace's Proxmox pool; set it to %s, or remove it", name, granted)
 	}

@@ -1,5 +1,3 @@
-// Package apps turns what tenants write, Kubernetes and KubernetesNodes, into Cluster API's objects,
-// and sums up how those are doing.
 package apps
 
 import (

@@ -1,15 +1,11 @@
 package apps
 
 import (
-	"encoding/json"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/internal/condition"
@@ -99,23 +95,4 @@ func (p platform) needKubeVirt() error {
 		return errNoKubeVirt
 	}
 	return errNoKubeVirt.Polled()
-}
-
-// foreign makes an object of another provider's kind. spec may be nil.
-func foreign(kind schema.GroupVersionKind, metadata metav1.ObjectMeta, spec any) *unstructured.Unstructured {
-	text, err := json.Marshal(struct {
-		Metadata metav1.ObjectMeta `json:"metadata"`
-		Spec     any               `json:"spec,omitempty"`
-	}{metadata, spec})
-	utilruntime.Must(err)
-	obj := &unstructured.Unstructured{}
-	utilruntime.Must(utiljson.Unmarshal(text, &obj.Object))
-	obj.SetGroupVersionKind(kind)
-	return obj
-}
-
-func foreignList(kind schema.GroupVersionKind) client.ObjectList {
-	list := &unstructured.UnstructuredList{}
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	return list
 }

@@ -3,11 +3,9 @@ package apps
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -64,12 +62,10 @@ func (r *PoolReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.
 		return ctrl.Result{}, err
 	}
 	outcome := r.reconcile(ctx, s)
-	if s.cluster != nil {
-		pool.Status.Substrate = cmp.Or(pool.Spec.Substrate, s.cluster.Spec.Substrate, pool.Status.Substrate)
-	}
 	s.machines.count(&pool.Status.Status)
 	pool.Status.ObservedClusterGeneration = 0
 	if s.cluster != nil {
+		pool.Status.Substrate = cmp.Or(pool.Spec.Substrate, s.cluster.Spec.Substrate, pool.Status.Substrate)
 		pool.Status.ObservedClusterGeneration = s.cluster.Generation
 	}
 	reportUnhonoured(pool, unhonoured(pool, s.on.gaps(poolGaps, pool.Status.Substrate)))
@@ -267,28 +263,6 @@ func (r *PoolReconciler) readJoining(ctx context.Context, s *poolState) (joining
 		return joining{}, worst(plane.problem, err)
 	}
 	return joining{controlPlane: plane, kubernetesCA: ca.Data[corev1.TLSCertKey], talosSecret: talosSecret.Data}, nil
-}
-
-func controlPlaneProblem(cluster *appsv1.Kubernetes, plane controlPlane) error {
-	if minor(plane.running) != minor(cluster.Spec.Version) {
-		return worst(blocking(plane.problem), awaitUpgrade(cluster.Spec.Version))
-	}
-	return plane.problem
-}
-
-func remediationProblem(pool *appsv1.KubernetesNodes, machines *fleet, check *clusterv1.MachineHealthCheck) error {
-	// Cluster API counts machines that are still starting as unhealthy, which matters only once one has failed.
-	if !slices.ContainsFunc(machines.machines, func(m clusterv1.Machine) bool {
-		return meta.IsStatusConditionFalse(m.Status.Conditions, clusterv1.MachineHealthCheckSucceededCondition)
-	}) {
-		return nil
-	}
-	allowed := meta.FindStatusCondition(check.Status.Conditions, clusterv1.MachineHealthCheckRemediationAllowedCondition)
-	if allowed == nil || allowed.Reason != clusterv1.MachineHealthCheckTooManyUnhealthyReason || allowed.ObservedGeneration != check.Generation {
-		return nil
-	}
-	return condition.Blocked("TooManyUnhealthy", "more machines of %s are unhealthy than maxUnhealthy (%s) allows, so none is replaced; fix what they have in common, or raise it",
-		pool.Name, check.Spec.Remediation.TriggerIf.UnhealthyLessThanOrEqualTo)
 }
 
 func (r *PoolReconciler) delete(ctx context.Context, s *poolState) error {

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	"k8s.io/utils/ptr"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
@@ -96,6 +97,11 @@ func unlessOff(addon appsv1.DefaultAddon) (bool, *runtime.RawExtension) {
 var criticalTolerations = []values{
 	{"key": "CriticalAddonsOnly", "operator": "Exists"},
 	{"key": "node.cloudprovider.kubernetes.io/uninitialized", "operator": "Exists"},
+}
+
+// CiliumValues returns the values that every cluster of Talos nodes needs, for one whose API server is at this address.
+func CiliumValues(address string, port int32) map[string]any {
+	return ciliumValues(&appsv1.Addons{}, controlPlane{address: address, endpoint: clusterv1.APIEndpoint{Port: port}})
 }
 
 // ciliumValues keeps the chart's tolerations: the agent's are total, and the operator's cover a node without a network.

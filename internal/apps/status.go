@@ -6,7 +6,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -80,11 +79,6 @@ func finish(ctx context.Context, c client.Client, before, obj condition.Object, 
 	if !ok || problem.Reason != noMachinesReason {
 		return condition.Finish(ctx, c, before, obj, outcome)
 	}
-	conditions := obj.GetConditions()
-	meta.SetStatusCondition(&conditions, metav1.Condition{
-		Type: v1alpha1.ReadyCondition, Status: metav1.ConditionTrue,
-		Reason: problem.Reason, Message: problem.Message, ObservedGeneration: obj.GetGeneration(),
-	})
-	obj.SetConditions(conditions)
+	condition.SetTrue(obj, v1alpha1.ReadyCondition, problem)
 	return ctrl.Result{}, client.IgnoreNotFound(condition.SaveStatus(ctx, c, before, obj))
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -76,27 +74,18 @@ func removeAll(ctx context.Context, c client.Client, objects []client.Object) er
 	return worst(problems...)
 }
 
-func listAll(ctx context.Context, c client.Reader, in scope, lists ...client.ObjectList) ([]client.Object, error) {
-	var objects []client.Object
-	for _, list := range lists {
-		if err := c.List(ctx, list, in...); err != nil {
-			return nil, err
-		}
-		err := meta.EachListItem(list, func(item runtime.Object) error {
-			objects = append(objects, item.(client.Object))
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return objects, nil
-}
-
-// release lets a deleted object go. Another finalizer may keep it a while, and it is not Ready then.
+// release lets a deleted object go.
 func release(ctx context.Context, c client.Client, obj condition.Object) error {
 	if err := condition.Release(ctx, c, obj); err != nil {
 		return err
 	}
-	return condition.Waiting("Deleting", "Moorage has finished with this object")
+	return condition.Finished
+}
+
+// remove deletes exactly the object that was read, not a successor of the same name.
+func remove(ctx context.Context, c client.Client, obj client.Object) error {
+	if deleting(obj) {
+		return nil
+	}
+	return client.IgnoreNotFound(c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}))
 }

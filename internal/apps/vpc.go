@@ -2,12 +2,12 @@ package apps
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -166,7 +166,7 @@ func gatewayProblem(vpc *appsv1.VirtualPrivateCloud) error {
 	case egress.Status == metav1.ConditionTrue:
 		return nil
 	}
-	return &condition.Problem{Reason: egress.Reason, Message: "egress: " + egress.Message, Progress: egress.Status == metav1.ConditionUnknown}
+	return fmt.Errorf("egress: %w", condition.Stated(egress))
 }
 
 // finish is condition.Finish under an optimistic lock, since the gateways' controller writes to the same conditions.
@@ -179,10 +179,7 @@ func (r *VPCReconciler) finish(ctx context.Context, s *vpcState, outcome error) 
 	s.vpc.Status.Subnets = s.subnetStatus()
 	reportUnhonoured(s.vpc, append(unhonoured(s.vpc, vpcGaps), s.unserved()...))
 	condition.Set(s.vpc, v1alpha1.ReadyCondition, outcome)
-	var err error
-	if !equality.Semantic.DeepEqual(before.Status, s.vpc.Status) {
-		err = r.Client.Status().Patch(ctx, s.vpc, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
-	}
+	err := condition.SaveSharedStatus(ctx, r.Client, before, s.vpc)
 	if apierrors.IsConflict(err) || err == nil && outcome != nil && condition.From(outcome).Poll {
 		return retry, nil
 	}

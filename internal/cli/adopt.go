@@ -21,14 +21,10 @@ type adoption struct {
 
 func newAdoptCommand(a *app) *cobra.Command {
 	o := &adoption{app: a}
-	cmd := &cobra.Command{
+	cmd := group(&cobra.Command{
 		Use:   "adopt",
 		Short: "Take over the running VMs of capmox and CAPPX, and the disks of proxmox-csi",
-		Args:  noSubcommand,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-
-		SuggestionsMinimumDistance: 2,
-	}
+	})
 	cmd.PersistentFlags().BoolVar(&o.dryRun, "dry-run", false, "make every check and print the steps, but change nothing")
 	cmd.PersistentFlags().StringVar(&o.tokenID, "token", "", adminTokenUsage)
 	cmd.AddCommand(&cobra.Command{
@@ -80,7 +76,7 @@ func (o *adoption) run(ctx context.Context, name string, planner func(context.Co
 		return err
 	}
 	for _, warning := range plan.Warnings {
-		printLine(o.errOut, "warning: %s", warning)
+		o.warn("%s", warning)
 	}
 	for _, step := range plan.Steps {
 		if o.dryRun {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/equality"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,6 +19,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/cli/status"
 	"moorage.dev/moorage/internal/document"
+	"moorage.dev/moorage/internal/poll"
 	"moorage.dev/moorage/internal/validate"
 )
 
@@ -110,7 +110,7 @@ type applied struct {
 
 func (a *app) printApplied(t target, result applied, suffix string) {
 	for _, warning := range result.warnings {
-		a.warn(t.source, warning)
+		a.warnAbout(t.source, warning)
 	}
 	printLine(a.out, "%s %s%s", resourceName(t.Unstructured), result.verb, suffix)
 }
@@ -125,7 +125,7 @@ func rehearse(ctx context.Context, c *connection, targets []target) ([]applied, 
 		switch {
 		case ctx.Err() != nil:
 			return nil, ctx.Err()
-		case isNamespaceMissing(err) && namespaceIsComing(ctx, c, t.GetNamespace(), targets):
+		case validate.NamespaceMissing(err) && namespaceIsComing(ctx, c, t.GetNamespace(), targets):
 			results[i] = applied{verb: "created"}
 		case err != nil:
 			errs = append(errs, explainRefusal(t, err))
@@ -169,14 +169,14 @@ func sameDeclaration(before, after *unstructured.Unstructured) bool {
 // applyInNamespace gives a new tenant's namespace a moment to appear.
 func applyInNamespace(ctx context.Context, c *connection, t target, patience time.Duration) (applied, error) {
 	var result applied
-	err := poll(ctx, patience, func() (bool, error) {
+	err := poll.Until(ctx, patience, func() (bool, error) {
 		var err error
-		if result, err = applyOne(ctx, c, t); err != nil && !isNamespaceMissing(err) {
+		if result, err = applyOne(ctx, c, t); err != nil && !validate.NamespaceMissing(err) {
 			return false, explainRefusal(t, err)
 		}
 		return err == nil, nil
 	})
-	if !errors.Is(err, errTimedOut) {
+	if !errors.Is(err, poll.ErrTimedOut) {
 		return result, err
 	}
 	tenant := &v1alpha1.ProxmoxTenant{}
@@ -195,34 +195,21 @@ func namespaceIsComing(ctx context.Context, c *connection, namespace string, tar
 	return slices.ContainsFunc(targets, makesIt) || c.Get(ctx, client.ObjectKey{Name: namespace}, &v1alpha1.ProxmoxTenant{}) == nil
 }
 
-func isNamespaceMissing(err error) bool {
-	return apierrors.IsNotFound(err) && detailsOf(err).Kind == "namespaces"
-}
-
-func detailsOf(err error) metav1.StatusDetails {
-	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && refusal.ErrStatus.Details != nil {
-		return *refusal.ErrStatus.Details
-	}
-	return metav1.StatusDetails{}
-}
-
 // explainRefusal points each of the server's reasons at its line.
 func explainRefusal(t target, err error) error {
-	if isNamespaceMissing(err) {
+	if validate.NamespaceMissing(err) {
 		return fmt.Errorf("%s: there is no namespace %s; a tenant and its namespace come from `moorage setup` or a ProxmoxTenant",
 			t.source.Describe("metadata.namespace"), t.GetNamespace())
 	}
-	causes := detailsOf(err).Causes
-	if !apierrors.IsInvalid(err) || len(causes) == 0 {
+	problems := validate.Refusal(err)
+	if problems == nil {
 		return fmt.Errorf("%s: %w", t.source.Describe(""), err)
 	}
-	result := validate.Result{Document: t.source}
-	for _, cause := range causes {
+	for i, problem := range problems {
 		// Server-side apply turns a mapping into null when it loses its last field but stays in the manifest.
-		if strings.HasSuffix(cause.Message, `must be of type object: "null"`) {
-			cause.Message = "the API server cannot empty a mapping that has had fields; remove this key altogether"
+		if strings.HasSuffix(problem.Reason, `must be of type object: "null"`) {
+			problems[i].Reason = "the API server cannot empty a mapping that has had fields; remove this key altogether"
 		}
-		result.Errors = append(result.Errors, validate.NewProblem(cause.Field, cause.Message))
 	}
-	return refusals([]validate.Result{result})
+	return refusals([]validate.Result{{Document: t.source, Errors: problems}})
 }

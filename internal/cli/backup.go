@@ -2,17 +2,14 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
@@ -70,10 +67,6 @@ func newBackupCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) completeClusterFlag(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
-	return a.completeCluster(cmd, nil, prefix)
-}
-
 var errNotEmbedded = errors.New("backups are of the state directory of `moorage up`; drop --kubeconfig, and run this on Moorage's machine")
 
 func (a *app) backupSource(cluster string, keys encryption) (source backup.Source, err error) {
@@ -105,56 +98,6 @@ func (a *app) backupSource(cluster string, keys encryption) (source backup.Sourc
 
 func (a *app) sourceIn(dir *state.Dir, keys encryption) (backup.Source, error) {
 	recipients, err := keys.parse()
-	warn := func(message string) { printLine(a.errOut, "warning: %s", message) }
+	warn := func(message string) { a.warn("%s", message) }
 	return backup.Source{State: dir, Recipients: recipients, Release: version(), Warn: warn}, err
-}
-
-// scheduledBackups are the flags with which `moorage up` backs itself up.
-type scheduledBackups struct {
-	flags    interface{ Changed(name string) bool }
-	dir      string
-	schedule string
-	keep     uint
-	keys     encryption
-}
-
-func (s *scheduledBackups) addFlags(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	s.flags = flags
-	flags.StringVar(&s.dir, "backup-dir", "", "write backups to this `directory` (default: none are made)")
-	flags.StringVar(&s.schedule, "backup-schedule", "@hourly", "when to back up: five `cron` fields in local time, @daily, \"@every 6h\" and the like")
-	flags.UintVar(&s.keep, "backup-keep", 48, "the `count` of backups to keep; 0 means all")
-	s.keys.addFlags(cmd, "backup-")
-	must(cmd.MarkFlagDirname("backup-dir"))
-}
-
-// prepare finds a mistake at the start, and not at the first backup.
-func (s *scheduledBackups) prepare(a *app, dir *state.Dir) (func(context.Context, logr.Logger), error) {
-	if s.dir == "" {
-		if slices.ContainsFunc([]string{"backup-schedule", "backup-keep", "backup-recipient", "backup-passphrase-file"}, s.flags.Changed) {
-			return nil, errors.New("the other --backup flags need --backup-dir")
-		}
-		return func(context.Context, logr.Logger) {}, nil
-	}
-	schedule, err := backup.ParseSchedule(s.schedule)
-	if err != nil {
-		return nil, err
-	}
-	source, err := a.sourceIn(dir, s.keys)
-	if err != nil {
-		return nil, err
-	}
-	if err := os.MkdirAll(s.dir, 0o700); err != nil {
-		return nil, fmt.Errorf("--backup-dir: %w", err)
-	}
-	return func(ctx context.Context, log logr.Logger) {
-		backup.Series{Source: source, Dir: s.dir, Keep: int(s.keep)}.Run(ctx, schedule, func(file string, err error) {
-			if err != nil {
-				log.Error(err, "A scheduled backup failed")
-				printLine(a.errOut, "warning: a scheduled backup failed: %v", err)
-				return
-			}
-			log.Info("Backed up", "file", filepath.Base(file))
-		})
-	}, nil
 }

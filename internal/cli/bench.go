@@ -13,13 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"moorage.dev/moorage/examples"
 	"moorage.dev/moorage/internal/bench"
 	"moorage.dev/moorage/internal/bench/scale"
 	"moorage.dev/moorage/internal/progress"
-	"moorage.dev/moorage/internal/setup"
 	"moorage.dev/moorage/internal/sim"
 )
 
@@ -60,12 +58,8 @@ func newBenchCommand(a *app) *cobra.Command {
 			if err := options.check(); err != nil {
 				return usageError(cmd, err)
 			}
-			ctx := cmd.Context()
-			if timeout != 0 {
-				var cancel context.CancelFunc
-				ctx, cancel = context.WithTimeout(ctx, timeout)
-				defer cancel()
-			}
+			ctx, cancel := withTimeout(cmd.Context(), timeout)
+			defer cancel()
 			figures, err := a.bench(ctx, options)
 			if err != nil {
 				return err
@@ -151,12 +145,7 @@ func (a *app) startBenchSite(ctx context.Context, latency string) (*simulatedSit
 	if err != nil {
 		return nil, err
 	}
-	err = a.setup(ctx, setupOptions{
-		request: setup.Request{Site: defaultSite, Tenant: demoName, Addresses: "192.0.2.100-192.0.2.199", ControlPlaneAddress: spareLoopback(ctx).String()},
-		getenv:  func(name string) string { return simulated.env[name] },
-		yes:     true, wait: true,
-	})
-	if err != nil {
+	if err := a.setUpDemo(ctx, simulated, 0); err != nil {
 		return nil, errors.Join(err, a.stopDemo(simulated))
 	}
 	return simulated, nil
@@ -190,47 +179,13 @@ func (a *app) benchVolumes(ctx context.Context, latency string) (run bench.Run, 
 	if err := a.makeDemoCluster(ctx, simulated, manifest, 0); err != nil {
 		return run, err
 	}
-	kubeconfig, err := a.clusterKubeconfig(ctx, kubeconfigOptions{cluster: demoName})
+	config, err := a.demoConfig(ctx)
 	if err != nil {
 		return run, err
 	}
-	config, err := clientcmd.RESTConfigFromKubeConfig(kubeconfig)
-	if err != nil {
-		return run, err
-	}
-	config.QPS = -1
 	cluster, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return run, err
 	}
 	return bench.Volumes(ctx, simulated.server, cluster, benchVolumes)
-}
-
-func printFigures(w io.Writer, f bench.Figures) {
-	if f.MachineFigures != nil {
-		printMachineFigures(w, f.MachineFigures)
-	}
-	if f.VolumeFigures != nil {
-		printVolumeFigures(w, f.VolumeFigures)
-	}
-	if f.ScaleFigures != nil {
-		printScaleFigures(w, f.ScaleFigures)
-	}
-	if f.ControlPlaneFigures != nil {
-		printControlPlaneFigures(w, f.ControlPlaneFigures)
-	}
-}
-
-func printMachineFigures(w io.Writer, f *bench.MachineFigures) {
-	printLine(w, "1 machine running in %.2f s: %.2f times the floor of %.2f s.", f.MachineSeconds1, f.MachineRatio1, f.MachineFloorSeconds1)
-	printLine(w, "%d machines running in %.1f s: %.2f times the floor of %.1f s.", benchMachines, f.MachineSeconds50, f.MachineRatio50, f.MachineFloorSeconds50)
-	printLine(w, "Each took %.2f calls and %.1f task polls; the one alone took %d calls. Proxmox refused %d.", f.MachineCalls, f.MachineTaskPolls, f.MachineCallsAlone, f.MachineRetries)
-	printLine(w, "On a Proxmox that takes no time, they took %.2f s and %.1f s.", f.MachineOverheadSeconds1, f.MachineOverheadSeconds50)
-}
-
-func printVolumeFigures(w io.Writer, f *bench.VolumeFigures) {
-	printLine(w, "%d volumes bound and attached in %.1f s: %.2f times the floor of %.1f s.", benchVolumes, f.VolumeSeconds, f.VolumeRatio200, f.VolumeFloorSeconds)
-	printLine(w, "Each took %.2f calls to create, %.2f to attach, and %.1f task polls.", f.VolumeCreateCalls, f.VolumeAttachCalls, f.VolumeTaskPolls)
-	printLine(w, "They shared %d more calls, and Proxmox refused %d.", f.VolumeSharedCalls, f.VolumeRetries)
-	printLine(w, "On a Proxmox that takes no time, they took %.1f s.", f.VolumeOverheadSeconds)
 }

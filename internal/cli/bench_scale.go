@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -41,14 +40,10 @@ func (a *app) benchScale(ctx context.Context, size scale.Size, idle time.Duratio
 	}
 	stage := scale.Stage{Dir: filepath.Join(dir.Path(), "scale"), Management: management.RESTConfig(), Proxmox: simulated.server, Progress: report}
 	stage.AddTenant = func(ctx context.Context, t scale.Tenant) error {
-		return a.setup(ctx, setupOptions{
-			request: setup.Request{
-				Site: defaultSite, ControlPlaneAddress: "127.0.0.1", Tenant: t.Name, Storage: t.Storage,
-				Bridge: t.Bridge, VLAN: t.VLAN, Addresses: t.Addresses, Prefix: t.Prefix, Gateway: t.Gateway,
-			},
-			getenv: func(name string) string { return simulated.env[name] },
-			yes:    true, wait: true,
-		})
+		return a.setUpSimulated(ctx, simulated, setup.Request{
+			Site: defaultSite, ControlPlaneAddress: "127.0.0.1", Tenant: t.Name, Storage: t.Storage,
+			Bridge: t.Bridge, VLAN: t.VLAN, Addresses: t.Addresses, Prefix: t.Prefix, Gateway: t.Gateway,
+		}, 0)
 	}
 	if err := os.MkdirAll(stage.Dir, 0o700); err != nil {
 		return result, err
@@ -77,22 +72,4 @@ func (a *app) benchControlPlanes(ctx context.Context) (figures bench.ControlPlan
 		return figures, err
 	}
 	return bench.SummariseControlPlanes(simulated.dir.Clusters(), time.Since(began))
-}
-
-func printScaleFigures(w io.Writer, f *bench.ScaleFigures) {
-	for _, run := range f.Scale {
-		printLine(w, "%d machines, Nodes and volumes in %d clusters in %.0f s; the manager took %.0f CPU-seconds and at most %.0f MiB.",
-			run.Machines, run.Clusters, run.Seconds, run.ManagerCPUSeconds, run.ManagerPeakMiB)
-		printLine(w, "Restarted, it was idle again after %.1f s and %d writes to Proxmox.", run.RestartSeconds, run.RestartProxmoxWrites)
-	}
-	if len(f.Scale) > 1 {
-		printLine(w, "The largest took %.1f times the time of the smallest, and %.1f times the memory.", f.ScaleTimeRatio, f.ScaleMemoryRatio)
-	}
-	printLine(w, "Idle, it made %.0f Proxmox calls a minute and %d Kubernetes writes besides its lease, and %d objects changed.",
-		f.IdleCallsPerMinute, f.IdleKubernetesWrites, f.IdleChangedObjects)
-}
-
-func printControlPlaneFigures(w io.Writer, f *bench.ControlPlaneFigures) {
-	printLine(w, "%d clusters with real control planes Ready in %.0f s; each control plane took %.0f CPU-seconds and at most %.0f MiB.",
-		f.ControlPlanes, f.ControlPlaneSeconds, f.ControlPlaneCPUSeconds, f.ControlPlanePeakMiB)
 }

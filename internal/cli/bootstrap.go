@@ -55,7 +55,7 @@ func (a *app) bootstrap(ctx context.Context, cluster *bootstrap.Cluster, options
 		return err
 	}
 	for _, warning := range plan.Warnings() {
-		printLine(a.errOut, "warning: %s", warning)
+		a.warn("%s", warning)
 	}
 	if dryRun {
 		for _, step := range plan.Steps() {
@@ -67,7 +67,7 @@ func (a *app) bootstrap(ctx context.Context, cluster *bootstrap.Cluster, options
 		return err
 	}
 	if crowding := plan.Crowding(); crowding != "" {
-		printLine(a.errOut, "warning: %s", crowding)
+		a.warn("%s", crowding)
 	}
 	printLine(a.out, "Wrote %s, %s and %s. Keep a copy of the last away from these hosts.", plan.Kubeconfig(), plan.Talosconfig(), plan.SecretsFile())
 	switch {

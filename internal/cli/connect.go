@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"regexp"
 	"syscall"
 	"time"
 
@@ -19,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
+	"moorage.dev/moorage/internal/poll"
 	"moorage.dev/moorage/internal/scheme"
 	"moorage.dev/moorage/internal/state"
 )
@@ -36,22 +36,6 @@ type connection struct {
 	config    *rest.Config
 	// appsGroup is where this API serves the kinds that tenants write.
 	appsGroup string
-}
-
-func (a *app) statePath() (string, error) {
-	if a.stateFlag != "" {
-		return a.stateFlag, nil
-	}
-	return state.Default()
-}
-
-// stateDir opens the state directory, and makes it if it is missing.
-func (a *app) stateDir() (*state.Dir, error) {
-	path, err := a.statePath()
-	if err != nil {
-		return nil, err
-	}
-	return state.Open(path)
 }
 
 // kubeconfigPath ignores $KUBECONFIG and ~/.kube/config on purpose: they often point at a tenant's cluster, or at production.
@@ -72,7 +56,7 @@ func (a *app) kubeconfigPath(ctx context.Context) (string, error) {
 		return "", err
 	}
 	// The kubeconfig appears once a Moorage that is starting is ready.
-	return dir.Kubeconfig(), poll(ctx, 0, func() (bool, error) {
+	return dir.Kubeconfig(), poll.Until(ctx, 0, func() (bool, error) {
 		_, err := os.Stat(dir.Kubeconfig())
 		if missing := errors.Is(err, fs.ErrNotExist); !missing || dir.InUse() {
 			return !missing, nil
@@ -83,7 +67,7 @@ func (a *app) kubeconfigPath(ctx context.Context) (string, error) {
 
 // awaitUp gives a `moorage up` that was started in the same breath the moment that it needs to claim its directory.
 func (a *app) awaitUp(ctx context.Context) {
-	_ = poll(ctx, 2*time.Second, func() (bool, error) { // The next connect says what is wrong.
+	_ = poll.Until(ctx, 2*time.Second, func() (bool, error) { // The next connect says what is wrong.
 		_, err := a.kubeconfigPath(ctx)
 		return err == nil, nil
 	})
@@ -102,7 +86,7 @@ func (a *app) connect(ctx context.Context) (*connection, error) {
 	}
 	config, namespace, err := loadKubeconfig(path)
 	if err != nil {
-		return nil, fmt.Errorf("kubeconfig %s: %w", path, err)
+		return nil, err
 	}
 	config.QPS, config.Timeout, config.WarningHandlerWithContext = -1, requestTimeout, warningRouter{}
 	appsGroup, err := probe(ctx, config)
@@ -124,7 +108,12 @@ func (a *app) connect(ctx context.Context) (*connection, error) {
 }
 
 // loadKubeconfig avoids client-go's usual loader, which falls back to a pod's own credentials.
-func loadKubeconfig(path string) (*rest.Config, string, error) {
+func loadKubeconfig(path string) (_ *rest.Config, namespace string, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("kubeconfig %s: %w", path, err)
+		}
+	}()
 	file, err := (&clientcmd.ClientConfigLoadingRules{ExplicitPath: path}).Load()
 	if err != nil {
 		return nil, "", err
@@ -136,7 +125,7 @@ func loadKubeconfig(path string) (*rest.Config, string, error) {
 	} else if err != nil {
 		return nil, "", err
 	}
-	namespace, _, err := loader.Namespace()
+	namespace, _, err = loader.Namespace()
 	return config, namespace, err
 }
 
@@ -160,22 +149,4 @@ func (c *connection) served(kind schema.GroupVersionKind) schema.GroupVersionKin
 		return moved
 	}
 	return kind
-}
-
-type warningsKey struct{}
-
-// policyPreamble would make a warning read like a failure.
-var policyPreamble = regexp.MustCompile(`^Validation failed for ValidatingAdmissionPolicy '[^']*' with binding '[^']*': `)
-
-// collectWarnings makes requests with the returned context add the server's warnings to a list.
-func collectWarnings(ctx context.Context, warnings *[]string) context.Context {
-	return context.WithValue(ctx, warningsKey{}, warnings)
-}
-
-type warningRouter struct{}
-
-func (warningRouter) HandleWarningHeaderWithContext(ctx context.Context, _ int, _, text string) {
-	if warnings, ok := ctx.Value(warningsKey{}).(*[]string); ok {
-		*warnings = append(*warnings, policyPreamble.ReplaceAllString(text, ""))
-	}
 }

@@ -35,7 +35,7 @@ func (a *app) convert(ctx context.Context, files []string, options convert.Optio
 		return err
 	}
 	for _, note := range result.Notes {
-		printLine(a.errOut, "warning: %s", note.Text)
+		a.warn("%s", note.Text)
 		for _, command := range note.Commands {
 			printLine(a.errOut, "    %s", command)
 		}

@@ -13,25 +13,10 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/cli/status"
 	"moorage.dev/moorage/internal/document"
-	"moorage.dev/moorage/internal/manifests"
 )
-
-// everydayKinds are the words that status uses.
-var everydayKinds = map[string]schema.GroupVersionKind{
-	"cluster":  kubernetesKind,
-	"pool":     kubernetesKind.GroupVersion().WithKind("KubernetesNodes"),
-	"nodes":    kubernetesKind.GroupVersion().WithKind("KubernetesNodes"),
-	"instance": v1alpha1.GroupVersion.WithKind(status.InstanceKind),
-	"tenant":   tenantKind,
-	"image":    v1alpha1.GroupVersion.WithKind("ProxmoxImage"),
-	"site":     siteKind,
-}
 
 type deleteOptions struct {
 	wait           bool
@@ -111,22 +96,6 @@ func namedObjects(args []string) ([]document.Document, error) {
 		documents = append(documents, document.Document{Object: object})
 	}
 	return documents, nil
-}
-
-func kindNamed(word string) (schema.GroupVersionKind, error) {
-	lower := strings.ToLower(word)
-	for _, name := range []string{lower, strings.TrimSuffix(lower, "s")} {
-		if kind, ok := everydayKinds[name]; ok {
-			return kind, nil
-		}
-	}
-	for _, crd := range manifests.CRDs() {
-		names := crd.Spec.Names
-		if slices.Contains(append(names.ShortNames, names.Singular, names.Plural), strings.TrimSuffix(lower, "."+crd.Spec.Group)) {
-			return schema.GroupVersionKind{Group: crd.Spec.Group, Version: crd.Spec.Versions[0].Name, Kind: names.Kind}, nil
-		}
-	}
-	return schema.GroupVersionKind{}, fmt.Errorf("unknown kind %q; use cluster, pool, instance, tenant, image or site, or -f FILE for any other kind", word)
 }
 
 // delete goes through apply's stages backwards. When it waits, it finishes one stage before it starts the next, so
@@ -218,22 +187,4 @@ func (a *app) deleteStage(ctx context.Context, c *connection, targets []target, 
 		printLine(a.out, "%s deleted", resourceName(t.Unstructured))
 	}
 	return nil
-}
-
-// waitGone takes a new object of the same name as proof that the old one is gone.
-func (a *app) waitGone(ctx context.Context, c *connection, targets []target, timeout time.Duration) error {
-	return a.follow(ctx, c, timeout, func() ([]*status.Node, bool, error) {
-		var remaining []*status.Node
-		for _, t := range targets {
-			current := t.blank()
-			err := c.Get(ctx, client.ObjectKeyFromObject(t), current)
-			if client.IgnoreNotFound(err) != nil {
-				return nil, false, fmt.Errorf("waiting for %s: %w", resourceName(t.Unstructured), err)
-			}
-			if err == nil && current.GetUID() == t.GetUID() {
-				remaining = append(remaining, nodeOf(current))
-			}
-		}
-		return remaining, len(remaining) == 0, nil
-	})
 }

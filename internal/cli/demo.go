@@ -111,13 +111,18 @@ func (a *app) stopDemo(s *simulatedSite) error {
 	return a.down(s.moorage)
 }
 
+func (a *app) setUpDemo(ctx context.Context, simulated *simulatedSite, timeout time.Duration) error {
+	request := setup.Request{Site: defaultSite, Tenant: demoName, Addresses: "192.0.2.100-192.0.2.199", ControlPlaneAddress: spareLoopback(ctx).String()}
+	return a.setUpSimulated(ctx, simulated.simulation, request, timeout)
+}
+
+// setUpSimulated is `moorage setup --yes` with the simulator's credentials.
+func (a *app) setUpSimulated(ctx context.Context, s *simulation, request setup.Request, timeout time.Duration) error {
+	return a.setup(ctx, setupOptions{request: request, getenv: func(name string) string { return s.env[name] }, yes: true, wait: true, timeout: timeout})
+}
+
 func (a *app) makeDemoCluster(ctx context.Context, simulated *simulatedSite, manifest string, timeout time.Duration) error {
-	err := a.setup(ctx, setupOptions{
-		request: setup.Request{Site: defaultSite, Tenant: demoName, Addresses: "192.0.2.100-192.0.2.199", ControlPlaneAddress: spareLoopback(ctx).String()},
-		getenv:  func(name string) string { return simulated.env[name] },
-		yes:     true, wait: true, timeout: timeout,
-	})
-	if err != nil {
+	if err := a.setUpDemo(ctx, simulated, timeout); err != nil {
 		return err
 	}
 	documents, err := document.Parse("examples/demo.yaml", strings.NewReader(manifest))

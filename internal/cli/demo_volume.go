@@ -8,12 +8,14 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"moorage.dev/moorage/examples"
+	"moorage.dev/moorage/internal/poll"
 	"moorage.dev/moorage/internal/progress"
 )
 
@@ -23,7 +25,11 @@ func (a *app) makeDemoVolume(ctx context.Context, timeout time.Duration) (result
 	first, second, _ := strings.Cut(examples.DemoVolume, "\n---\n")
 	must(yaml.UnmarshalStrict([]byte(first), claim))
 	must(yaml.UnmarshalStrict([]byte(second), pod))
-	cluster, err := a.demoClient(ctx)
+	config, err := a.demoConfig(ctx)
+	if err != nil {
+		return "", err
+	}
+	cluster, err := client.New(config, client.Options{})
 	if err != nil {
 		return "", err
 	}
@@ -35,7 +41,7 @@ func (a *app) makeDemoVolume(ctx context.Context, timeout time.Duration) (result
 			}
 		}
 		state := "waiting for the claim to be bound"
-		err := poll(ctx, timeout, func() (bool, error) {
+		err := poll.Until(ctx, timeout, func() (bool, error) {
 			var attachments storagev1.VolumeAttachmentList
 			if err := cluster.List(ctx, &attachments); err != nil || len(attachments.Items) == 0 {
 				report(state)
@@ -62,7 +68,8 @@ func (a *app) makeDemoVolume(ctx context.Context, timeout time.Duration) (result
 	return result, err
 }
 
-func (a *app) demoClient(ctx context.Context) (client.Client, error) {
+// demoConfig reaches the demo's cluster.
+func (a *app) demoConfig(ctx context.Context) (*rest.Config, error) {
 	kubeconfig, err := a.clusterKubeconfig(ctx, kubeconfigOptions{namespace: demoName, cluster: demoName})
 	if err != nil {
 		return nil, err
@@ -72,5 +79,5 @@ func (a *app) demoClient(ctx context.Context) (client.Client, error) {
 		return nil, err
 	}
 	config.QPS = -1
-	return client.New(config, client.Options{})
+	return config, nil
 }

@@ -2,15 +2,11 @@ package cli
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 
 	"github.com/spf13/cobra"
 
 	"moorage.dev/moorage/internal/embedded"
 	"moorage.dev/moorage/internal/progress"
-	"moorage.dev/moorage/internal/state"
 )
 
 func newDownCommand(a *app) *cobra.Command {
@@ -31,16 +27,4 @@ func newDownCommand(a *app) *cobra.Command {
 			return progress.Step(a.errOut, "Stopping the control planes", func(func(string)) error { return embedded.StopControlPlanes(dir) })
 		},
 	}
-}
-
-// existingStateDir is for commands that would do nothing in a new directory, and so hide a mistyped path.
-func (a *app) existingStateDir() (*state.Dir, error) {
-	path, err := a.statePath()
-	if err != nil {
-		return nil, err
-	}
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no state directory %s; name Moorage's with --state or MOORAGE_STATE", path)
-	}
-	return state.Open(path)
 }

@@ -2,21 +2,18 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 const (
-	defaultTimeout    = 15 * time.Minute
-	completionTimeout = 3 * time.Second
+	defaultTimeout = 15 * time.Minute
+	// copyTimeout allows for copying disks.
+	copyTimeout = time.Hour
 )
 
 func addFilesFlag(cmd *cobra.Command, files *[]string) {
@@ -26,17 +23,6 @@ func addFilesFlag(cmd *cobra.Command, files *[]string) {
 
 func addTimeoutFlag(cmd *cobra.Command, timeout *time.Duration) {
 	cmd.Flags().DurationVar(timeout, "timeout", defaultTimeout, "how long --wait waits; 0 means forever")
-}
-
-// onlyFiles checks the command line of a command that takes -f and no arguments.
-func onlyFiles(cmd *cobra.Command, args []string) error {
-	switch {
-	case len(args) > 0:
-		return usageError(cmd, fmt.Errorf("unexpected argument %q: put -f before each file", args[0]))
-	case !cmd.Flags().Changed("filename"):
-		return usageError(cmd, errors.New("name the manifests with -f FILE"))
-	}
-	return nil
 }
 
 // choice is a flag that takes one of a few words.
@@ -62,35 +48,14 @@ func (c choice) Set(value string) error {
 	return nil
 }
 
-// completeNames offers the objects of a kind, and nothing if they cannot be listed.
-func (a *app) completeNames(ctx context.Context, kind schema.GroupVersionKind) ([]string, cobra.ShellCompDirective) {
-	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
-	defer cancel()
-	var names []string
-	if c, err := a.connect(ctx); err == nil {
-		for _, object := range listNames(ctx, c, c.served(kind), a.namespace) {
-			names = append(names, object.Name)
-		}
+func addVerboseFlag(cmd *cobra.Command, verbose *bool) {
+	cmd.Flags().BoolVarP(verbose, "verbose", "v", false, "write the log to stderr too")
+}
+
+// withTimeout takes a --timeout, of which 0 means forever.
+func withTimeout(ctx context.Context, timeout time.Duration) (context.Context, context.CancelFunc) {
+	if timeout == 0 {
+		return context.WithCancel(ctx)
 	}
-	slices.Sort(names)
-	return slices.Compact(names), cobra.ShellCompDirectiveNoFileComp
-}
-
-func (a *app) completeCluster(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	return a.completeNames(cmd.Context(), kubernetesKind)
-}
-
-func (a *app) completeNamespace(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-	return a.completeNames(cmd.Context(), tenantKind)
-}
-
-// listNames serves hints, so it treats an error as an empty list.
-func listNames(ctx context.Context, c client.Reader, kind schema.GroupVersionKind, namespace string) []metav1.PartialObjectMetadata {
-	var list metav1.PartialObjectMetadataList
-	list.SetGroupVersionKind(kind.GroupVersion().WithKind(kind.Kind + "List"))
-	_ = c.List(ctx, &list, client.InNamespace(namespace))
-	return list.Items
+	return context.WithTimeout(ctx, timeout)
 }

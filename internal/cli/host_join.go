@@ -94,7 +94,7 @@ func (a *app) workerCluster(cmd *cobra.Command) (*rest.Config, error) {
 	}
 	config, _, err := loadKubeconfig(a.kubeconfig)
 	if err != nil {
-		return nil, fmt.Errorf("kubeconfig %s: %w", a.kubeconfig, err)
+		return nil, err
 	}
 	config.Timeout = requestTimeout
 	return config, nil
@@ -110,11 +110,8 @@ func (a *app) takeHostSteps(ctx context.Context, steps []hostjoin.Step, run host
 		}
 		return nil
 	}
-	if run.timeout > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, run.timeout)
-		defer cancel()
-	}
+	ctx, cancel := withTimeout(ctx, run.timeout)
+	defer cancel()
 	for _, step := range steps {
 		printLine(a.errOut, "%s", step.Summary)
 		if err := step.Take(ctx); err != nil {

@@ -13,12 +13,10 @@ import (
 )
 
 func newImageCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
+	cmd := group(&cobra.Command{
 		Use:   "image",
 		Short: "Work with Moorage's own container image",
-		Args:  noSubcommand,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-	}
+	})
 	cmd.AddCommand(&cobra.Command{
 		Use:   "push REF",
 		Short: "Push Moorage's image to a registry, and print its name by digest",
@@ -75,17 +73,7 @@ func (a *app) withImage(step string, use func(*selfimage.Image) error) error {
 		return err
 	}
 	for _, program := range selfimage.Missing(embedded.ImagePrograms) {
-		printLine(a.errOut, "warning: the image has no %s, so some volumes will not mount; install %s and try again", program, csinode.PackageOf(program))
+		a.warn("the image has no %s, so some volumes will not mount; install %s and try again", program, csinode.PackageOf(program))
 	}
 	return nil
-}
-
-// exactly is cobra.ExactArgs, with a message that says what the arguments are.
-func oneArgument(hint string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) != 1 {
-			return usageError(cmd, errors.New(hint))
-		}
-		return nil
-	}
 }

@@ -2,10 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -27,15 +24,10 @@ type kubeconfigOptions struct {
 func newKubeconfigCommand(a *app) *cobra.Command {
 	var options kubeconfigOptions
 	cmd := &cobra.Command{
-		Use:     "kubeconfig NAME",
-		Short:   "Print a cluster's admin kubeconfig",
-		Example: "  moorage kubeconfig shop > shop.kubeconfig\n  kubectl --kubeconfig shop.kubeconfig get nodes",
-		Args: func(cmd *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return usageError(cmd, errors.New("name one cluster"))
-			}
-			return nil
-		},
+		Use:               "kubeconfig NAME",
+		Short:             "Print a cluster's admin kubeconfig",
+		Example:           "  moorage kubeconfig shop > shop.kubeconfig\n  kubectl --kubeconfig shop.kubeconfig get nodes",
+		Args:              oneArgument("name one cluster"),
 		ValidArgsFunction: a.completeCluster,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.namespace, options.cluster = a.namespace, args[0]
@@ -85,30 +77,6 @@ func (a *app) clusterKubeconfig(ctx context.Context, options kubeconfigOptions) 
 		return []*status.Node{cluster}, kubeconfig != nil, err
 	})
 	return kubeconfig, err
-}
-
-// findCluster prefers a Kubernetes to a plain Cluster of the same name and namespace.
-func findCluster(ctx context.Context, c *connection, namespace, name string) (*status.Node, error) {
-	snapshot, err := loadSnapshot(ctx, c, namespace)
-	if err != nil {
-		return nil, err
-	}
-	clusters, err := clustersNamed(status.Build(snapshot), name, snapshot.Namespace)
-	if err != nil {
-		return nil, err
-	}
-	chosen := clusters[0]
-	var namespaces []string
-	for _, cluster := range clusters {
-		namespaces = append(namespaces, cluster.Namespace)
-		if cluster.Kind == kubernetesKind.Kind {
-			chosen = cluster
-		}
-	}
-	if namespaces = slices.Compact(namespaces); len(namespaces) > 1 {
-		return nil, fmt.Errorf("several namespaces have a cluster %s; choose with -n: %s", name, strings.Join(namespaces, ", "))
-	}
-	return chosen, nil
 }
 
 // readKubeconfig returns nil while there is none.

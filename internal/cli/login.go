@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -13,15 +12,6 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/setup"
-)
-
-// The variables that `moorage sim` writes and `moorage setup` reads.
-const (
-	envURL          = "PROXMOX_URL"
-	envToken        = "PROXMOX_TOKEN"
-	envSecret       = "PROXMOX_SECRET"
-	envCAFile       = "PROXMOX_CA_FILE"
-	envImageFactory = "MOORAGE_IMAGE_FACTORY"
 )
 
 const maxCABytes = 64 << 10
@@ -127,15 +117,13 @@ func (l *login) try(ctx context.Context, token proxmox.Token, endpoint string) e
 	return err
 }
 
-func readAtMost(path string, limit int64) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+const adminTokenUsage = "an administrator's token `user@realm!name`, whose secret is $" + envSecret + " (default $" + envToken + ")"
+
+// adminToken is for work on a known site that Moorage's own tokens may not do. why says so in the error.
+func adminToken(flag, why string) (proxmox.Token, error) {
+	id, secret := cmp.Or(flag, os.Getenv(envToken)), os.Getenv(envSecret)
+	if id == "" || secret == "" {
+		return proxmox.Token{}, fmt.Errorf("set $%s and $%s to an administrator's token, since %s; it is not stored", envToken, envSecret, why)
 	}
-	defer func() { _ = file.Close() }()
-	data, err := io.ReadAll(io.LimitReader(file, limit+1))
-	if err == nil && int64(len(data)) > limit {
-		err = fmt.Errorf("%s is larger than %d KiB", path, limit>>10)
-	}
-	return data, err
+	return proxmox.NewToken(id, secret)
 }

@@ -1,25 +1,17 @@
 package cli
 
 import (
-	"bufio"
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"moorage.dev/moorage/internal/apps"
-	"moorage.dev/moorage/internal/controlplane"
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/process"
 )
-
-const followInterval = 250 * time.Millisecond
 
 func newLogsCommand(a *app) *cobra.Command {
 	var follow bool
@@ -54,7 +46,8 @@ func newLogsCommand(a *app) *cobra.Command {
 			if len(args) == 2 {
 				program = args[1]
 			}
-			err = a.printLog(cmd.Context(), process.LogFile(dir, program), follow)
+			// printLine escapes each line, since a tenant decides much of what its control plane logs.
+			err = process.ReadLog(cmd.Context(), process.LogFile(dir, program), follow, func(line string) { printLine(a.out, "%s", line) })
 			if errors.Is(err, os.ErrNotExist) {
 				return fmt.Errorf("%s of cluster %s has not started yet; `moorage status` says why", program, args[0])
 			}
@@ -63,88 +56,4 @@ func newLogsCommand(a *app) *cobra.Command {
 	}
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing, until interrupted")
 	return cmd
-}
-
-// controlPlaneDir takes the name of a Kubernetes or of a LocalControlPlane.
-func (a *app) controlPlaneDir(name string) (string, error) {
-	if a.kubeconfig != "" {
-		return "", errors.New("logs are read from the state directory; drop --kubeconfig, and run this on Moorage's machine")
-	}
-	dir, err := a.existingStateDir()
-	if err != nil {
-		return "", err
-	}
-	found, err := controlplane.Directories(dir.Clusters())
-	if err != nil {
-		return "", err
-	}
-	found = slices.DeleteFunc(found, func(d controlplane.Directory) bool {
-		return d.Owner.Name != name && d.Owner.Name != apps.ClusterName(name) || a.namespace != "" && d.Owner.Namespace != a.namespace
-	})
-	switch len(found) {
-	case 0:
-		return "", fmt.Errorf("no cluster %s has a control plane in %s; `moorage status` lists the clusters", name, dir.Path())
-	case 1:
-		return found[0].Path, nil
-	}
-	var choices []string
-	for _, d := range found {
-		choices = append(choices, fmt.Sprintf("%s in %s", d.Owner, d.Path))
-	}
-	return "", fmt.Errorf("several control planes match %s; choose with -n: %s", name, strings.Join(choices, ", "))
-}
-
-// printLog escapes what it prints, since a tenant decides much of what its control plane logs.
-func (a *app) printLog(ctx context.Context, path string, follow bool) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = file.Close() }()
-	var log io.Reader = file
-	if follow {
-		log = followed{ctx: ctx, file: file}
-	}
-	if earlier, err := os.Open(path + process.RotatedSuffix); err == nil {
-		defer func() { _ = earlier.Close() }()
-		log = io.MultiReader(earlier, log)
-	}
-	for lines := bufio.NewReader(log); ; {
-		line, err := lines.ReadString('\n')
-		if line != "" {
-			printLine(a.out, "%s", line)
-		}
-		if errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-	}
-}
-
-// followed is a log that ends only with its context.
-type followed struct {
-	ctx  context.Context
-	file *os.File
-}
-
-func (f followed) Read(p []byte) (int, error) {
-	for {
-		if n, err := f.file.Read(p); !errors.Is(err, io.EOF) {
-			return n, err
-		}
-		select {
-		case <-f.ctx.Done():
-			return 0, io.EOF
-		case <-time.After(followInterval):
-		}
-		offset, seekErr := f.file.Seek(0, io.SeekCurrent)
-		info, err := f.file.Stat()
-		if err == nil && info.Size() < offset { // rotation empties the file in place
-			_, err = f.file.Seek(0, io.SeekStart)
-		}
-		if err := errors.Join(seekErr, err); err != nil {
-			return 0, err
-		}
-	}
 }

@@ -3,16 +3,12 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"runtime/debug"
 	"time"
 
-	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
-	"k8s.io/klog/v2"
-	ctrl "sigs.k8s.io/controller-runtime"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/internal/apps"
@@ -84,25 +80,11 @@ func addHostingFlags(cmd *cobra.Command, h *apps.Hosting) {
 func (a *app) managerConfig() (config *rest.Config, err error) {
 	if a.kubeconfig != "" {
 		if config, _, err = loadKubeconfig(a.kubeconfig); err != nil {
-			return nil, fmt.Errorf("kubeconfig %s: %w", a.kubeconfig, err)
+			return nil, err
 		}
 	} else if config, err = rest.InClusterConfig(); err != nil {
 		return nil, fmt.Errorf("this is not a pod with a ServiceAccount (%w); pass --kubeconfig, or use `moorage up`", err)
 	}
 	config.QPS = -1 // The API server's priority and fairness does that job.
 	return config, nil
-}
-
-// startManagerLog stops at level 4, because at higher ones the Kubernetes client logs the bodies of Secrets.
-func (a *app) startManagerLog(format string, verbosity int) logr.Logger {
-	options := &slog.HandlerOptions{Level: slog.Level(-min(max(verbosity, 0), 4))}
-	var handler slog.Handler = slog.NewJSONHandler(a.errOut, options)
-	if format == "text" {
-		handler = slog.NewTextHandler(a.errOut, options)
-	}
-	log := logr.FromSlogHandler(handler)
-	slog.SetDefault(slog.New(handler))
-	ctrl.SetLogger(log)
-	klog.SetLogger(log)
-	return log
 }

@@ -6,24 +6,15 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 
-	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/document"
 	"moorage.dev/moorage/internal/scheme"
-)
-
-var (
-	namespaceKind  = corev1.SchemeGroupVersion.WithKind("Namespace")
-	kubernetesKind = appsv1.GroupVersion.WithKind("Kubernetes")
-	siteKind       = v1alpha1.GroupVersion.WithKind("ProxmoxSite")
-	tenantKind     = v1alpha1.GroupVersion.WithKind("ProxmoxTenant")
 )
 
 // target is an object as it is sent to the server, and the document that it came from.

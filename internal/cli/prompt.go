@@ -92,19 +92,10 @@ func (p *prompt) read(label string, line func() (string, error)) (string, error)
 	return strings.TrimSpace(text), err
 }
 
-// interruptible lets a signal end a wait for stdin, which no context can interrupt.
-func interruptible[T any](ctx context.Context, read func() (T, error)) (T, error) {
-	var value, zero T
-	var err error
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		value, err = read()
-	}()
-	select {
-	case <-done:
-		return value, err
-	case <-ctx.Done():
-		return zero, ctx.Err()
+// goAhead fails unless a person agrees.
+func (p *prompt) goAhead(question string) error {
+	if agreed, err := p.confirm(question); err != nil || !agreed {
+		return cmp.Or(err, errors.New("nothing was changed; pass --yes to go ahead"))
 	}
+	return nil
 }

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"moorage.dev/moorage/internal/apps"
 	"moorage.dev/moorage/internal/backup"
 	"moorage.dev/moorage/internal/progress"
 	"moorage.dev/moorage/internal/restore"
+	"moorage.dev/moorage/internal/state"
 )
 
 type restoration struct {
@@ -123,9 +123,7 @@ func (o *restoration) open(ctx context.Context, path string) (archive *backup.Ar
 }
 
 func (o *restoration) restoreCluster(ctx context.Context, archive *backup.Archive) error {
-	found := slices.DeleteFunc(slices.Clone(archive.ControlPlanes), func(cp backup.ControlPlane) bool {
-		return cp.Name.Name != o.cluster && cp.Name.Name != apps.ClusterName(o.cluster) || o.namespace != "" && cp.Name.Namespace != o.namespace
-	})
+	found := slices.DeleteFunc(slices.Clone(archive.ControlPlanes), func(cp backup.ControlPlane) bool { return !o.means(o.cluster, cp.Name) })
 	switch {
 	case len(found) == 0:
 		return fmt.Errorf("the backup has no cluster %s; --dry-run without --cluster lists those that it has", o.cluster)
@@ -161,4 +159,14 @@ func (o *restoration) restoreCluster(ctx context.Context, archive *backup.Archiv
 		return err
 	}
 	return printDifferences(o.out, report)
+}
+
+func (a *app) connectRestored(ctx context.Context) (*connection, *state.Dir, error) {
+	a.awaitUp(ctx)
+	c, err := a.connect(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	dir, err := a.existingStateDir()
+	return c, dir, err
 }

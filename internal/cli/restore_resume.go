@@ -1,54 +1,20 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/poll"
 	"moorage.dev/moorage/internal/progress"
 	"moorage.dev/moorage/internal/restore"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/state"
 )
-
-func newRestoreStatusCommand(a *app) *cobra.Command {
-	var output string
-	cmd := &cobra.Command{
-		Use:   "status",
-		Short: "List how a restored Moorage and Proxmox differ, and what is paused for that",
-		Args:  cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			c, dir, err := a.connectRestored(cmd.Context())
-			if err != nil {
-				return err
-			}
-			report, err := restore.Compare(cmd.Context(), c)
-			if err != nil {
-				return err
-			}
-			if output != "" {
-				return printData(a.out, output, struct {
-					ReadOnly bool `json:"readOnly"`
-					*restore.Report
-				}{dir.ReadOnly(), report})
-			}
-			err = printDifferences(a.out, report)
-			if dir.ReadOnly() {
-				printLine(a.out, "Moorage is read-only until `moorage restore resume`.")
-			}
-			return err
-		},
-	}
-	addChoiceFlag(cmd, &output, "output", "o", "print the list as data", "json", "yaml")
-	return cmd
-}
 
 func newRestoreResumeCommand(a *app) *cobra.Command {
 	var force bool
@@ -88,16 +54,6 @@ func newRestoreResumeCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) connectRestored(ctx context.Context) (*connection, *state.Dir, error) {
-	a.awaitUp(ctx)
-	c, err := a.connect(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	dir, err := a.existingStateDir()
-	return c, dir, err
-}
-
 func (a *app) takeOver(ctx context.Context, c *connection, dir *state.Dir, force bool) error {
 	id, err := dir.RestoreID()
 	if err != nil {
@@ -117,7 +73,7 @@ func (a *app) takeOver(ctx context.Context, c *connection, dir *state.Dir, force
 		return a.awaitWritable(ctx)
 	})
 	for _, warning := range warnings {
-		printLine(a.errOut, "warning: %s", warning)
+		a.warn("%s", warning)
 	}
 	if err != nil {
 		return err
@@ -131,7 +87,7 @@ func (a *app) takeOver(ctx context.Context, c *connection, dir *state.Dir, force
 
 // awaitWritable waits through the restart of the management API.
 func (a *app) awaitWritable(ctx context.Context) error {
-	return poll(ctx, defaultTimeout, func() (bool, error) {
+	return poll.Until(ctx, defaultTimeout, func() (bool, error) {
 		c, _, err := a.connectRestored(ctx)
 		var sites v1alpha1.ProxmoxSiteList
 		if err == nil {
@@ -157,32 +113,6 @@ func (a *app) resumeUnit(ctx context.Context, c *connection, name string, force 
 	}
 	if err == nil {
 		printLine(a.out, "%s resumed", unit)
-	}
-	return err
-}
-
-func printDifferences(w io.Writer, report *restore.Report) error {
-	table := tabwriter.NewWriter(w, 0, 0, 3, ' ', 0)
-	row := func(cells ...string) {
-		for i, cell := range cells {
-			cells[i] = cmp.Or(progress.Line(cell), "-")
-		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", cells[0], cells[1], cells[2], cells[3], cells[4]) // Flush reports a failure.
-	}
-	if len(report.Differences) > 0 {
-		row("CHANGE", "TENANT", "KIND", "NAME", "DETAIL")
-	} else if len(report.Obstacles) == 0 {
-		printLine(w, "No differences.")
-	}
-	for _, d := range report.Differences {
-		row(string(d.Change), d.Namespace, d.Kind, d.Name, d.Detail)
-	}
-	err := table.Flush()
-	for _, obstacle := range report.Obstacles {
-		printLine(w, "In the way: %s", obstacle)
-	}
-	for _, unit := range report.Paused {
-		printLine(w, "%s is paused until `%s`", unit, site.Command("moorage", "restore", "resume", unit.Name, "-n", unit.Namespace))
 	}
 	return err
 }

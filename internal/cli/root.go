@@ -4,15 +4,12 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
 	"syscall"
 
 	"github.com/spf13/cobra"
-
-	"moorage.dev/moorage/internal/progress"
 )
 
 const (
@@ -73,17 +70,13 @@ func unjoin(err error) []error {
 }
 
 func newRootCommand(a *app) *cobra.Command {
-	root := &cobra.Command{
+	root := group(&cobra.Command{
 		Use:           "moorage",
 		Short:         "Multi-tenant Kubernetes on Proxmox VE",
 		Version:       version(),
-		Args:          noSubcommand,
-		RunE:          func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 		SilenceUsage:  true,
 		SilenceErrors: true,
-
-		SuggestionsMinimumDistance: 2,
-	}
+	})
 	root.SetIn(a.in)
 	root.SetOut(a.out)
 	root.SetErr(a.errOut)
@@ -133,26 +126,6 @@ func newRootCommand(a *app) *cobra.Command {
 		newVolumesCommand(a),
 	)
 	return root
-}
-
-// noSubcommand is cobra's own check, in one line.
-func noSubcommand(cmd *cobra.Command, args []string) error {
-	if len(args) == 0 {
-		return nil
-	}
-	if similar := cmd.SuggestionsFor(args[0]); len(similar) > 0 {
-		return fmt.Errorf("unknown command %q; did you mean %q?", args[0], similar[0])
-	}
-	return usageError(cmd, fmt.Errorf("unknown command %q", args[0]))
-}
-
-func usageError(cmd *cobra.Command, err error) error {
-	return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
-}
-
-// printLine writes one line, which may hold text from files and objects.
-func printLine(w io.Writer, format string, args ...any) {
-	_, _ = fmt.Fprintln(w, progress.Line(fmt.Sprintf(format, args...)))
 }
 
 // must is for mistakes in how a command is declared, which any run would show.

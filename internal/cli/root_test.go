@@ -33,6 +33,9 @@ func TestMistakesGetOneLine(t *testing.T) {
 		"delete cluster acme/shop":  "give a namespace with -n",
 		"delete node worker":        `unknown kind "node"`,
 		"status --kubeconfig /nope": "kubeconfig /nope: ",
+		"image psuh":                `did you mean "push"?`,
+
+		"tenant add a --storage s --bridge= --addresses 10.0.0.9 --prefix 24": "--bridge needs a name",
 	} {
 		stderr := invoke(t, "", strings.Fields(line)...).fails()
 		assert.Regexp(t, `^error: .*\n$`, stderr, line)

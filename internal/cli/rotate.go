@@ -8,9 +8,6 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -21,8 +18,6 @@ import (
 	"moorage.dev/moorage/internal/tenant"
 )
 
-const replaceGivenToken = "make another token of the same user with the same rights, put it in the Secret, and then revoke the old one"
-
 type rotateOptions struct {
 	now, all, wait bool
 	tokenID        string
@@ -31,16 +26,12 @@ type rotateOptions struct {
 
 func newRotateCommand(a *app) *cobra.Command {
 	var options rotateOptions
-	cmd := &cobra.Command{
+	cmd := group(&cobra.Command{
 		Use:   "rotate",
 		Short: "Replace Proxmox tokens, without a failed call",
 		Long: "Replace Proxmox tokens. The new one is stored once it has the old one's rights, and the old one is revoked after an\n" +
 			"overlap, when its tasks have ended. A site's spec.tokenRotation has this done regularly.",
-		Args: noSubcommand,
-		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-
-		SuggestionsMinimumDistance: 2,
-	}
+	})
 	cmd.PersistentFlags().BoolVar(&options.now, "now", false, "revoke the old token at once, as after a leak; a call under way may fail, and is repeated")
 	cmd.PersistentFlags().DurationVar(&options.timeout, "timeout", defaultTimeout, "how long to wait for the old tokens to be revoked; 0 means forever")
 
@@ -72,34 +63,6 @@ func newRotateCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func (a *app) completeSite(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	if len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	return a.completeNames(cmd.Context(), siteKind)
-}
-
-// siteArgument returns the site that a command's optional argument names, or the only one.
-func siteArgument(ctx context.Context, c client.Reader, args []string) (*v1alpha1.ProxmoxSite, error) {
-	var sites v1alpha1.ProxmoxSiteList
-	if err := c.List(ctx, &sites); err != nil {
-		return nil, err
-	}
-	var names []string
-	for i, s := range sites.Items {
-		if slices.Contains(args, s.Name) || len(args) == 0 && len(sites.Items) == 1 {
-			return &sites.Items[i], nil
-		}
-		names = append(names, s.Name)
-	}
-	if names == nil {
-		return nil, errNoSite
-	}
-	return nil, fmt.Errorf("name one of the sites: %s", condition.List(names))
-}
-
-var errNoSite = errors.New("there is no site; `moorage setup` connects one")
-
 func (a *app) rotateTenants(ctx context.Context, names []string, options rotateOptions) error {
 	c, err := a.connect(ctx)
 	if err != nil {
@@ -110,7 +73,7 @@ func (a *app) rotateTenants(ctx context.Context, names []string, options rotateO
 		return err
 	}
 	for _, t := range tenants {
-		if err := requestRotation(ctx, c, tenant.TokenSecret(&t), options.now); err != nil {
+		if err := site.EnsureRotation(ctx, c, tenant.TokenSecret(&t), options.now); err != nil {
 			return fmt.Errorf("tenant %s: %w", t.Name, err)
 		}
 		if !options.wait {
@@ -123,23 +86,7 @@ func (a *app) rotateTenants(ctx context.Context, names []string, options rotateO
 	for _, t := range tenants {
 		secret := tenant.TokenSecret(&t)
 		err := progress.Step(a.errOut, "Rotating the token of tenant "+t.Name, func(report func(string)) error {
-			state := "Moorage has not begun; is its manager running?"
-			err := poll(ctx, options.timeout, func() (bool, error) {
-				rotating, err := isRotating(ctx, c, secret)
-				if err != nil || !rotating {
-					return true, err
-				}
-				err = c.Get(ctx, client.ObjectKeyFromObject(&t), &t)
-				if current := meta.FindStatusCondition(t.Status.Conditions, v1alpha1.TokenCurrentCondition); current != nil && current.Status != metav1.ConditionTrue {
-					state = current.Message
-					report(state)
-				}
-				return false, err
-			})
-			if errors.Is(err, errTimedOut) {
-				return fmt.Errorf("tenant %s: %w, and Moorage keeps trying: %s", t.Name, err, state)
-			}
-			return err
+			return tenant.AwaitRotation(ctx, c, &t, options.timeout, report)
 		})
 		if err == nil {
 			err = a.printToken(ctx, c, secret)
@@ -166,19 +113,13 @@ func (a *app) tenantsToRotate(ctx context.Context, c client.Reader, names []stri
 		if len(names) > 0 && !slices.Contains(names, t.Name) {
 			continue
 		}
-		var obstacle error
-		if t.Spec.Existing != nil {
-			obstacle = fmt.Errorf("its token in Secret %s is yours: %s", tenant.TokenSecret(&t), replaceGivenToken)
-		} else if _, obstacle = site.NewRegistry(c).Open(ctx, t.Spec.Site); obstacle == nil && t.Status.TokenID == "" {
-			obstacle = errors.New("it has no token yet; `moorage status` says why")
-		}
-		switch {
+		switch obstacle := tenant.CheckRotatable(ctx, c, &t); {
 		case obstacle == nil:
 			chosen = append(chosen, t)
 		case len(names) > 0:
 			return nil, fmt.Errorf("tenant %s: %w", t.Name, obstacle)
 		default:
-			printLine(a.errOut, "warning: tenant %s is left out: %v", t.Name, obstacle)
+			a.warn("tenant %s is left out: %v", t.Name, obstacle)
 		}
 	}
 	return chosen, nil
@@ -206,11 +147,11 @@ func (a *app) rotateSite(ctx context.Context, args []string, options rotateOptio
 		return err
 	}
 	if given != nil {
-		refusal := fmt.Errorf("setup did not issue %s: %s", condition.List(given), replaceGivenToken)
+		refusal := fmt.Errorf("setup did not issue %s: %s", condition.List(given), site.ReplaceByHand)
 		if len(rotations) == 0 {
 			return refusal
 		}
-		printLine(a.errOut, "warning: %v", refusal)
+		a.warn("%v", refusal)
 	}
 	if noAdmin != nil {
 		return noAdmin
@@ -218,13 +159,10 @@ func (a *app) rotateSite(ctx context.Context, args []string, options rotateOptio
 	if err := s.As(admin).CheckAdministrator(ctx); err != nil {
 		return err
 	}
-	if options.timeout != 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, options.timeout)
-		defer cancel()
-	}
+	ctx, cancel := withTimeout(ctx, options.timeout)
+	defer cancel()
 	for _, r := range rotations {
-		if err := requestRotation(ctx, c, r.Secret, options.now); err != nil {
+		if err := site.EnsureRotation(ctx, c, r.Secret, options.now); err != nil {
 			return err
 		}
 		_, _ = r.Advance(ctx) // So that the overlaps run side by side. Complete meets any failure again.
@@ -239,20 +177,6 @@ func (a *app) rotateSite(ctx context.Context, args []string, options rotateOptio
 		}
 	}
 	return nil
-}
-
-// requestRotation goes on with one that is under way, unless the old token is to go now.
-func requestRotation(ctx context.Context, c client.Client, secret string, now bool) error {
-	if rotating, err := isRotating(ctx, c, secret); err != nil || rotating && !now {
-		return err
-	}
-	return site.RequestRotation(ctx, c, secret, now)
-}
-
-func isRotating(ctx context.Context, c client.Reader, name string) (bool, error) {
-	secret := &corev1.Secret{}
-	err := c.Get(ctx, client.ObjectKey{Namespace: v1alpha1.SystemNamespace, Name: name}, secret)
-	return site.Rotating(secret), err
 }
 
 func (a *app) printToken(ctx context.Context, c client.Reader, secret string) error {

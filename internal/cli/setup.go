@@ -18,13 +18,6 @@ import (
 
 const defaultSite = "proxmox"
 
-// The variables that say where charts and images come from.
-const (
-	envAddons          = "MOORAGE_ADDONS"
-	envChartRepository = "MOORAGE_CHART_REPOSITORY"
-	envRegistryMirrors = "MOORAGE_REGISTRY_MIRRORS"
-)
-
 type setupOptions struct {
 	login   login
 	request setup.Request
@@ -120,8 +113,8 @@ func (a *app) setup(ctx context.Context, options setupOptions) error {
 	}
 	printPlan(a.errOut, plan)
 	if !options.yes {
-		if agreed, err := ask.confirm("Go ahead?"); err != nil || !agreed {
-			return cmp.Or(err, errors.New("nothing was changed; pass --yes to go ahead"))
+		if err := ask.goAhead("Go ahead?"); err != nil {
+			return err
 		}
 	}
 	if err := plan.Take(ctx); proxmox.Is(err, proxmox.Forbidden) {

@@ -11,7 +11,6 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/apps"
-	"moorage.dev/moorage/internal/document"
 	"moorage.dev/moorage/internal/setup"
 )
 
@@ -86,14 +85,4 @@ func printScript(w io.Writer, plan *setup.Plan) {
 		printLine(w, "# that of %s in the Secret %s", user, secrets[user])
 	}
 	printLine(w, "# Then apply what this command prints with -o yaml added.")
-}
-
-func printManifests(w io.Writer, documents []document.Document) error {
-	for _, d := range documents {
-		printLine(w, "---")
-		if err := printData(w, "yaml", d.Declared()); err != nil {
-			return err
-		}
-	}
-	return nil
 }

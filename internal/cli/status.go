@@ -2,15 +2,10 @@ package cli
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 
 	"moorage.dev/moorage/internal/cli/status"
 	"moorage.dev/moorage/internal/progress"
@@ -61,7 +56,7 @@ func (a *app) printStatus(ctx context.Context, options statusOptions) error {
 		report = report.Only(append(clusters, instances...)...)
 	}
 	if snapshot.Partial {
-		printLine(a.errOut, "warning: showing only the kinds that these credentials may list")
+		a.warn("showing only the kinds that these credentials may list")
 	}
 	switch {
 	case options.output != "":
@@ -73,52 +68,5 @@ func (a *app) printStatus(ctx context.Context, options statusOptions) error {
 	default:
 		printLine(a.errOut, "Nothing yet. Connect a Proxmox cluster with `moorage setup`.")
 	}
-	return err
-}
-
-// loadSnapshot falls back to the kubeconfig's namespace for a tenant, who may not list across namespaces.
-func loadSnapshot(ctx context.Context, c *connection, namespace string) (*status.Snapshot, error) {
-	snapshot, err := status.Load(ctx, c, namespace)
-	if namespace == "" && errors.Is(err, status.ErrNothingToList) {
-		return status.Load(ctx, c, c.namespace)
-	}
-	return snapshot, err
-}
-
-// clustersNamed returns at least one cluster, or an error that lists those that exist.
-func clustersNamed(report status.Report, name, namespace string) ([]*status.Node, error) {
-	var named []*status.Node
-	var others []string
-	for _, cluster := range report.Clusters {
-		if cluster.Name == name {
-			named = append(named, cluster)
-		}
-		others = append(others, cluster.Name+" (-n "+cluster.Namespace+")")
-	}
-	if len(named) > 0 {
-		return named, nil
-	}
-	if namespace != "" {
-		name += " in namespace " + namespace
-	}
-	if len(others) == 0 {
-		return nil, fmt.Errorf("there is no cluster %s, nor any other; make one with `moorage apply`", name)
-	}
-	return nil, fmt.Errorf("there is no cluster %s; these exist: %s", name, strings.Join(others, ", "))
-}
-
-// printData writes value for -o json or -o yaml.
-func printData(w io.Writer, format string, value any) error {
-	if format == "json" {
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(value)
-	}
-	data, err := yaml.Marshal(value)
-	if err != nil {
-		return err
-	}
-	_, err = w.Write(data)
 	return err
 }

@@ -4,19 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/netip"
 	"net/url"
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/access"
+	"moorage.dev/moorage/internal/poll"
 )
 
 const (
@@ -33,14 +27,10 @@ type credentialOptions struct {
 }
 
 func newTenantCommand(a *app) *cobra.Command {
-	cmd := &cobra.Command{
+	cmd := group(&cobra.Command{
 		Use:   "tenant",
 		Short: "Add tenants, give them access, and see what they hold",
-		Args:  noSubcommand,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
-
-		SuggestionsMinimumDistance: 2,
-	}
+	})
 	var credential credentialOptions
 	issue := &cobra.Command{
 		Use:               "kubeconfig NAME",
@@ -82,15 +72,6 @@ func (o credentialOptions) check() error {
 	return nil
 }
 
-func findTenant(ctx context.Context, c client.Reader, name string) (*v1alpha1.ProxmoxTenant, error) {
-	tenant := &v1alpha1.ProxmoxTenant{}
-	err := c.Get(ctx, client.ObjectKey{Name: name}, tenant)
-	if apierrors.IsNotFound(err) {
-		return nil, fmt.Errorf("there is no tenant %s; `moorage status` lists them, and `moorage tenant add` makes one", name)
-	}
-	return tenant, err
-}
-
 func (a *app) printTenantKubeconfig(ctx context.Context, name string, options credentialOptions) error {
 	c, err := a.connect(ctx)
 	if err != nil {
@@ -100,12 +81,15 @@ func (a *app) printTenantKubeconfig(ctx context.Context, name string, options cr
 	if err != nil {
 		return err
 	}
-	server, err := a.serverForTenant(c.config, options.server)
+	server, err := access.ServerFrom(c.config, options.server)
 	if err != nil {
 		return err
 	}
-	err = poll(ctx, rolesPatience, func() (bool, error) { return access.Granted(ctx, c, name) })
-	if errors.Is(err, errTimedOut) {
+	if server.Local {
+		a.warn("the kubeconfig names %s, so it works on this machine only; see --server in docs/tenants.md", c.config.Host)
+	}
+	err = poll.Until(ctx, rolesPatience, func() (bool, error) { return access.Granted(ctx, c, name) })
+	if errors.Is(err, poll.ErrTimedOut) {
 		return fmt.Errorf("tenant %s has not been given its roles (%w); check that Moorage's controllers run", name, err)
 	} else if err != nil {
 		return err
@@ -114,43 +98,13 @@ func (a *app) printTenantKubeconfig(ctx context.Context, name string, options cr
 	if err != nil {
 		return err
 	}
-	entry := "moorage-" + name
-	kubeconfig, err := clientcmd.Write(clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{entry: server},
-		AuthInfos:      map[string]*clientcmdapi.AuthInfo{entry: {Token: token.Secret}},
-		Contexts:       map[string]*clientcmdapi.Context{entry: {Cluster: entry, AuthInfo: entry, Namespace: name}},
-		CurrentContext: entry,
-	})
+	kubeconfig, err := server.Kubeconfig(name, token)
 	if err != nil {
 		return err
 	}
 	printLine(a.errOut, "The kubeconfig works until %s, or until `moorage tenant revoke %s`.", token.Expires.UTC().Format(time.RFC3339), name)
 	_, err = a.out.Write(kubeconfig)
 	return err
-}
-
-// serverForTenant copies how to trust the server, and nothing of who the operator is.
-func (a *app) serverForTenant(own *rest.Config, address string) (*clientcmdapi.Cluster, error) {
-	own = rest.AnonymousClientConfig(own)
-	if err := rest.LoadTLSFiles(own); err != nil {
-		return nil, err
-	}
-	server := &clientcmdapi.Cluster{Server: own.Host, TLSServerName: own.ServerName, CertificateAuthorityData: own.CAData, InsecureSkipTLSVerify: own.Insecure}
-	u, err := url.Parse(own.Host)
-	if err != nil {
-		return nil, err
-	}
-	ip, _ := netip.ParseAddr(u.Hostname()) // A name is no loopback address.
-	switch local := ip.IsLoopback() || u.Hostname() == "localhost"; {
-	case address != "":
-		server.Server = address
-		if local && server.TLSServerName == "" {
-			server.TLSServerName = u.Hostname() // A forwarded port shows the certificate that was made for this machine.
-		}
-	case local:
-		printLine(a.errOut, "warning: the kubeconfig names %s, so it works on this machine only; see --server in docs/tenants.md", own.Host)
-	}
-	return server, nil
 }
 
 func (a *app) revokeTenant(ctx context.Context, name string) error {

@@ -7,15 +7,12 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
-	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/setup"
 )
 
@@ -83,15 +80,14 @@ func (o *tenantAddOptions) parse() error {
 		o.spec.Networks = []v1alpha1.TenantNetwork{n}
 	case n.VLAN != 0 || n.Gateway != "" || len(n.DNSServers)+len(n.LoadBalancerAddresses) > 0:
 		return errors.New("--vlan, --gateway, --dns and --load-balancer-addresses go with --bridge")
+	case len(n.Addresses) > 0:
+		return errors.New("--bridge needs a name")
 	}
 	if o.vmids != "" {
-		from, to, _ := strings.Cut(o.vmids, "-")
-		first, err1 := strconv.ParseInt(from, 10, 32)
-		last, err2 := strconv.ParseInt(to, 10, 32)
-		if err1 != nil || err2 != nil {
-			return fmt.Errorf("--vmids: %q is not a range such as 11000-11999", o.vmids)
+		var err error
+		if o.spec.VMIDs, err = setup.ParseVMIDs(o.vmids); err != nil {
+			return err
 		}
-		o.spec.VMIDs = v1alpha1.VMIDRange{First: int32(first), Last: int32(last)}
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.quota)) {
 		if err := setQuota(&o.spec, name, o.quota[name]); err != nil {
@@ -135,7 +131,11 @@ func (a *app) addTenant(ctx context.Context, name string, options tenantAddOptio
 	}
 	tenant := &v1alpha1.ProxmoxTenant{Spec: options.spec}
 	tenant.Name = name
-	if err := completeTenant(ctx, c, tenant); err != nil {
+	site, err := chooseSite(ctx, c, tenant.Spec.Site)
+	if err != nil {
+		return err
+	}
+	if err := setup.CompleteTenant(ctx, c, site, tenant); err != nil {
 		return err
 	}
 	documents, err := documentsOf(tenant)
@@ -151,48 +151,4 @@ func (a *app) addTenant(ctx context.Context, name string, options tenantAddOptio
 		return printManifests(a.out, documents)
 	}
 	return a.printTenantKubeconfig(ctx, name, options.credential)
-}
-
-// completeTenant chooses the site and the VMIDs. It lets a tenant that has never worked be corrected, and no other be replaced.
-func completeTenant(ctx context.Context, c client.Reader, tenant *v1alpha1.ProxmoxTenant) error {
-	site, err := chooseSite(ctx, c, tenant.Spec.Site)
-	if err != nil {
-		return err
-	}
-	tenant.Spec.Site = site.Name
-	var tenants v1alpha1.ProxmoxTenantList
-	if err := c.List(ctx, &tenants); err != nil {
-		return err
-	}
-	taken := []v1alpha1.VMIDRange{site.Spec.Templates.VMIDs}
-	for _, other := range tenants.Items {
-		switch {
-		case other.Name == tenant.Name && other.Status.TokenID != "":
-			return fmt.Errorf("tenant %s exists; change its ProxmoxTenant with `moorage apply`, or run `moorage tenant kubeconfig %[1]s`", tenant.Name)
-		case other.Name != tenant.Name && other.Spec.Site == site.Name:
-			taken = append(taken, other.Spec.VMIDs)
-		}
-	}
-	if tenant.Spec.VMIDs == (v1alpha1.VMIDRange{}) {
-		tenant.Spec.VMIDs = setup.FreeVMIDs(taken)
-	}
-	return nil
-}
-
-func chooseSite(ctx context.Context, c client.Reader, name string) (*v1alpha1.ProxmoxSite, error) {
-	var sites v1alpha1.ProxmoxSiteList
-	if err := c.List(ctx, &sites); err != nil {
-		return nil, err
-	}
-	var names []string
-	for i, site := range sites.Items {
-		if site.Name == name || name == "" && len(sites.Items) == 1 {
-			return &sites.Items[i], nil
-		}
-		names = append(names, site.Name)
-	}
-	if names == nil {
-		return nil, errors.New("there is no site yet; connect a Proxmox cluster with `moorage setup`")
-	}
-	return nil, fmt.Errorf("choose a site with --site: %s", condition.List(names))
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strconv"
-	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -75,19 +73,17 @@ func (a *app) readUsage(ctx context.Context, name string) ([]tenantUsage, error)
 }
 
 func (a *app) printUsage(tenants []tenantUsage) error {
-	table := tabwriter.NewWriter(a.out, 0, 0, 3, ' ', 0)
-	row := func(cells ...string) { _, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) } // Flush reports a failure.
-	row("TENANT", "RESOURCE", "USED", "QUOTA")
+	rows := [][]string{{"TENANT", "RESOURCE", "USED", "QUOTA"}}
 	for _, tenant := range tenants {
 		for _, u := range tenant.Resources {
 			name := u.Resource
 			if u.Storage != "" {
 				name += " on " + u.Storage
 			}
-			row(tenant.Name, name, figure(&u.Used, u.Bytes), figure(u.Quota, u.Bytes))
+			rows = append(rows, []string{tenant.Name, name, figure(&u.Used, u.Bytes), figure(u.Quota, u.Bytes)})
 		}
 	}
-	return table.Flush()
+	return printRows(a.out, rows)
 }
 
 func figure(value *int64, bytes bool) string {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -76,15 +75,12 @@ func (a *app) uninstall(ctx context.Context, args []string, options uninstallOpt
 		if plan.Machines+plan.Volumes > 0 {
 			question = fmt.Sprintf("This destroys %d machines and %d volumes with their data, retained ones too. Go ahead?", plan.Machines, plan.Volumes)
 		}
-		if agreed, err := a.newPrompt(ctx, false).confirm(question); err != nil || !agreed {
-			return cmp.Or(err, errors.New("nothing was changed; pass --yes to go ahead"))
+		if err := a.newPrompt(ctx, false).goAhead(question); err != nil {
+			return err
 		}
 	}
-	if options.timeout != 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, options.timeout)
-		defer cancel()
-	}
+	ctx, cancel := withTimeout(ctx, options.timeout)
+	defer cancel()
 	if plan, err = u.Run(ctx, func(summary string) { printLine(a.out, "%s", summary) }); err != nil {
 		printLine(a.errOut, "The uninstall is unfinished. Run the command again to go on.")
 		return err

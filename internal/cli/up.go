@@ -2,27 +2,15 @@ package cli
 
 import (
 	"context"
-	"io"
-	"log/slog"
-	"path/filepath"
 	"sync"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
-	"gopkg.in/natefinch/lumberjack.v2"
-	"k8s.io/klog/v2"
-	ctrl "sigs.k8s.io/controller-runtime"
 
 	"moorage.dev/moorage/internal/embedded"
 	"moorage.dev/moorage/internal/kubeproc"
 	"moorage.dev/moorage/internal/progress"
 	"moorage.dev/moorage/internal/restore"
-	"moorage.dev/moorage/internal/state"
-)
-
-const (
-	logFileMiB = 16
-	logFiles   = 4
 )
 
 func newUpCommand(a *app) *cobra.Command {
@@ -69,7 +57,7 @@ func (a *app) run(ctx context.Context, options embedded.Options, backUp func(con
 	}
 	printLine(a.errOut, "Moorage is running. The management API is in %s, and the log in %s.", dir.Kubeconfig(), logPath(dir))
 	if err := kubeproc.CanConfine(); err != nil {
-		printLine(a.errOut, "warning: control planes cannot be confined on this machine (%v); see docs/service.md", err)
+		a.warn("control planes cannot be confined on this machine (%v); see docs/service.md", err)
 	}
 	scheduled, cancel := context.WithCancel(ctx)
 	var backups sync.WaitGroup
@@ -97,16 +85,12 @@ func (a *app) runReadOnly(ctx context.Context, options embedded.Options) error {
 		failure = printDifferences(a.errOut, report)
 	}
 	if failure != nil {
-		printLine(a.errOut, "warning: the comparison with Proxmox failed: %v", failure)
+		a.warn("the comparison with Proxmox failed: %v", failure)
 	}
 	printLine(a.errOut, "Moorage is read-only: it was restored from a backup, and runs no controller and no tenant's control plane. "+
 		"`moorage restore status` compares it with Proxmox again, and `moorage restore resume` lets it take over.")
 	moorage.Wait(ctx)
 	return a.down(moorage)
-}
-
-func addVerboseFlag(cmd *cobra.Command, verbose *bool) {
-	cmd.Flags().BoolVarP(verbose, "verbose", "v", false, "write the log to stderr too")
 }
 
 func (a *app) up(ctx context.Context, options embedded.Options) (moorage *embedded.Moorage, err error) {
@@ -120,20 +104,4 @@ func (a *app) up(ctx context.Context, options embedded.Options) (moorage *embedd
 
 func (a *app) down(moorage *embedded.Moorage) error {
 	return progress.Step(a.errOut, "Stopping Moorage", func(func(string)) error { return moorage.Stop() })
-}
-
-func logPath(dir *state.Dir) string { return filepath.Join(dir.Logs(), "moorage.log") }
-
-// startLog sends every library's messages to one file.
-func (a *app) startLog(dir *state.Dir, verbose bool) logr.Logger {
-	var w io.Writer = &lumberjack.Logger{Filename: logPath(dir), MaxSize: logFileMiB, MaxBackups: logFiles - 1}
-	if verbose {
-		w = io.MultiWriter(w, a.errOut)
-	}
-	handler := slog.NewTextHandler(w, nil)
-	log := logr.FromSlogHandler(handler)
-	slog.SetDefault(slog.New(handler))
-	ctrl.SetLogger(log)
-	klog.SetLogger(log)
-	return log
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"moorage.dev/moorage/internal/document"
 	"moorage.dev/moorage/internal/validate"
 )
 
@@ -33,7 +32,7 @@ func (a *app) validate(ctx context.Context, files []string) error {
 	for _, result := range results {
 		object := result.Document.Object
 		for _, warning := range result.Warnings {
-			a.warn(result.Document, warning)
+			a.warnAbout(result.Document, warning)
 		}
 		switch {
 		case len(result.Errors) > 0:
@@ -46,10 +45,6 @@ func (a *app) validate(ctx context.Context, files []string) error {
 	return errors.Join(unreadable, refusals(results))
 }
 
-func (a *app) read(ctx context.Context, files []string) ([]document.Document, error) {
-	return interruptible(ctx, func() ([]document.Document, error) { return document.Read(files, a.in) })
-}
-
 // refusals joins every error in results, each with its file, line, object and field.
 func refusals(results []validate.Result) error {
 	var errs []error
@@ -59,8 +54,4 @@ func refusals(results []validate.Result) error {
 		}
 	}
 	return errors.Join(errs...)
-}
-
-func (a *app) warn(d document.Document, warning string) {
-	printLine(a.errOut, "warning: %s: %s", d.Describe(""), warning)
 }

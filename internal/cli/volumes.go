@@ -4,20 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/broker"
-	"moorage.dev/moorage/internal/condition"
-	"moorage.dev/moorage/internal/progress"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tenant"
 	"moorage.dev/moorage/internal/volume"
@@ -100,7 +95,7 @@ func (a *app) listVolumes(ctx context.Context, output string) error {
 		report.Disks = append(report.Disks, s.Disks()...)
 		for _, gap := range s.Gaps {
 			report.Gaps = append(report.Gaps, "tenant "+tenant+": "+gap)
-			printLine(a.errOut, "warning: tenant %s may have more orphans: %s", tenant, gap)
+			a.warn("tenant %s may have more orphans: %s", tenant, gap)
 		}
 		return nil
 	})
@@ -116,18 +111,6 @@ func (a *app) listVolumes(ctx context.Context, output string) error {
 	return a.printDisks(report.Disks)
 }
 
-// printRows prints a table whose text may come from anywhere.
-func (a *app) printRows(rows [][]string) error {
-	table := tabwriter.NewWriter(a.out, 0, 0, 3, ' ', 0)
-	for _, cells := range rows {
-		for i, cell := range cells {
-			cells[i] = cmp.Or(progress.Line(cell), "-")
-		}
-		_, _ = fmt.Fprintln(table, strings.Join(cells, "\t")) // Flush reports a failure.
-	}
-	return table.Flush()
-}
-
 func (a *app) printDisks(disks []volume.Disk) error {
 	rows := [][]string{{"TENANT", "NAME", "CLUSTER", "CLAIM", "SIZE", "DISK", "ATTACHED TO", "NOTE"}}
 	for _, d := range disks {
@@ -141,7 +124,7 @@ func (a *app) printDisks(disks []volume.Disk) error {
 		size := resource.NewQuantity(d.SizeBytes, resource.BinarySI)
 		rows = append(rows, []string{d.Tenant, d.Name, d.Cluster, d.Claim, size.String(), d.Disk, strings.Join(d.AttachedTo, ","), strings.Join(notes, ",")})
 	}
-	if err := a.printRows(rows); err != nil {
+	if err := printRows(a.out, rows); err != nil {
 		return err
 	}
 	for _, d := range disks {
@@ -175,7 +158,7 @@ func (a *app) removeVolumes(ctx context.Context, names []string, timeout time.Du
 		for _, name := range names {
 			e, err := s.Remove(ctx, c, name)
 			if err == nil {
-				err = awaitRemoval(ctx, c, e, timeout)
+				err = volume.AwaitRemoval(ctx, c, e, timeout)
 			}
 			if err == nil {
 				printLine(a.out, "%s/%s removed", tenant, name)
@@ -184,15 +167,4 @@ func (a *app) removeVolumes(ctx context.Context, names []string, timeout time.Du
 		}
 		return errors.Join(errs...)
 	})
-}
-
-func awaitRemoval(ctx context.Context, c client.Reader, e volume.Entry, timeout time.Duration) error {
-	err := poll(ctx, timeout, func() (bool, error) {
-		err := c.Get(ctx, client.ObjectKeyFromObject(e), e)
-		return apierrors.IsNotFound(err), client.IgnoreNotFound(err)
-	})
-	if problem := condition.Of(e); errors.Is(err, errTimedOut) && problem != nil {
-		return fmt.Errorf("%s is still being deleted (%w): %s", e.GetName(), err, problem.Message)
-	}
-	return err
 }

@@ -16,46 +16,16 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/cli/status"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/poll"
 	"moorage.dev/moorage/internal/progress"
 )
-
-const (
-	minPause = 250 * time.Millisecond
-	maxPause = 5 * time.Second
-)
-
-var errTimedOut = errors.New("timed out")
-
-// poll repeats look until it is done, fails, or timeout has passed; 0 means forever. It looks at least once, and once
-// more at the deadline. It rests four times as long as a look took, to go easy on a large or busy server.
-func poll(ctx context.Context, timeout time.Duration, look func() (done bool, err error)) error {
-	deadline := time.Now().Add(timeout)
-	for {
-		start := time.Now()
-		if done, err := look(); done || err != nil {
-			return err
-		}
-		pause := min(max(4*time.Since(start), minPause), maxPause)
-		if timeout != 0 {
-			if !start.Before(deadline) {
-				return fmt.Errorf("%w after %s", errTimedOut, timeout)
-			}
-			pause = min(pause, time.Until(deadline))
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		}
-	}
-}
 
 // follow shows the objects that look returns, each with its tree, until look is done. On a timeout it says what is in the way.
 func (a *app) follow(ctx context.Context, c *connection, timeout time.Duration, look func() (objects []*status.Node, done bool, err error)) error {
 	display := progress.New(a.errOut)
 	defer display.Close()
 	var report status.Report
-	err := poll(ctx, timeout, func() (bool, error) {
+	err := poll.Until(ctx, timeout, func() (bool, error) {
 		objects, done, err := look()
 		if err != nil {
 			return false, err
@@ -66,7 +36,7 @@ func (a *app) follow(ctx context.Context, c *connection, timeout time.Duration, 
 		display.Show(report.Items()...)
 		return done, nil
 	})
-	if obstacle := report.Obstacle(); errors.Is(err, errTimedOut) && obstacle != nil {
+	if obstacle := report.Obstacle(); errors.Is(err, poll.ErrTimedOut) && obstacle != nil {
 		return fmt.Errorf("%w: %s: %s", err, obstacle.Ref, obstacle.Summary())
 	}
 	return err
@@ -132,4 +102,22 @@ func observed(object *unstructured.Unstructured) v1alpha1.Observed {
 		return v1alpha1.Observed{}
 	}
 	return o
+}
+
+// waitGone takes a new object of the same name as proof that the old one is gone.
+func (a *app) waitGone(ctx context.Context, c *connection, targets []target, timeout time.Duration) error {
+	return a.follow(ctx, c, timeout, func() ([]*status.Node, bool, error) {
+		var remaining []*status.Node
+		for _, t := range targets {
+			current := t.blank()
+			err := c.Get(ctx, client.ObjectKeyFromObject(t), current)
+			if client.IgnoreNotFound(err) != nil {
+				return nil, false, fmt.Errorf("waiting for %s: %w", resourceName(t.Unstructured), err)
+			}
+			if err == nil && current.GetUID() == t.GetUID() {
+				remaining = append(remaining, nodeOf(current))
+			}
+		}
+		return remaining, len(remaining) == 0, nil
+	})
 }

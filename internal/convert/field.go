@@ -39,7 +39,7 @@ func (f field) value() string {
 func (f field) peek(keys ...string) field {
 	for _, key := range keys {
 		child := field{o: f.o, path: strings.TrimPrefix(f.path+"."+key, "."), key: key, line: f.line}
-		if i := keyIndex(f.node, key); i >= 0 {
+		if i := document.KeyIndex(f.node, key); i >= 0 {
 			child.node, child.line = f.node.Content[i+1], f.node.Content[i].Line
 		}
 		f = child

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
+
+	"moorage.dev/moorage/internal/document"
 )
 
 // The builders of the output leave out whatever is nil or empty, and return nil if that is everything.
@@ -122,17 +124,8 @@ func inSourceOrder(root *yaml.Node) *yaml.Node {
 	return root
 }
 
-func keyIndex(node *yaml.Node, key string) int {
-	for i := 0; node != nil && node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
-		if node.Content[i].Value == key {
-			return i
-		}
-	}
-	return -1
-}
-
 func setChild(node *yaml.Node, key string, value *yaml.Node) {
-	if i := keyIndex(node, key); i >= 0 {
+	if i := document.KeyIndex(node, key); i >= 0 {
 		node.Content[i+1] = value
 	} else {
 		node.Content = append(node.Content, text(key), value)

@@ -97,7 +97,7 @@ func (o *object) rewrite(convert func(spec field) *yaml.Node) {
 	setChild(holder.node, "spec", converted)
 	keepChildren(o.root, "apiVersion", "kind", "metadata", "spec")
 	if holder.node != o.root {
-		if i := keyIndex(holder.node, "metadata.omitempty"); i >= 0 && keyIndex(holder.node, "metadata") < 0 {
+		if i := document.KeyIndex(holder.node, "metadata.omitempty"); i >= 0 && document.KeyIndex(holder.node, "metadata") < 0 {
 			holder.node.Content[i].Value = "metadata"
 		}
 		keepChildren(holder.node, "metadata", "spec")

@@ -5,10 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,56 +51,11 @@ func Read(paths []string, stdin io.Reader) ([]Document, error) {
 	return readPaths(r, paths, r.addWhole, &r.documents)
 }
 
-// adder takes in the content of one file.
-type adder func(file string, data []byte) error
-
-// readPaths returns what add has collected from all files.
-func readPaths[T any](r *reader, paths []string, add adder, collected *[]T) ([]T, error) {
-	var errs []error
-	for _, path := range paths {
-		files, err := manifestsAt(path)
-		errs = append(errs, err)
-		for _, file := range files {
-			err := r.readFile(file, add)
-			if errors.Is(err, errLimit) {
-				return nil, err
-			}
-			errs = append(errs, err)
-		}
-	}
-	if err := errors.Join(errs...); err != nil || len(*collected) > 0 {
-		return *collected, err
-	}
-	return nil, errors.New("the input holds no objects; a manifest has apiVersion, kind and metadata")
-}
-
 // Parse reads the content of one file.
 func Parse(file string, content io.Reader) ([]Document, error) {
 	r := &reader{}
 	err := r.read(file, content, r.addWhole)
 	return r.documents, err
-}
-
-// manifestsAt does not descend into subfolders, like kubectl.
-func manifestsAt(path string) ([]string, error) {
-	if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
-		return []string{path}, nil //nolint:nilerr // Opening the file gives the error.
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return nil, fileError(path, err)
-	}
-	var files []string
-	for _, entry := range entries {
-		extension := strings.ToLower(filepath.Ext(entry.Name()))
-		if !entry.IsDir() && entry.Name()[0] != '.' && slices.Contains([]string{".yaml", ".yml", ".json"}, extension) {
-			files = append(files, filepath.Join(path, entry.Name()))
-		}
-	}
-	if len(files) == 0 {
-		return nil, fmt.Errorf("%s: this folder has no .yaml, .yml or .json file, and subfolders are not read", path)
-	}
-	return files, nil
 }
 
 // reader collects documents, and counts them against the limits.
@@ -112,32 +64,6 @@ type reader struct {
 	documents     []Document
 	inputBytes    int
 	expandedBytes int
-}
-
-func (r *reader) readFile(path string, add adder) error {
-	if path == "-" {
-		return r.read("stdin", r.stdin, add)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return fileError(path, err)
-	}
-	defer func() { _ = file.Close() }()
-	return r.read(path, file, add)
-}
-
-func (r *reader) read(file string, content io.Reader, add adder) error {
-	data, err := io.ReadAll(io.LimitReader(content, int64(maxInputMiB<<20-r.inputBytes+1)))
-	if err != nil {
-		return fileError(file, err)
-	}
-	if r.inputBytes += len(data); r.inputBytes > maxInputMiB<<20 {
-		return fmt.Errorf("%s: %w: the limit is %d MiB in all; split it over several commands", file, errLimit, maxInputMiB)
-	}
-	if err := add(file, data); err != nil {
-		return fmt.Errorf("%s:%w", file, err)
-	}
-	return nil
 }
 
 // addWhole keeps all of a file's documents, or none.
@@ -156,7 +82,7 @@ func (r *reader) addAll(file string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	nodes, err := parse(text, strings.EqualFold(filepath.Ext(file), ".json"))
+	nodes, err := parse(file, text)
 	if err != nil {
 		return err
 	}
@@ -197,7 +123,7 @@ func (r *reader) add(file string, node *yaml.Node, value any) error {
 		return errorAt(node.Line, "apiVersion %q is not of the form group/version", object.GetAPIVersion())
 	}
 	if len(r.documents) == maxObjects {
-		return errorAt(node.Line, "%w: the limit is %d objects; split them over several commands", errLimit, maxObjects)
+		return tooManyObjects(node.Line)
 	}
 	r.documents = append(r.documents, Document{Object: object, File: file, node: node})
 	return nil
@@ -234,9 +160,6 @@ func errorAt(line int, format string, args ...any) error {
 	return fmt.Errorf("%d: %w", line, fmt.Errorf(format, args...))
 }
 
-func fileError(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("%s: %w", path, err)
+func tooManyObjects(line int) error {
+	return errorAt(line, "%w: the limit is %d objects; split them over several commands", errLimit, maxObjects)
 }

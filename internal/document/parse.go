@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -31,7 +32,8 @@ var (
 )
 
 // parse returns a syntax tree for each document. JSON has a parser of its own, since YAML's refuses some of it.
-func parse(text string, namedJSON bool) ([]*yaml.Node, error) {
+func parse(file, text string) ([]*yaml.Node, error) {
+	namedJSON := strings.EqualFold(filepath.Ext(file), ".json")
 	if start := strings.TrimSpace(text); strings.HasPrefix(start, "{") || namedJSON && strings.HasPrefix(start, "/") {
 		if nodes, err := parseJSON(text); err == nil || namedJSON {
 			return nodes, err

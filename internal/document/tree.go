@@ -2,7 +2,6 @@ package document
 
 import (
 	"io"
-	"path/filepath"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -40,7 +39,7 @@ func (r *treeReader) addAll(file string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	nodes, err := parse(r.prepare(text), strings.EqualFold(filepath.Ext(file), ".json"))
+	nodes, err := parse(file, r.prepare(text))
 	if err != nil {
 		return err
 	}
@@ -74,7 +73,7 @@ func (r *treeReader) add(file string, root *yaml.Node) error {
 	switch {
 	case kind == nil || items == nil || !strings.HasSuffix(kind.Value, "List"):
 		if len(r.trees) == maxObjects {
-			return errorAt(root.Line, "%w: the limit is %d objects; split them over several commands", errLimit, maxObjects)
+			return tooManyObjects(root.Line)
 		}
 		r.trees = append(r.trees, Tree{File: file, Root: root})
 	case items.Kind != yaml.SequenceNode && items.ShortTag() != "!!null":
@@ -94,15 +93,20 @@ func (r *treeReader) add(file string, root *yaml.Node) error {
 
 // Child returns the value of a mapping's key, or nil.
 func Child(node *yaml.Node, key string) *yaml.Node {
-	if node == nil || node.Kind != yaml.MappingNode {
-		return nil
-	}
-	for i := 0; i+1 < len(node.Content); i += 2 {
-		if node.Content[i].Value == key {
-			return node.Content[i+1]
-		}
+	if i := KeyIndex(node, key); i >= 0 {
+		return node.Content[i+1]
 	}
 	return nil
+}
+
+// KeyIndex returns where a key is in a mapping's Content, or -1.
+func KeyIndex(node *yaml.Node, key string) int {
+	for i := 0; node != nil && node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Value == key {
+			return i
+		}
+	}
+	return -1
 }
 
 // expand copies a tree. Comments stay where they were written, and are not repeated at an alias.

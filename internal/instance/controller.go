@@ -101,7 +101,7 @@ func (p *pass) provide(ctx context.Context) error {
 		problems = append(problems, about(p.replicaName(index), p.provideReplica(ctx, index)))
 	}
 	p.summarize()
-	return worst(append(problems, p.publish(ctx), p.retiring())...)
+	return mostUrgent(append(problems, p.publish(ctx), p.retiring())...)
 }
 
 // remove returns nil once nothing is left but the holders of kept disks.

@@ -178,7 +178,7 @@ func (p *pass) retiring() error {
 			problems = append(problems, about(p.replicaName(m.Spec.Replica().Index), leaving(m)))
 		}
 	}
-	return worst(problems...)
+	return mostUrgent(problems...)
 }
 
 func leaving(m *v1alpha1.ProxmoxMachine) error {

@@ -36,8 +36,8 @@ func about(replica string, err error) error {
 	return fmt.Errorf("%s: %w", replica, err)
 }
 
-// worst returns the first failure that needs a retry, or else the first that needs someone to act, or else the first.
-func worst(problems ...error) (chosen error) {
+// mostUrgent returns the first failure that needs a retry, or else the first that needs someone to act, or else the first.
+func mostUrgent(problems ...error) (chosen error) {
 	best := 0
 	for _, err := range problems {
 		if err == nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"net"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -16,14 +15,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
-	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 )
 
 const scrapeTimeout = 8 * time.Second
 
-// Metrics are one manager's.
-type Metrics struct {
+// instruments are one manager's.
+type instruments struct {
 	registry                            *prometheus.Registry
 	calls                               *prometheus.CounterVec
 	callTimes, taskTimes, provisionTime *prometheus.HistogramVec
@@ -31,11 +29,11 @@ type Metrics struct {
 	leader                              prometheus.Gauge
 }
 
-func newMetrics() *Metrics {
+func newInstruments() *instruments {
 	registry := prometheus.NewRegistry()
 	with := promauto.With(registry)
 	long := []float64{0.5, 1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1800}
-	return &Metrics{
+	return &instruments{
 		registry: registry,
 		calls: with.NewCounterVec(prometheus.CounterOpts{
 			Name: "moorage_proxmox_requests_total", Help: "Requests to Proxmox, by HTTP status. The code is none if no answer came.",
@@ -63,7 +61,7 @@ func Serve(ctx context.Context, mgr ctrl.Manager, sites *site.Registry, address 
 	if err != nil {
 		return fmt.Errorf("serving metrics: %w", err)
 	}
-	m := newMetrics()
+	m := newInstruments()
 	sites.Observer = m.observer
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{m.registry, ctrlmetrics.Registry}, promhttp.HandlerOpts{
@@ -80,33 +78,4 @@ func Serve(ctx context.Context, mgr ctrl.Manager, sites *site.Registry, address 
 		}
 		return m.registry.Register(&state{reader: mgr.GetClient(), sites: sites, log: mgr.GetLogger()})
 	}))
-}
-
-type observer struct {
-	*Metrics
-	site string
-}
-
-func (m *Metrics) observer(site string) proxmox.Observer {
-	m.tasksRunning.WithLabelValues(site)
-	return observer{m, site}
-}
-
-func (o observer) Called(method, route string, status int, took time.Duration) {
-	code := "none"
-	if status != 0 {
-		code = strconv.Itoa(status)
-		o.callTimes.WithLabelValues(o.site, method).Observe(took.Seconds())
-	}
-	o.calls.WithLabelValues(o.site, method, route, code).Inc()
-}
-
-func (o observer) TaskBegan(taskType string) func(proxmox.TaskResult) {
-	began, running := time.Now(), o.tasksRunning.WithLabelValues(o.site)
-	running.Inc()
-	o.taskTimes.WithLabelValues(o.site, taskType, string(proxmox.TaskFailed)) // A rate misses a series' first failure otherwise.
-	return func(result proxmox.TaskResult) {
-		running.Dec()
-		o.taskTimes.WithLabelValues(o.site, taskType, string(result)).Observe(time.Since(began).Seconds())
-	}
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // timeProvisioning goes by spec, so an object that a restore brings back is not counted again.
-func (m *Metrics) timeProvisioning(ctx context.Context, informers cache.Informers) error {
+func (m *instruments) timeProvisioning(ctx context.Context, informers cache.Informers) error {
 	for kind, object := range map[string]client.Object{
 		"ProxmoxMachine": &v1alpha1.ProxmoxMachine{}, volume.Kind: &v1alpha1.ProxmoxVolume{}, volume.SnapshotKind: &v1alpha1.ProxmoxSnapshot{},
 	} {

@@ -21,6 +21,7 @@ import (
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/validate"
 )
 
 const (
@@ -132,7 +133,7 @@ func (h *handle) get(ctx context.Context) (*unstructured.Unstructured, error) {
 		return object, nil
 	case !apierrors.IsNotFound(err):
 		return nil, err
-	case apierrors.IsUnexpectedServerError(err) || detailsOf(err).Name != h.ref.name:
+	case apierrors.IsUnexpectedServerError(err) || validate.Details(err).Name != h.ref.name:
 		return nil, fmt.Errorf("the server does not serve %s in %s; it may be starting, or be older than this provider", h.kind.name, h.version)
 	}
 	return nil, nil
@@ -160,13 +161,6 @@ func (h *handle) kubeconfig(ctx context.Context) (*string, error) {
 		return nil, err
 	}
 	return new(string(secret.Data[kubeconfigKey])), nil
-}
-
-func detailsOf(err error) metav1.StatusDetails {
-	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok && refusal.ErrStatus.Details != nil {
-		return *refusal.ErrStatus.Details
-	}
-	return metav1.StatusDetails{}
 }
 
 // find reads an object that must be there.

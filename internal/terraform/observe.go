@@ -9,8 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-
-	"moorage.dev/moorage/internal/validate"
 )
 
 // observe returns the attributes of a resource or a data source whose spec is as given, and whose other attributes
@@ -69,17 +67,5 @@ func unite(into, from map[string]any) {
 			into[key] = map[string]any{}
 		}
 		unite(entriesOf(into[key]), entriesOf(below))
-	}
-}
-
-// fail reports an error, at its attributes if the server names fields.
-func (k *kind) fail(diagnostics *diag.Diagnostics, verb string, r ref, err error) {
-	causes := detailsOf(err).Causes
-	if !apierrors.IsInvalid(err) || len(causes) == 0 {
-		diagnostics.AddError(fmt.Sprintf("Cannot %s %s %s", verb, k.name, r), err.Error())
-		return
-	}
-	for _, cause := range causes {
-		k.refuse(diagnostics, validate.NewProblem(cause.Field, cause.Message))
 	}
 }

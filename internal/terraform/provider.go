@@ -16,13 +16,13 @@ import (
 
 const (
 	providerName = "moorage"
-	// Address is the provider's source in required_providers.
-	Address = "moorage.dev/moorage/" + providerName
+	// providerAddress is the provider's source in required_providers.
+	providerAddress = "moorage.dev/moorage/" + providerName
 )
 
 // Serve answers the Terraform or OpenTofu that started this process, until that is done.
 func Serve(ctx context.Context) error {
-	return providerserver.Serve(ctx, func() provider.Provider { return moorage{} }, providerserver.ServeOpts{Address: Address})
+	return providerserver.Serve(ctx, func() provider.Provider { return moorage{} }, providerserver.ServeOpts{Address: providerAddress})
 }
 
 type moorage struct{}

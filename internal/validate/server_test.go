@@ -3,7 +3,6 @@ package validate_test
 import (
 	"cmp"
 	"context"
-	"errors"
 	"path/filepath"
 	"regexp"
 	"testing"
@@ -11,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -65,12 +63,8 @@ func TestServerAgreesOnTheSamples(t *testing.T) {
 		where := result.Document.Describe("")
 		warnings, err := askServer(t, env, result.Document)
 		require.Equal(t, len(result.Errors) == 0, err == nil, "%s: offline %v, server %v", where, result.Errors, err)
-		if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
-			var problems []validate.Problem
-			for _, cause := range refusal.ErrStatus.Details.Causes {
-				problems = append(problems, validate.NewProblem(cause.Field, cause.Message))
-			}
-			assert.ElementsMatch(t, problems, result.Errors, where)
+		if err != nil {
+			assert.ElementsMatch(t, validate.Refusal(err), result.Errors, where)
 		}
 		if err == nil {
 			assert.ElementsMatch(t, warnings, result.Warnings, where)

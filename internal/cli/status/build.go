@@ -131,16 +131,24 @@ func (b *builder) addPools() {
 func appNode(kind string, object metav1.Object, status appsv1.Status) *Node {
 	n := NodeOf(kind, object, status.Conditions)
 	n.Version, n.Nodes = status.Version, &Count{status.ReadyReplicas, status.Replicas}
-	if c := meta.FindStatusCondition(status.Conditions, appsv1.HonouredCondition); c != nil && c.Status == metav1.ConditionFalse {
+	if c := unmet(status.Conditions, appsv1.HonouredCondition); c != nil {
 		n.Note = c.Message
 	}
-	if c := meta.FindStatusCondition(status.Conditions, appsv1.AddonsReadyCondition); c != nil && c.Status == metav1.ConditionFalse {
+	if c := unmet(status.Conditions, appsv1.AddonsReadyCondition); c != nil {
 		n.Addons = join(": ", c.Reason, c.Message)
 	}
-	if c := meta.FindStatusCondition(status.Conditions, v1alpha1.VolumesReadyCondition); c != nil && c.Status == metav1.ConditionFalse && c.Reason != "Disabled" {
+	if c := unmet(status.Conditions, v1alpha1.VolumesReadyCondition); c != nil && c.Reason != "Disabled" {
 		n.Volumes = join(": ", c.Reason, c.Message)
 	}
 	return n
+}
+
+// unmet returns a condition only if it is false.
+func unmet(conditions []metav1.Condition, conditionType string) *metav1.Condition {
+	if c := meta.FindStatusCondition(conditions, conditionType); c != nil && c.Status == metav1.ConditionFalse {
+		return c
+	}
+	return nil
 }
 
 // unclaimed holds nodes until their owner takes them.

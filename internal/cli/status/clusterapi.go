@@ -62,7 +62,7 @@ func (b *builder) addClusters() {
 
 // shortfall says why a condition is false, unless the node's own message does.
 func (n *Node) shortfall(conditions []metav1.Condition, conditionType string) string {
-	if c := meta.FindStatusCondition(conditions, conditionType); c != nil && c.Status == metav1.ConditionFalse && c.Message != n.Message {
+	if c := unmet(conditions, conditionType); c != nil && c.Message != n.Message {
 		return join(": ", c.Reason, c.Message)
 	}
 	return ""
