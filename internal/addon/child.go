@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"strings"
 	"time"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -72,9 +71,7 @@ func RunChild() {
 	var problem *condition.Problem
 	if err := work.run(); err != nil {
 		problem = condition.From(err)
-		if len(problem.Message) > maxMessageBytes {
-			problem.Message = strings.ToValidUTF8(problem.Message[:maxMessageBytes], "") + "..."
-		}
+		problem.Message = condition.Shorten(problem.Message, maxMessageBytes)
 	}
 	if json.NewEncoder(os.Stdout).Encode(problem) != nil {
 		os.Exit(1)

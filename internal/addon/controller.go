@@ -10,8 +10,6 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/ptr"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -132,7 +130,7 @@ func (r *Reconciler) release(ctx context.Context, addon *v1alpha1.ClusterAddon, 
 func (r *Reconciler) install(ctx context.Context, addon *v1alpha1.ClusterAddon) error {
 	work, err := r.jobFor(ctx, addon)
 	if errors.Is(err, clustercache.ErrClusterNotConnected) {
-		if r.stillConnecting(ctx, addon) && upToDate(addon) {
+		if r.stillConnecting(ctx, addon) && condition.Met(addon, v1alpha1.ReadyCondition) {
 			return nil
 		}
 		return condition.Waiting("Connecting", "waiting for the API server of Cluster %s", addon.Spec.ClusterName)
@@ -178,11 +176,6 @@ func (r *Reconciler) jobFor(ctx context.Context, addon *v1alpha1.ClusterAddon) (
 // stillConnecting tells a cluster that has not been tried since Moorage started from one that does not answer.
 func (r *Reconciler) stillConnecting(ctx context.Context, addon *v1alpha1.ClusterAddon) bool {
 	return r.ClusterCache.GetHealthCheckingState(ctx, clusterOf(addon)).ConsecutiveFailures == 0
-}
-
-func upToDate(addon *v1alpha1.ClusterAddon) bool {
-	ready := meta.FindStatusCondition(addon.Status.Conditions, v1alpha1.ReadyCondition)
-	return ready != nil && ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == addon.Generation
 }
 
 func clusterOf(addon *v1alpha1.ClusterAddon) client.ObjectKey {

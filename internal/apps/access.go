@@ -135,13 +135,14 @@ func (r *AccessReconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctr
 }
 
 func (r *AccessReconciler) report(ctx context.Context, cluster *appsv1.Kubernetes, needed bool, outcome error) (ctrl.Result, error) {
-	before := cluster.DeepCopy()
-	if needed || outcome != nil {
-		condition.Set(cluster, appsv1.AccessReadyCondition, outcome)
-	} else {
-		meta.RemoveStatusCondition(&cluster.Status.Conditions, appsv1.AccessReadyCondition)
-	}
-	switch err := condition.SaveSharedStatus(ctx, r.Client, before, cluster); {
+	err := condition.EditStatus(ctx, r.Client, cluster, func() {
+		if needed || outcome != nil {
+			condition.Set(cluster, appsv1.AccessReadyCondition, outcome)
+		} else {
+			meta.RemoveStatusCondition(&cluster.Status.Conditions, appsv1.AccessReadyCondition)
+		}
+	})
+	switch {
 	case apierrors.IsConflict(err):
 		return ctrl.Result{RequeueAfter: turns.RetryDelay}, nil
 	case err != nil:

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
-
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/talos"
 )
 
@@ -97,7 +96,7 @@ func renderTemplate(cluster *appsv1.Kubernetes, pool *appsv1.KubernetesNodes, at
 
 	nic := v1alpha1.NIC{Network: attached.network.Name, MTU: choices.MTU}
 	if choices.OwnAddresses {
-		nic.AddressPoolRef = ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: "AddressPool", Name: attached.addressPool}
+		nic.AddressPoolRef = ipam.PoolRef(attached.addressPool)
 	}
 	template := &v1alpha1.ProxmoxMachineTemplate{ObjectMeta: poolMeta(pool, DeploymentName(pool.Name)+"-"+digest(choices))}
 	template.Spec.Template.Spec = v1alpha1.MachineConfig{

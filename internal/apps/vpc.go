@@ -46,10 +46,7 @@ type vpcState struct {
 // SetupWithManager adds the controller to a manager.
 func (r *VPCReconciler) SetupWithManager(mgr ctrl.Manager) error {
 	within := func(namespace func(client.Object) string) handler.EventHandler {
-		return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, obj client.Object) []ctrl.Request {
-			all := func(*appsv1.VirtualPrivateCloud) bool { return true }
-			return condition.Requests(ctx, r.Client, &appsv1.VirtualPrivateCloudList{}, all, client.InNamespace(namespace(obj)))
-		})
+		return condition.Wake(r.Client, &appsv1.VirtualPrivateCloudList{}, namespace, func(*appsv1.VirtualPrivateCloud) bool { return true })
 	}
 	vpcOf := func(n *v1alpha1.ProxmoxNetwork) client.ObjectKey {
 		return client.ObjectKey{Namespace: n.Namespace, Name: n.Spec.VPC}
@@ -171,17 +168,16 @@ func gatewayProblem(vpc *appsv1.VirtualPrivateCloud) error {
 
 // finish is condition.Finish under an optimistic lock, since the gateways' controller writes to the same conditions.
 func (r *VPCReconciler) finish(ctx context.Context, s *vpcState, outcome error) (ctrl.Result, error) {
-	retry := ctrl.Result{Requeue: true} //nolint:staticcheck // RequeueAfter has no back-off.
 	if ctx.Err() != nil || apierrors.IsConflict(outcome) {
-		return retry, nil //nolint:nilerr // Neither says anything about the VPC.
+		return condition.Retry(), nil //nolint:nilerr // Neither says anything about the VPC.
 	}
-	before := s.vpc.DeepCopy()
-	s.vpc.Status.Subnets = s.subnetStatus()
-	reportUnhonoured(s.vpc, append(unhonoured(s.vpc, vpcGaps), s.unserved()...))
-	condition.Set(s.vpc, v1alpha1.ReadyCondition, outcome)
-	err := condition.SaveSharedStatus(ctx, r.Client, before, s.vpc)
+	err := condition.EditStatus(ctx, r.Client, s.vpc, func() {
+		s.vpc.Status.Subnets = s.subnetStatus()
+		reportUnhonoured(s.vpc, append(unhonoured(s.vpc, vpcGaps), s.unserved()...))
+		condition.Set(s.vpc, v1alpha1.ReadyCondition, outcome)
+	})
 	if apierrors.IsConflict(err) || err == nil && outcome != nil && condition.From(outcome).Poll {
-		return retry, nil
+		return condition.Retry(), nil
 	}
 	return ctrl.Result{}, client.IgnoreNotFound(err)
 }

@@ -11,6 +11,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/doctor"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
 )
 
 type doctorOptions struct {
@@ -55,7 +56,7 @@ func (a *app) doctor(ctx context.Context, options doctorOptions) error {
 		if err != nil {
 			return err
 		}
-		exam.Login = &doctor.Login{Endpoints: l.endpoints, Trust: l.trust(), Token: token}
+		exam.Login = &doctor.Login{Endpoints: l.endpoints, Trust: site.Trust(l.tls), Token: token}
 	}
 	report, err := doctor.Run(ctx, exam)
 	if err != nil {

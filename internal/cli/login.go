@@ -12,6 +12,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/setup"
+	"moorage.dev/moorage/internal/site"
 )
 
 const maxCABytes = 64 << 10
@@ -101,16 +102,12 @@ func (l *login) open(ctx context.Context, ask *prompt) (*proxmox.Connection, pro
 		// Pins replace the system's authorities, which an earlier endpoint may have relied on.
 		l.tls.Fingerprints, next = append(l.tls.Fingerprints, fingerprint), 0
 	}
-	connection, err := proxmox.Connect(l.endpoints, l.trust())
+	connection, err := proxmox.Connect(l.endpoints, site.Trust(l.tls))
 	return connection, token, err
 }
 
-func (l *login) trust() proxmox.Trust {
-	return proxmox.Trust{CA: l.tls.CA, Fingerprints: l.tls.Fingerprints, Insecure: l.tls.InsecureSkipVerify}
-}
-
 func (l *login) try(ctx context.Context, token proxmox.Token, endpoint string) error {
-	connection, err := proxmox.Connect([]string{endpoint}, l.trust())
+	connection, err := proxmox.Connect([]string{endpoint}, site.Trust(l.tls))
 	if err == nil {
 		_, err = connection.As(token).Version(ctx)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/go-logr/logr"
 
 	"moorage.dev/moorage/internal/kubebin"
+	"moorage.dev/moorage/internal/safefile"
 	"moorage.dev/moorage/internal/setup"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/sim/nsguest"
@@ -102,10 +103,10 @@ func (s *simulation) publish(dir *state.Dir) error {
 		text = fmt.Appendf(text, "%s=%s\n", name, site.Command(s.env[name]))
 	}
 	s.undo = append(s.undo, unlock, func() { _ = errors.Join(os.Remove(dir.ProxmoxEnv()), os.Remove(dir.ProxmoxCA())) })
-	if err := state.WriteFile(dir.ProxmoxCA(), s.server.CAPEM()); err != nil {
+	if err := safefile.Write(dir.ProxmoxCA(), s.server.CAPEM()); err != nil {
 		return err
 	}
-	return state.WriteFile(dir.ProxmoxEnv(), text)
+	return safefile.Write(dir.ProxmoxEnv(), text)
 }
 
 func (s *simulation) stop() {

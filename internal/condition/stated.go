@@ -1,12 +1,8 @@
 package condition
 
 import (
-	"context"
-
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Finished is the outcome for a deleted object that Moorage has released, and that another finalizer may keep a while.
@@ -27,13 +23,4 @@ func SetTrue(obj Object, conditionType string, note *Problem) {
 		Type: conditionType, Status: metav1.ConditionTrue, Reason: note.Reason, Message: note.Message, ObservedGeneration: obj.GetGeneration(),
 	})
 	obj.SetConditions(conditions)
-}
-
-// SaveSharedStatus is SaveStatus for an object whose status another controller writes too. It fails with a conflict
-// if obj was stale, and makes no event.
-func SaveSharedStatus(ctx context.Context, c client.Client, before, obj Object) error {
-	if equality.Semantic.DeepEqual(field(before, "Status").Interface(), field(obj, "Status").Interface()) {
-		return nil
-	}
-	return c.Status().Patch(ctx, obj, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
