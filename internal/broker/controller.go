@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
@@ -48,11 +49,12 @@ type Reconciler struct {
 	mu          sync.Mutex
 	connections map[client.ObjectKey]*connection
 	sessions    sync.WaitGroup
+	spare       *semaphore.Weighted
 }
 
 // SetupWithManager adds the controller to mgr.
 func (r *Reconciler) SetupWithManager(mgr ctrl.Manager) error {
-	r.connections = map[client.ObjectKey]*connection{}
+	r.connections, r.spare = map[client.ObjectKey]*connection{}, semaphore.NewWeighted(spareWorkers)
 	// Sessions end with the context of the reconcile that began them, which is the manager's.
 	err := mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
 		<-ctx.Done()

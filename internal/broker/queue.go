@@ -5,11 +5,16 @@ import (
 	"errors"
 	"sync"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
 	// laneWidth is how many of a cluster's tasks run at once in each lane. The site's limits are what bounds Proxmox.
 	laneWidth = 128
+	// Each lane has ownWorkers whatever other clusters do, and borrows the rest from spareWorkers, which all share.
+	// A task mostly waits, but takes about 40 KiB meanwhile.
+	ownWorkers, spareWorkers = 4, 192
 	// A task that fails is repeated ever more slowly, between these two.
 	firstRetry, slowestRetry = 50 * time.Millisecond, 10 * time.Second
 	// taskTimeout ends one attempt. Work that takes longer, such as a copy, is found again by the next.
@@ -43,12 +48,13 @@ type entry struct {
 	awaits *task
 }
 
-// queue runs one cluster's tasks, each one at a time. It shares no worker with another cluster's, and has none while
-// idle, so a cluster that floods or hangs holds up only itself.
+// queue runs one cluster's tasks, each one at a time. It needs no worker of another cluster's, and has none while
+// idle, so a cluster that floods or hangs stops only itself.
 type queue struct {
 	ctx     context.Context
 	run     func(context.Context, task) error
 	workers sync.WaitGroup
+	spare   *semaphore.Weighted
 
 	mu      sync.Mutex
 	entries map[task]*entry
@@ -57,8 +63,8 @@ type queue struct {
 	busy    [2]int
 }
 
-func newQueue(ctx context.Context, run func(context.Context, task) error) *queue {
-	return &queue{ctx: ctx, run: run, entries: map[task]*entry{}, waiters: map[task]map[task]bool{}}
+func newQueue(ctx context.Context, spare *semaphore.Weighted, run func(context.Context, task) error) *queue {
+	return &queue{ctx: ctx, run: run, spare: spare, entries: map[task]*entry{}, waiters: map[task]map[task]bool{}}
 }
 
 // add asks for a task. A change does not cut short the pause after a failure, or a task that reports its failure on
@@ -109,11 +115,15 @@ func (q *queue) enqueue(t task) {
 func (q *queue) dispatch(l lane) {
 	for len(q.lines[l]) > 0 && q.busy[l] < laneWidth && q.ctx.Err() == nil {
 		t := q.lines[l][0]
-		q.lines[l] = q.lines[l][1:]
 		e := q.entries[t]
 		if e == nil || e.stage != queued || e.lane != l { // It has moved to the other lane.
+			q.lines[l] = q.lines[l][1:]
 			continue
 		}
+		if q.busy[l] >= ownWorkers && !q.spare.TryAcquire(1) {
+			return // The end of one of its own tasks brings the next attempt.
+		}
+		q.lines[l] = q.lines[l][1:]
 		e.stage, e.again = running, false
 		q.busy[l]++
 		q.workers.Go(func() {
@@ -127,7 +137,9 @@ func (q *queue) dispatch(l lane) {
 func (q *queue) finish(t task, l lane, err error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.busy[l]--
+	if q.busy[l]--; q.busy[l] >= ownWorkers {
+		q.spare.Release(1)
+	}
 	defer q.dispatch(l)
 	e := q.entries[t]
 	waiting, isWaiting := errors.AsType[*waitError](err)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"golang.org/x/sync/semaphore"
 )
 
 // tally runs a queue on synctest's clock, and counts each task's attempts.
@@ -20,8 +21,12 @@ type tally struct {
 }
 
 func newTally(t *testing.T, run func(context.Context, task) error) *tally {
+	return newSharingTally(t, semaphore.NewWeighted(spareWorkers), run)
+}
+
+func newSharingTally(t *testing.T, spare *semaphore.Weighted, run func(context.Context, task) error) *tally {
 	c := &tally{runs: map[string]int{}}
-	c.queue = newQueue(t.Context(), func(ctx context.Context, t task) error {
+	c.queue = newQueue(t.Context(), spare, func(ctx context.Context, t task) error {
 		c.mu.Lock()
 		c.runs[t.name]++
 		c.mu.Unlock()
@@ -64,6 +69,30 @@ func TestAFloodThatHangsHoldsUpNoDetach(t *testing.T) {
 		assert.Equal(t, 1, q.of(strconv.Itoa(2*laneWidth-1)))
 		time.Sleep(2 * taskTimeout)
 		assert.Equal(t, 1, q.of("a"), "its place in the first lane is void")
+	})
+}
+
+func TestFloodsShareTheSpareWorkersAndLeaveEachClusterItsOwn(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		spare, answer := semaphore.NewWeighted(spareWorkers), make(chan struct{})
+		flood := func() *tally {
+			q := newSharingTally(t, spare, func(context.Context, task) error { <-answer; return nil })
+			for i := range laneWidth {
+				q.add(claims.named(strconv.Itoa(i)), ordinary)
+			}
+			return q
+		}
+		first, second, third := flood(), flood(), flood()
+		synctest.Wait()
+		assert.Len(t, first.runs, laneWidth)
+		assert.Len(t, second.runs, 2*ownWorkers+spareWorkers-laneWidth)
+		assert.Len(t, third.runs, ownWorkers)
+		third.add(attachments.named("a"), releasing)
+		assert.Equal(t, 1, third.of("a"))
+
+		close(answer)
+		assert.Equal(t, 1, third.of(strconv.Itoa(laneWidth-1)))
+		assert.True(t, spare.TryAcquire(spareWorkers), "all are given back")
 	})
 }
 

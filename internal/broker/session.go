@@ -64,7 +64,7 @@ func (r *Reconciler) newSession(ctx context.Context, cluster client.ObjectKey, c
 		events: events.NewRecorder(r.Client.Scheme(), corev1.EventSource{Component: csi.DriverName}),
 		report: func(ctx context.Context, outcome error) error { return r.report(ctx, cluster, outcome) },
 	}
-	s.queue = newQueue(ctx, s.run)
+	s.queue = newQueue(ctx, r.spare, s.run)
 	return s, nil
 }
 
