@@ -15,14 +15,18 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// quietTime is how long the manager must have done nothing to count as idle.
-const quietTime = 5 * time.Second
+const (
+	// quietTime is how long the manager must have done nothing to count as idle.
+	quietTime = 5 * time.Second
+	// patience is how long it may take to get there. After that it is measured as it is, so that the figures show a loop.
+	patience = 3 * time.Minute
+)
 
 // watchIdle waits until all has come to rest, and then counts what happens in a time.
 func (r *run) watchIdle(ctx context.Context, d time.Duration) (Period, error) {
 	r.Progress("waiting for all to come to rest")
 	r.Proxmox.ResetCalls()
-	for {
+	for began := time.Now(); time.Since(began) < patience; {
 		lull, err := r.observe(ctx, func() (time.Duration, error) { return r.awaitQuiet(ctx, time.Now()) })
 		if err != nil {
 			return Period{}, err
@@ -69,7 +73,7 @@ func (r *run) awaitQuiet(ctx context.Context, began time.Time) (time.Duration, e
 		return count
 	}
 	done, last := work(), time.Now()
-	for time.Since(last) < quietTime {
+	for time.Since(last) < quietTime && time.Since(began) < patience {
 		if err := r.sleep(ctx, 100*time.Millisecond); err != nil {
 			return 0, fmt.Errorf("waiting for the manager to fall idle: %w", err)
 		}

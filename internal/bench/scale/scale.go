@@ -142,17 +142,20 @@ func (r *run) prepare(ctx context.Context) (_ *clusters, err error) {
 
 // checkProxmox takes nobody's word for the machines and volumes.
 func (r *run) checkProxmox() error {
-	var running, withVolume int
+	var running, withVolume, holders int
 	for _, guest := range r.Proxmox.Snapshot().Guests {
-		if guest.Running {
+		switch {
+		case guest.Running:
 			running++
 			if hasVolume(guest) {
 				withVolume++
 			}
+		case guest.Config["template"] != "1":
+			holders++
 		}
 	}
-	if running != r.size.Machines || withVolume != running {
-		return fmt.Errorf("%d VMs are running and %d of them have a volume, but there should be %d", running, withVolume, r.size.Machines)
+	if running != r.size.Machines || withVolume != running || holders != running {
+		return fmt.Errorf("%d VMs are running, %d of them have a volume, and there are %d holders, but there should be %d of each", running, withVolume, holders, r.size.Machines)
 	}
 	return nil
 }
