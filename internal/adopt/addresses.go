@@ -36,8 +36,6 @@ func readAddresses(ctx context.Context, c client.Reader) (addressBook, error) {
 	return addressBook{claims.Items, addresses.Items, pools.Items}, nil
 }
 
-func isOwn(pool ipamv1.IPPoolReference) bool { return pool.APIGroup == v1alpha1.GroupVersion.Group }
-
 func addrOf(address *ipamv1.IPAddress) netip.Addr {
 	addr, _ := netip.ParseAddr(address.Spec.Address) // Cluster API's webhook has checked it.
 	return addr
@@ -71,7 +69,7 @@ func (b addressBook) unrivalled(l *lease) error {
 		if mine && !same {
 			return fmt.Errorf("IPAddress %s is %s, and the VM has %s; delete it and its claim", address.Name, address.Spec.Address, l.addr)
 		}
-		if same && !mine && isOwn(address.Spec.PoolRef) && pool != nil && pool.Spec.Segment == l.pool.Spec.Segment {
+		if same && !mine && ipam.IsAddressPool(address.Spec.PoolRef) && pool != nil && pool.Spec.Segment == l.pool.Spec.Segment {
 			return fmt.Errorf("its address %s has been given to IPAddressClaim %s/%s as well; delete what made that claim", l.addr, address.Namespace, address.Spec.ClaimRef.Name)
 		}
 	}
@@ -101,7 +99,7 @@ func (p *clusterPlanner) drawsFrom(pool *v1alpha1.AddressPool) bool {
 	return slices.ContainsFunc(p.templates, func(template *v1alpha1.ProxmoxMachineTemplate) bool {
 		claims, _ := machine.Claims(&v1alpha1.ProxmoxMachine{Spec: v1alpha1.ProxmoxMachineSpec{MachineConfig: template.Spec.Template.Spec}}, p.grant, p.cluster.Name) // One outside the grant claims nothing.
 		return slices.ContainsFunc(slices.Concat(claims...), func(claim *ipamv1.IPAddressClaim) bool {
-			return isOwn(claim.Spec.PoolRef) && claim.Spec.PoolRef.Name == pool.Name
+			return ipam.IsAddressPool(claim.Spec.PoolRef) && claim.Spec.PoolRef.Name == pool.Name
 		})
 	})
 }

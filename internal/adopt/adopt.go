@@ -13,6 +13,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
@@ -80,7 +81,7 @@ func newPlanner(ctx context.Context, management client.Client, cluster client.Ob
 	if p.inventory, err = p.grant.Site.InventoryWithin(ctx, 0); err != nil {
 		return nil, err
 	}
-	if p.workload, err = connect(ctx, management, cluster); err != nil {
+	if p.workload, err = broker.Connect(ctx, management, cluster); err != nil {
 		return nil, fmt.Errorf("the API of cluster %s: %w", cluster.Name, err)
 	}
 	return p, nil

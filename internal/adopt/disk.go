@@ -188,7 +188,9 @@ func (p *volumePlanner) rename(ctx context.Context, t *transfer, carrier int) er
 	if proxmox.DiskOf(from[diskSlot]) != t.disk || !h.Stamp.In(to["description"]) {
 		return fmt.Errorf("VM %d no longer has the disk as %s, or VM %d is not its holder", carrier, diskSlot, h.Stamp.VMID)
 	}
-	return p.admin.Reassign(ctx, proxmox.VM{Host: t.host, ID: carrier}, diskSlot, h.Stamp.VMID, from["digest"], to["digest"])
+	return p.admin.HandOver(ctx,
+		proxmox.Slot{VM: proxmox.VM{Host: t.host, ID: carrier}, Key: diskSlot, Digest: from["digest"]},
+		proxmox.Slot{VM: proxmox.VM{Host: h.Host, ID: h.Stamp.VMID}, Key: diskSlot, Digest: to["digest"]})
 }
 
 func (p *volumePlanner) destroyCarrier(ctx context.Context, t *transfer, vmid int) error {

@@ -10,6 +10,7 @@ import (
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/machine"
 	"moorage.dev/moorage/internal/proxmox"
 )
@@ -33,7 +34,7 @@ func (p *clusterPlanner) oldLeases(a *arrival) ([]*lease, error) {
 	var leases []*lease
 	for i := range p.addresses.claims {
 		claim := &p.addresses.claims[i]
-		if isOwn(claim.Spec.PoolRef) || !ownedBy(claim, a.old) && (a.machine.UID == "" || !ownedBy(claim, a.machine)) {
+		if ipam.IsAddressPool(claim.Spec.PoolRef) || !ownedBy(claim, a.old) && (a.machine.UID == "" || !ownedBy(claim, a.machine)) {
 			continue
 		}
 		address := named(p.addresses.addresses, claim.Namespace, claim.Status.AddressRef.Name)
@@ -146,7 +147,7 @@ func (p *clusterPlanner) describeNIC(a *arrival, index int, candidates []*lease)
 			*source, nic.Network, first = v1alpha1.AddressFromPool, networks[i].Name, append(first, l)
 		} else {
 			extras = append(extras, l)
-			nic.ExtraPoolRefs = append(nic.ExtraPoolRefs, ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: "AddressPool", Name: l.pool.Name})
+			nic.ExtraPoolRefs = append(nic.ExtraPoolRefs, ipam.PoolRef(l.pool.Name))
 		}
 	}
 	if nic.Network == "" {

@@ -162,9 +162,8 @@ func (p *clusterPlanner) ownDisks(a *arrival) (slots []string, mebibytes map[str
 			p.warn("VM %d has %s (%s), which is not its own; Moorage will not destroy the VM until that is detached", a.vm.ID, slot, disk)
 			continue
 		}
-		size, _ := proxmox.ParseSize(properties["size"]) // A drive need not say.
 		slots = append(slots, slot)
-		mebibytes[proxmox.DiskStorage(disk)] += size >> 20
+		mebibytes[proxmox.DiskStorage(disk)] += proxmox.DiskSize(disks[slot]) >> 20
 	}
 	return slots, mebibytes
 }

@@ -23,10 +23,6 @@ var (
 	byVMID = regexp.MustCompile(`^proxmox://[^/]*/(\d+)$`)
 )
 
-func uuidOf(config proxmox.Config) string {
-	return strings.ToLower(proxmox.ParseProperties(config["smbios1"])["uuid"])
-}
-
 // names reports whether a provider ID, in either form, names this VM.
 func names(providerID string, vmid int, uuid string) bool {
 	if match := byUUID.FindStringSubmatch(providerID); match != nil {
@@ -53,7 +49,7 @@ func (p *clusterPlanner) locate(ctx context.Context, a *arrival) error {
 	if a.config, _, err = p.grant.Site.Auditor.Pending(ctx, a.vm); err != nil {
 		return err
 	}
-	a.uuid = uuidOf(a.config)
+	a.uuid = a.config.UUID()
 	a.running, err = p.grant.Site.Auditor.Running(ctx, a.vm)
 	return err
 }
@@ -99,7 +95,7 @@ func (a *arrival) check(config proxmox.Config) error {
 	switch description := config["description"]; {
 	case config["name"] != a.old.GetName():
 		return fmt.Errorf("VM %d is named %q; if it is this machine's all the same, rename it to %s", a.vm.ID, config["name"], a.old.GetName())
-	case uuidOf(config) != a.uuid:
+	case config.UUID() != a.uuid:
 		return fmt.Errorf("VM %d has another UUID than it had, or a pending change of it", a.vm.ID)
 	case config["template"] == "1":
 		return fmt.Errorf("VM %d is a template", a.vm.ID)

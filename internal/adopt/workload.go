@@ -2,42 +2,15 @@ package adopt
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/cluster-api/util/kubeconfig"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"moorage.dev/moorage/internal/scheme"
 )
 
-const (
-	workloadTimeout = time.Minute
-	pageSize        = 500
-)
-
-func connect(ctx context.Context, management client.Reader, cluster client.ObjectKey) (client.Client, error) {
-	data, err := kubeconfig.FromSecret(ctx, management, cluster)
-	if err != nil {
-		return nil, err
-	}
-	config, err := clientcmd.RESTConfigFromKubeConfig(data)
-	if err != nil {
-		return nil, err
-	}
-	// The namespace's users write that Secret, and this is the operator's machine.
-	if config.ExecProvider != nil || config.AuthProvider != nil || config.BearerTokenFile+config.CertFile+config.KeyFile != "" {
-		return nil, errors.New("its kubeconfig runs a program or reads a file; put the credentials themselves in it")
-	}
-	config.Timeout, config.QPS, config.WarningHandlerWithContext = workloadTimeout, -1, rest.NoWarnings{}
-	return client.New(config, client.Options{Scheme: scheme.New()})
-}
+const pageSize = 500
 
 // livePods returns the workload cluster's pods that have not ended.
 func (p *planner) livePods(ctx context.Context, options ...client.ListOption) ([]corev1.Pod, error) {

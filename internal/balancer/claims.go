@@ -18,6 +18,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/gateway"
+	"moorage.dev/moorage/internal/ipam"
 )
 
 const (
@@ -57,7 +58,7 @@ func (p *pass) keepClaim(ctx context.Context, b *balancer, w way) error {
 		}
 		claim.Labels[v1alpha1.GatewayLabel], claim.Annotations[gateway.ForwardingAnnotation] = w.vpc.Name, string(forwarding)
 	}
-	switch pool := gateway.PoolRef(w.outside.LoadBalancerPool()); {
+	switch pool := ipam.PoolRef(w.outside.LoadBalancerPool()); {
 	case b.claim == nil:
 		claim := p.newClaim(b.service, pool)
 		describe(claim)

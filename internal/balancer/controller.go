@@ -106,7 +106,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	case errors.Is(err, clustercache.ErrClusterNotConnected):
 		return ctrl.Result{}, nil // An event tells of the connection.
 	case errors.Is(err, errRetry):
-		return ctrl.Result{Requeue: true}, nil //nolint:staticcheck // RequeueAfter has no back-off.
+		return condition.Retry(), nil
 	}
 	return ctrl.Result{}, err
 }

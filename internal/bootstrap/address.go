@@ -8,12 +8,9 @@ import (
 	"net/netip"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/ipam"
 )
 
@@ -22,7 +19,7 @@ var errNoAddressYet = errors.New("waiting for the floating address")
 // claimAddress takes the floating address out of the network's pool. No VM has it yet.
 func (p *Plan) claimAddress(ctx context.Context) (address string, err error) {
 	wanted := &ipamv1.IPAddressClaim{ObjectMeta: p.objectMeta("api"), Spec: ipamv1.IPAddressClaimSpec{
-		PoolRef: ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: "AddressPool", Name: p.network.Name},
+		PoolRef: ipam.PoolRef(p.network.Name),
 	}}
 	if p.Spec.Address != "" {
 		ipam.AskFor(wanted, netip.MustParseAddr(p.Spec.Address))
@@ -56,8 +53,8 @@ func (p *Plan) claimAddress(ctx context.Context) (address string, err error) {
 }
 
 func (p *Plan) addressOf(ctx context.Context, claim *ipamv1.IPAddressClaim) (string, error) {
-	if ready := meta.FindStatusCondition(claim.Status.Conditions, v1alpha1.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
-		return "", errors.New(ready.Message)
+	if err := ipam.Refusal(claim); err != nil {
+		return "", err
 	}
 	if claim.Status.AddressRef.Name == "" || !claim.DeletionTimestamp.IsZero() {
 		return "", errNoAddressYet

@@ -17,6 +17,7 @@ import (
 	"moorage.dev/moorage/internal/handover"
 	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/schedule"
 	"moorage.dev/moorage/internal/tenant"
 )
 
@@ -133,11 +134,10 @@ func (p *Plan) checkEndpoints() error {
 }
 
 func (p *Plan) checkHosts() error {
-	allows := func(list []string, host string) bool { return len(list) == 0 || slices.Contains(list, host) }
 	var granted []string
 	for _, host := range p.site.Status.Hosts {
-		if allows(p.tenant.Spec.Hosts, host.Name) {
-			if granted = append(granted, host.Name); host.Online && !host.Closed && allows(p.Spec.Machines.Hosts, host.Name) {
+		if schedule.Allows(p.tenant.Spec.Hosts, host.Name) {
+			if granted = append(granted, host.Name); host.Online && !host.Closed && schedule.Allows(p.Spec.Machines.Hosts, host.Name) {
 				p.hosts = append(p.hosts, host.Name)
 			}
 		}

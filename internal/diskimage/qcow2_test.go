@@ -10,6 +10,8 @@ import (
 	"github.com/lima-vm/go-qcow2reader"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	"moorage.dev/moorage/internal/safefile"
 )
 
 // sparseDisk is zeros except for the given bytes.
@@ -27,7 +29,7 @@ func (d sparseDisk) ReadAt(p []byte, offset int64) (int, error) {
 
 func scratch(t *testing.T) *os.File {
 	t.Helper()
-	file, err := unnamedFile(t.TempDir())
+	file, err := safefile.Unnamed(t.TempDir())
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, file.Close()) })
 	return file

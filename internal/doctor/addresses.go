@@ -63,7 +63,7 @@ func (v *visit) clashes(s span, elders []span) {
 	controlPlane, _ := netip.ParseAddr(v.site.Spec.ControlPlaneAddress)
 	single("the control planes", controlPlane)
 	for _, host := range v.online {
-		if bridge, _ := v.bridge(host, s.network.Bridge); s.network.VLAN == 0 {
+		if bridge, _ := v.bridges.On(host, s.network.Bridge); s.network.VLAN == 0 {
 			prefix, _ := netip.ParsePrefix(bridge.CIDR)
 			single("host "+host, prefix.Addr())
 		}

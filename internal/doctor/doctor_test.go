@@ -234,7 +234,10 @@ func TestDoctor(t *testing.T) {
 	}
 	run("no image", func() {
 		c.cure(fault{seed: func(*clinic) {}, want: `failure \[images\].*has no image`})
-		c.Delete(&v1alpha1.ProxmoxImage{ObjectMeta: metav1.ObjectMeta{Name: c.Name + "-talos"}})
+		made := &v1alpha1.ProxmoxImage{}
+		require.NoError(c.T, c.Env.Client.Get(c.T.Context(), client.ObjectKey{Name: c.Name + "-talos"}, made))
+		assert.Contains(c.T, made.Spec.Tags, "cozystack", "it is the image that setup makes")
+		c.Delete(made)
 	})
 	c.addImage()
 	run("a healthy site", func() { assert.Empty(c.T, c.examine(c.options())) })

@@ -13,6 +13,7 @@ import (
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/stamp"
 )
 
@@ -61,7 +62,7 @@ func (v *visit) guests(ctx context.Context) {
 }
 
 func movePool(pool string, vmid int) Step {
-	return onProxmox("pveum", "pool", "modify", pool, "--vms", strconv.Itoa(vmid), "--allow-move", "1")
+	return Step{Place: OnProxmox, Command: site.MoveToPoolCommand(pool, vmid)}
 }
 
 // configs has nil for a guest that has gone since it was listed.
@@ -89,7 +90,7 @@ func (v *visit) nics(t *v1alpha1.ProxmoxTenant, vmid int, config proxmox.Config)
 	}
 	for _, key := range slices.Sorted(maps.Keys(config)) {
 		nic := proxmox.ParseProperties(config[key])
-		if bridge, _ := v.bridge(host, nic["bridge"]); !nicKey.MatchString(key) || !bridge.CarriesVLANs() || nic["tag"] != "" || nic["trunks"] != "" {
+		if bridge, _ := v.bridges.On(host, nic["bridge"]); !nicKey.MatchString(key) || !bridge.CarriesVLANs() || nic["tag"] != "" || nic["trunks"] != "" {
 			continue
 		}
 		v.add(checkNetwork, Failure, fmt.Sprint("guest ", vmid), fmt.Sprintf("its %s is untagged on the VLAN-aware bridge %s, so tenant %s sees every VLAN there", key, nic["bridge"], t.Name),

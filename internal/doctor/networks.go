@@ -12,20 +12,18 @@ import (
 
 const defaultMTU = 1500
 
-func carriesVLANs(b proxmox.BridgeSettings) bool { return b.CarriesVLANs() }
-
 func (v *visit) networks() {
 	for _, t := range v.tenants {
 		o, hosts := tenantNamed(t.Name), v.hostsOf(t)
 		for i, network := range t.Spec.Networks {
 			path, lead := entry("networks", i), "network "+network.Name+": "
 			same := provided(path+"/name", network.Name)
-			found, without := v.bridgesNamed(network.Bridge, hosts)
+			found, without := v.bridges.Named(network.Bridge, hosts)
 			if found == nil && without != nil {
-				v.add(checkNetwork, Failure, o.String(), lead+"none of its hosts has the bridge "+network.Bridge, v.rename(o, path+"/bridge", network.Bridge, "BRIDGE", v.bridgeNames(hosts))...)
+				v.add(checkNetwork, Failure, o.String(), lead+"none of its hosts has the bridge "+network.Bridge, v.rename(o, path+"/bridge", network.Bridge, "BRIDGE", v.bridges.Names(hosts))...)
 				continue
 			}
-			aware := slices.ContainsFunc(found, carriesVLANs)
+			aware := slices.ContainsFunc(found, proxmox.Bridge.CarriesVLANs)
 			v.lackBridge(without, network.Bridge, aware, Warning)
 			if aware && network.VLAN == 0 {
 				v.add(checkNetwork, Failure, o.String(), lead+"it has no vlan, and an untagged NIC on the VLAN-aware bridge "+network.Bridge+" would see every VLAN",
@@ -35,14 +33,14 @@ func (v *visit) networks() {
 		}
 	}
 	for _, zone := range v.zones {
-		found, without := v.bridgesNamed(zone.Spec.Bridge, v.online)
+		found, without := v.bridges.Named(zone.Spec.Bridge, v.online)
 		severity := Warning
 		if found == nil {
 			severity = Failure
 		}
 		v.lackBridge(without, zone.Spec.Bridge, true, severity)
 		for _, host := range v.online {
-			if bridge, ok := v.bridge(host, zone.Spec.Bridge); ok && !bridge.CarriesVLANs() {
+			if bridge, ok := v.bridges.On(host, zone.Spec.Bridge); ok && !bridge.CarriesVLANs() {
 				v.add(checkNetwork, Failure, "host "+host, fmt.Sprintf("its bridge %s is not VLAN-aware, which zone %s needs", bridge.Name, zone.Name), makeAware(host, bridge)...)
 			}
 		}
@@ -74,7 +72,7 @@ func (v *visit) lackBridge(hosts []string, name string, aware bool, severity Sev
 }
 
 // fits checks an MTU against the bridges', above which Proxmox does not start a guest.
-func (v *visit) fits(o object, lead string, mtu int32, bridges []proxmox.BridgeSettings, same edit, path string) {
+func (v *visit) fits(o object, lead string, mtu int32, bridges []proxmox.Bridge, same edit, path string) {
 	least := int(mtu)
 	for _, bridge := range bridges {
 		least = min(least, cmp.Or(int(bridge.MTU), defaultMTU))
@@ -94,7 +92,7 @@ func createBridge(host, name string, aware bool) []Step {
 }
 
 // makeAware repeats the bridge's addresses, because Proxmox drops those that a change leaves out.
-func makeAware(host string, bridge proxmox.BridgeSettings) []Step {
+func makeAware(host string, bridge proxmox.Bridge) []Step {
 	if bridge.Type != "bridge" {
 		return []Step{note("%s is no Linux bridge of the host's own. Make the zone again on a bridge that is VLAN-aware.", bridge.Name)}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/site"
 )
 
 // knock asks each endpoint for its version, all at once since a dead one takes seconds to fail.
@@ -52,7 +53,7 @@ func (v *visit) enter(ctx context.Context) bool {
 	if !ok {
 		return false
 	}
-	trust := proxmox.Trust{CA: spec.TLS.CA, Fingerprints: spec.TLS.Fingerprints, Insecure: spec.TLS.InsecureSkipVerify}
+	trust := site.Trust(spec.TLS)
 	if _, err := proxmox.Connect([]string{"localhost"}, trust); err != nil {
 		v.add(checkTLS, Failure, v.String(), err.Error(), v.pin(ctx, token)...)
 		return false

@@ -12,11 +12,11 @@ import (
 // diskless are the types of storage that can never hold a guest's disk.
 var diskless = []string{"cephfs", "esxi", "pbs"}
 
-func (v *visit) definition(id string) (proxmox.StorageSettings, bool) {
-	if i := slices.IndexFunc(v.definitions, func(s proxmox.StorageSettings) bool { return s.ID == id }); i >= 0 {
+func (v *visit) definition(id string) (proxmox.Storage, bool) {
+	if i := slices.IndexFunc(v.definitions, func(s proxmox.Storage) bool { return s.ID == id }); i >= 0 {
 		return v.definitions[i], true
 	}
-	return proxmox.StorageSettings{}, false
+	return proxmox.Storage{}, false
 }
 
 func (v *visit) storages() {
@@ -91,12 +91,12 @@ func (v *visit) importStorage(id string, hosts []string, tenants bool) {
 	}
 }
 
-func extend(s proxmox.StorageSettings, hosts []string) Step {
+func extend(s proxmox.Storage, hosts []string) Step {
 	all := slices.Compact(slices.Sorted(slices.Values(append(s.Hosts.List(), hosts...))))
 	return onProxmox("pvesm", "set", s.ID, "--nodes", strings.Join(all, ","))
 }
 
-func (v *visit) serves(s proxmox.StorageSettings, content string) {
+func (v *visit) serves(s proxmox.Storage, content string) {
 	subject := "storage " + s.ID
 	if has := s.Content.List(); !slices.Contains(has, content) {
 		has = slices.DeleteFunc(has, func(c string) bool { return c == "none" })

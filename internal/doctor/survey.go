@@ -7,6 +7,7 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/proxmox"
+	"moorage.dev/moorage/internal/schedule"
 	"moorage.dev/moorage/internal/site"
 )
 
@@ -15,8 +16,8 @@ type survey struct {
 	inventory *site.Inventory
 	// online are the hosts that answer, and bridges theirs.
 	online      []string
-	bridges     map[string][]proxmox.BridgeSettings
-	definitions []proxmox.StorageSettings
+	bridges     site.HostBridges
+	definitions []proxmox.Storage
 }
 
 // takeSurvey also checks the version and the quorum. It returns nil if it cannot see.
@@ -28,18 +29,18 @@ func (e *exam) takeSurvey(ctx context.Context, api *proxmox.Client, subject stri
 	case err != nil:
 		e.cannot(checkVersion, subject, err)
 	}
-	switch quorate, err := api.Quorate(ctx); {
+	switch members, err := api.Membership(ctx); {
 	case err != nil:
 		e.cannot(checkQuorum, subject, err)
-	case !quorate:
+	case !members.Quorate:
 		e.add(checkQuorum, Failure, subject, "the cluster has no quorum, so no guest can be made, changed or started",
 			note("Bring back more than half of the hosts, or repair the network between them. This shows which are missing:"), onProxmox("pvecm", "status"))
 	}
 
 	resources, err := api.Resources(ctx)
-	s := &survey{inventory: site.NewInventory(time.Now(), resources), bridges: map[string][]proxmox.BridgeSettings{}}
+	s := &survey{inventory: site.NewInventory(time.Now(), resources), bridges: site.HostBridges{}}
 	if err == nil {
-		s.definitions, err = api.StorageSettings(ctx)
+		s.definitions, err = api.Storages(ctx)
 	}
 	if err != nil {
 		e.cannot(checkStorage, subject, err)
@@ -48,7 +49,7 @@ func (e *exam) takeSurvey(ctx context.Context, api *proxmox.Client, subject stri
 	for _, host := range s.inventory.HostNames() {
 		online := s.inventory.Hosts[host].Online
 		if online {
-			s.bridges[host], err = api.BridgeSettings(ctx, host)
+			s.bridges[host], err = api.Bridges(ctx, host)
 		}
 		switch {
 		case !online || proxmox.Is(err, proxmox.HostDown):
@@ -65,34 +66,5 @@ func (e *exam) takeSurvey(ctx context.Context, api *proxmox.Client, subject stri
 
 // hostsOf returns those of a tenant's hosts that are online.
 func (v *visit) hostsOf(t *v1alpha1.ProxmoxTenant) []string {
-	return slices.DeleteFunc(slices.Clone(v.online), func(host string) bool { return len(t.Spec.Hosts) > 0 && !slices.Contains(t.Spec.Hosts, host) })
-}
-
-func (s *survey) bridge(host, name string) (proxmox.BridgeSettings, bool) {
-	if i := slices.IndexFunc(s.bridges[host], func(b proxmox.BridgeSettings) bool { return b.Name == name }); i >= 0 {
-		return s.bridges[host][i], true
-	}
-	return proxmox.BridgeSettings{}, false
-}
-
-// bridgesNamed returns a bridge as each of hosts has it, and the hosts that lack it.
-func (s *survey) bridgesNamed(name string, hosts []string) (found []proxmox.BridgeSettings, without []string) {
-	for _, host := range hosts {
-		if bridge, ok := s.bridge(host, name); ok {
-			found = append(found, bridge)
-		} else {
-			without = append(without, host)
-		}
-	}
-	return found, without
-}
-
-func (s *survey) bridgeNames(hosts []string) (names []string) {
-	for _, host := range hosts {
-		for _, bridge := range s.bridges[host] {
-			names = append(names, bridge.Name)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.DeleteFunc(slices.Clone(v.online), func(host string) bool { return !schedule.Allows(t.Spec.Hosts, host) })
 }

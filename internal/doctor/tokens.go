@@ -82,7 +82,7 @@ func (v *visit) admitAuditor(ctx context.Context, d duty) bool {
 	}
 	roles, err := v.auditor.Roles(ctx)
 	if err == nil {
-		v.accounts, err = v.auditor.Accounts(ctx)
+		v.accounts, err = v.auditor.Users(ctx)
 	}
 	if err == nil {
 		v.acls, err = v.auditor.ACLs(ctx)
@@ -126,12 +126,12 @@ func (v *visit) token(ctx context.Context, d duty) *proxmox.Client {
 	return api
 }
 
-func (v *visit) terms(tokenID string) (account proxmox.Account, terms proxmox.TokenTerms) {
+func (v *visit) terms(tokenID string) (account proxmox.User, terms proxmox.TokenInfo) {
 	user, name, _ := strings.Cut(tokenID, "!")
-	if i := slices.IndexFunc(v.accounts, func(a proxmox.Account) bool { return a.ID == user }); i >= 0 {
+	if i := slices.IndexFunc(v.accounts, func(a proxmox.User) bool { return a.ID == user }); i >= 0 {
 		account = v.accounts[i]
 	}
-	if i := slices.IndexFunc(account.Tokens, func(t proxmox.TokenTerms) bool { return t.Name == name }); i >= 0 {
+	if i := slices.IndexFunc(account.Tokens, func(t proxmox.TokenInfo) bool { return t.Name == name }); i >= 0 {
 		terms = account.Tokens[i]
 	}
 	return account, terms

@@ -20,7 +20,7 @@ type visit struct {
 	connection *proxmox.Connection
 	auditor    *proxmox.Client
 	*survey
-	accounts []proxmox.Account
+	accounts []proxmox.User
 	acls     []proxmox.ACL
 	roles    map[string][]string
 	// proposed are the VMIDs that fixes have offered to tenants.

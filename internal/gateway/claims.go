@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	ipamv1 "sigs.k8s.io/cluster-api/api/ipam/v1beta2"
@@ -17,16 +16,12 @@ import (
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/ipam"
 )
 
 // ForwardingAnnotation holds a protocol.Forwarding on a load balancer's claim. The gateways are told from there, so they
 // keep serving a cluster whose API is down.
 const ForwardingAnnotation = "moorage.dev/forwarding"
-
-// PoolRef names an AddressPool.
-func PoolRef(name string) ipamv1.IPPoolReference {
-	return ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: "AddressPool", Name: name}
-}
 
 // AddressOf returns what an AddressPool gave a claim, with its subnet's prefix length, or why it has not.
 func AddressOf(ctx context.Context, reader client.Reader, claim *ipamv1.IPAddressClaim) (netip.Prefix, error) {
@@ -34,10 +29,7 @@ func AddressOf(ctx context.Context, reader client.Reader, claim *ipamv1.IPAddres
 	address := &ipamv1.IPAddress{}
 	switch err := reader.Get(ctx, client.ObjectKeyFromObject(claim), address); {
 	case apierrors.IsNotFound(err):
-		if ready := meta.FindStatusCondition(claim.Status.Conditions, v1alpha1.ReadyCondition); ready != nil && ready.Status == metav1.ConditionFalse {
-			return netip.Prefix{}, condition.Blocked("NoAddress", "%s", cmp.Or(ready.Message, ready.Reason))
-		}
-		return netip.Prefix{}, waitingForAddress(claim.Spec.PoolRef.Name)
+		return netip.Prefix{}, cmp.Or(ipam.Refusal(claim), waitingForAddress(claim.Spec.PoolRef.Name))
 	case err != nil:
 		return netip.Prefix{}, err
 	}
@@ -65,7 +57,7 @@ func (p *pass) egressClaimName(uplink string) string { return "gateway." + p.vpc
 
 func (p *pass) claimEgressAddress(ctx context.Context, uplink string) error {
 	if !slices.ContainsFunc(p.claims, func(c ipamv1.IPAddressClaim) bool { return c.Name == p.egressClaimName(uplink) }) {
-		claim := &ipamv1.IPAddressClaim{ObjectMeta: p.objectMeta(p.egressClaimName(uplink)), Spec: ipamv1.IPAddressClaimSpec{PoolRef: PoolRef(uplink)}}
+		claim := &ipamv1.IPAddressClaim{ObjectMeta: p.objectMeta(p.egressClaimName(uplink)), Spec: ipamv1.IPAddressClaimSpec{PoolRef: ipam.PoolRef(uplink)}}
 		if err := controllerutil.SetControllerReference(p.vpc, claim, p.Client.Scheme()); err != nil {
 			return err
 		}

@@ -48,7 +48,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	case err == nil || ctx.Err() != nil || apierrors.IsNotFound(err):
 		return ctrl.Result{}, nil //nolint:nilerr // The VPC is gone, or Moorage is stopping.
 	case apierrors.IsConflict(err) || condition.From(err).Poll:
-		return ctrl.Result{Requeue: true}, nil //nolint:staticcheck // RequeueAfter has no back-off.
+		return condition.Retry(), nil
 	}
 	return ctrl.Result{}, nil
 }
@@ -69,14 +69,14 @@ func (p *pass) reconcile(ctx context.Context) error {
 		if apierrors.IsConflict(obstacle) {
 			return obstacle
 		}
-		if err := p.saveStatus(ctx, func() { report(vpc, h, obstacle) }); err != nil {
+		if err := condition.EditStatus(ctx, p.Client, vpc, func() { report(vpc, h, obstacle) }); err != nil {
 			return err
 		}
 		return obstacle
 	case p.paused() || len(p.members) == 0 && !controllerutil.ContainsFinalizer(vpc, finalizer) && egressReady(vpc) == nil:
 		return nil
 	}
-	if err := p.saveStatus(ctx, func() { meta.RemoveStatusCondition(&vpc.Status.Conditions, appsv1.EgressReadyCondition) }); err != nil {
+	if err := condition.EditStatus(ctx, p.Client, vpc, func() { meta.RemoveStatusCondition(&vpc.Status.Conditions, appsv1.EgressReadyCondition) }); err != nil {
 		return err
 	}
 	if done, err := p.dismantle(ctx); !done {

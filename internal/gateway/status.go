@@ -1,12 +1,8 @@
 package gateway
 
 import (
-	"context"
-
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -36,13 +32,4 @@ func report(vpc *appsv1.VirtualPrivateCloud, h health, obstacle error) {
 	default:
 		condition.Set(vpc, appsv1.EgressReadyCondition, problem)
 	}
-}
-
-// saveStatus takes a lock, because another controller writes the other conditions.
-func (p *pass) saveStatus(ctx context.Context, change func()) error {
-	before := p.vpc.DeepCopy()
-	if change(); equality.Semantic.DeepEqual(before.Status, p.vpc.Status) {
-		return nil
-	}
-	return p.Client.Status().Patch(ctx, p.vpc, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }

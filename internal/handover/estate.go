@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/tenant"
 )
 
@@ -61,7 +62,7 @@ func read(ctx context.Context, from client.Reader, name string) (*estate, error)
 	add(&s.grants)(list(ctx, from, &v1alpha1.ProxmoxImageList{}, func(i *v1alpha1.ProxmoxImage) bool { return i.Spec.Site == name }))
 	add(&s.grants)(list(ctx, from, &v1alpha1.ProxmoxNetworkZoneList{}, func(z *v1alpha1.ProxmoxNetworkZone) bool { return z.Spec.Site == name }))
 	add(&s.allocations)(list(ctx, from, &ipamv1.IPAddressList{}, func(a *ipamv1.IPAddress) bool {
-		return s.has(a) && a.Spec.PoolRef.APIGroup == v1alpha1.GroupVersion.Group
+		return s.has(a) && ipam.IsAddressPool(a.Spec.PoolRef)
 	}))
 	add(&s.allocations)(list(ctx, from, &v1alpha1.AddressPoolList{}, s.has))
 	add(&s.allocations)(list(ctx, from, &v1alpha1.ProxmoxNetworkList{}, s.has))

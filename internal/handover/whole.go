@@ -14,6 +14,7 @@ import (
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/ipam"
 )
 
 // Whole is Site for a site that leaves nothing to clusterctl: its standalone machines go with it. heir names the target
@@ -99,7 +100,7 @@ func travels(object client.Object) bool {
 	case *v1alpha1.ProxmoxMachine:
 		return object.Spec.Standalone != nil && object.Spec.Standalone.UserDataSecret != "" && len(object.OwnerReferences) == 0
 	case *ipamv1.IPAddressClaim:
-		return object.Spec.PoolRef.APIGroup == v1alpha1.GroupVersion.Group
+		return ipam.IsAddressPool(object.Spec.PoolRef)
 	}
 	return false
 }

@@ -85,7 +85,7 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 	result, err := condition.Finish(ctx, r.Client, before, zone, l.problem())
 	if slices.ContainsFunc(l.claims, func(c *claim) bool { return c.problem != nil && condition.From(c.problem).Poll }) {
-		result.Requeue = true //nolint:staticcheck // RequeueAfter has no back-off.
+		result = condition.Retry()
 	}
 	return result, err
 }

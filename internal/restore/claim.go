@@ -18,8 +18,7 @@ import (
 
 // connect returns a client that, unlike a Site's, does not ask whose turn it is to write.
 func (t Takeover) connect(ctx context.Context, object *v1alpha1.ProxmoxSite, secret string) (*proxmox.Client, error) {
-	spec := object.Spec
-	connection, err := proxmox.Connect(spec.Endpoints, proxmox.Trust{CA: spec.TLS.CA, Fingerprints: spec.TLS.Fingerprints, Insecure: spec.TLS.InsecureSkipVerify})
+	connection, err := proxmox.Connect(object.Spec.Endpoints, site.Trust(object.Spec.TLS))
 	if err != nil {
 		return nil, err
 	}

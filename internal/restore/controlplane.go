@@ -22,7 +22,6 @@ import (
 )
 
 const (
-	providerIDPrefix = "proxmox://"
 	// startTimeout is how long a control plane may take to answer.
 	startTimeout = 5 * time.Minute
 	pollInterval = time.Second / 4

@@ -118,7 +118,7 @@ func (f *found) has(vmid int32, id string) bool {
 	case g.config == nil:
 		return true
 	case g.stamp == nil:
-		return id != "" && strings.EqualFold(proxmox.ParseProperties(g.config["smbios1"])["uuid"], id)
+		return id != "" && strings.EqualFold(g.config.UUID(), id)
 	}
 	return g.stamp.ID == id
 }

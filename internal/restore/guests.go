@@ -59,7 +59,7 @@ func (s *survey) compareGuests(ctx context.Context, f *found) error {
 	for _, vmid := range slices.Sorted(maps.Keys(f.guests)) {
 		g := f.guests[vmid]
 		// The ledger has a comparison of its own.
-		ledgers := g.stamp != nil && (g.stamp.Kind == volume.Kind || g.stamp.Kind == volume.SnapshotKind) && f.isTenant(g.stamp.Namespace)
+		ledgers := g.stamp != nil && volume.IsHolderKind(g.stamp.Kind) && f.isTenant(g.stamp.Namespace)
 		if g.stamp != nil && !ledgers && !known[identity{g.stamp.ID, vmid}] {
 			s.noteStray(f, g)
 		}

@@ -10,13 +10,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"moorage.dev/moorage/internal/machine"
 )
 
 // runningMachines returns a cluster's Machines whose VMs have started.
 func runningMachines(ctx context.Context, c client.Reader, cluster client.ObjectKey) ([]clusterv1.Machine, error) {
 	var machines clusterv1.MachineList
 	err := c.List(ctx, &machines, client.InNamespace(cluster.Namespace), client.MatchingLabels{clusterv1.ClusterNameLabel: cluster.Name})
-	return slices.DeleteFunc(machines.Items, func(m clusterv1.Machine) bool { return !strings.HasPrefix(m.Spec.ProviderID, providerIDPrefix) }), err
+	return slices.DeleteFunc(machines.Items, func(m clusterv1.Machine) bool { return !strings.HasPrefix(m.Spec.ProviderID, machine.ProviderIDPrefix) }), err
 }
 
 // matchNodes removes the Nodes of VMs that are gone, and gives each machine that has joined its Node back: a kubelet
@@ -28,7 +30,7 @@ func matchNodes(ctx context.Context, api client.Client, machines []clusterv1.Mac
 	}
 	for i := range nodes.Items {
 		node := &nodes.Items[i]
-		id, ours := strings.CutPrefix(node.Spec.ProviderID, providerIDPrefix)
+		id, ours := strings.CutPrefix(node.Spec.ProviderID, machine.ProviderIDPrefix)
 		belongs := func(m clusterv1.Machine) bool {
 			return m.Spec.ProviderID == node.Spec.ProviderID || m.Name == node.Name
 		}

@@ -78,7 +78,7 @@ func (s scene) guest(namespace, name string, vmid int, note string, more ...stri
 	s.do("POST", "/nodes/pve1/qemu", append(more, "vmid", strconv.Itoa(vmid), "pool", "moorage-"+namespace, "description", note+"\n"+mark.String())...)
 }
 
-func machine(name string, vmid int32, labels map[string]string) *v1alpha1.ProxmoxMachine {
+func placedMachine(name string, vmid int32, labels map[string]string) *v1alpha1.ProxmoxMachine {
 	m := &v1alpha1.ProxmoxMachine{ObjectMeta: in("acme", name), Spec: v1alpha1.ProxmoxMachineSpec{
 		ID: "id-" + name, ProviderID: "proxmox://id-" + name, Placement: &v1alpha1.Placement{Host: "pve1", VMID: vmid},
 	}}
@@ -146,11 +146,11 @@ func TestOnlyWhatDiffersIsPaused(t *testing.T) {
 	s := newScene(t)
 	of := func(cluster string) map[string]string { return map[string]string{clusterv1.ClusterNameLabel: cluster} }
 	c := s.plane("token",
-		&clusterv1.Cluster{ObjectMeta: in("acme", "same")}, machine("same", 1000, of("same")),
-		&clusterv1.Cluster{ObjectMeta: in("acme", "deleted")}, machine("deleted", 1001, of("deleted")),
+		&clusterv1.Cluster{ObjectMeta: in("acme", "same")}, placedMachine("same", 1000, of("same")),
+		&clusterv1.Cluster{ObjectMeta: in("acme", "deleted")}, placedMachine("deleted", 1001, of("deleted")),
 		&clusterv1.Cluster{ObjectMeta: in("acme", "grown")},
-		&clusterv1.Cluster{ObjectMeta: in("acme", "theirs"), Spec: clusterv1.ClusterSpec{Paused: new(true)}}, machine("theirs", 1003, of("theirs")),
-		&appsv1.VirtualPrivateCloud{ObjectMeta: in("acme", "prod")}, machine("gateway", 1002, map[string]string{v1alpha1.GatewayLabel: "prod"}),
+		&clusterv1.Cluster{ObjectMeta: in("acme", "theirs"), Spec: clusterv1.ClusterSpec{Paused: new(true)}}, placedMachine("theirs", 1003, of("theirs")),
+		&appsv1.VirtualPrivateCloud{ObjectMeta: in("acme", "prod")}, placedMachine("gateway", 1002, map[string]string{v1alpha1.GatewayLabel: "prod"}),
 	)
 	s.guest("acme", "same", 1000, "")
 	s.guest("acme", "reuses-a-vmid", 1001, stamp.Note{Cluster: "grown"}.String())
@@ -251,7 +251,7 @@ func TestAHiddenGuestIsNotTakenForGone(t *testing.T) {
 	s := newScene(t)
 	s.guest("acme", "hidden", 1000, "")
 	c := s.blinded(s.plane("token", &clusterv1.Cluster{ObjectMeta: in("acme", "shop")},
-		machine("hidden", 1000, map[string]string{clusterv1.ClusterNameLabel: "shop"})), "/vms/1000")
+		placedMachine("hidden", 1000, map[string]string{clusterv1.ClusterNameLabel: "shop"})), "/vms/1000")
 	shop := Unit{clusterKind, "acme", "shop"}
 	_, err := shop.Resume(t.Context(), c, false)
 	require.ErrorContains(t, err, "VM 1000 cannot be read: it exists")
@@ -263,7 +263,7 @@ func TestAHiddenGuestIsNotTakenForGone(t *testing.T) {
 func TestAControlPlaneMachineIsReplacedOnlyByForce(t *testing.T) {
 	s := newScene(t)
 	c := s.plane("token", &clusterv1.Cluster{ObjectMeta: in("acme", "shop")},
-		machine("first", 1000, map[string]string{clusterv1.ClusterNameLabel: "shop", clusterv1.MachineControlPlaneLabel: ""}))
+		placedMachine("first", 1000, map[string]string{clusterv1.ClusterNameLabel: "shop", clusterv1.MachineControlPlaneLabel: ""}))
 	shop := Unit{clusterKind, "acme", "shop"}
 	_, err := shop.Resume(t.Context(), c, false)
 	require.ErrorContains(t, err, "control-plane machine first is gone")
@@ -275,7 +275,7 @@ func TestAControlPlaneMachineIsReplacedOnlyByForce(t *testing.T) {
 func TestAReplicaThatHasSinceRetiredIsPaused(t *testing.T) {
 	s := newScene(t)
 	replica := func(name string, vmid int32) *v1alpha1.ProxmoxMachine {
-		m := machine(name, vmid, nil)
+		m := placedMachine(name, vmid, nil)
 		m.Spec.Standalone = &v1alpha1.Standalone{Replica: &v1alpha1.Replica{Instance: "db"}}
 		return m
 	}
@@ -303,7 +303,7 @@ func TestTheLedgerFollowsProxmox(t *testing.T) {
 	detached := entry("detached", 1010, &v1alpha1.Attachment{Machine: "worker", Node: "id-worker", VMID: 1000, State: v1alpha1.Attached})
 	detached.Spec.Node = "id-worker"
 	finished, fenced := entry("finished", 0, nil), entry("fenced", 1012, nil)
-	c := s.plane("token", &clusterv1.Cluster{ObjectMeta: in("acme", "main")}, machine("worker", 1000, nil),
+	c := s.plane("token", &clusterv1.Cluster{ObjectMeta: in("acme", "main")}, placedMachine("worker", 1000, nil),
 		detached, finished, fenced, entry("gone", 1013, nil), entry("same", 1014, nil))
 	for name, vmid := range map[string]int{"detached": 1010, "finished": 1011, "fenced": 1020, "same": 1014} {
 		holder(name, vmid)

@@ -47,7 +47,7 @@ func (i *interview) network(n *v1alpha1.TenantNetwork, controlPlane string) erro
 }
 
 func (i *interview) link(n *v1alpha1.TenantNetwork, bridge, vlan string) error {
-	names := i.survey.bridgeNames()
+	names := i.survey.bridges.Names(i.survey.hosts)
 	q := Question{Flag: "bridge", Text: "Bridge for the guests (" + condition.List(names) + ")"}
 	if len(names) > 0 {
 		q.Proposal = names[0]
@@ -62,7 +62,8 @@ func (i *interview) link(n *v1alpha1.TenantNetwork, bridge, vlan string) error {
 	if err != nil {
 		return err
 	}
-	needsTag := slices.ContainsFunc(i.survey.bridgesNamed(n.Bridge), proxmox.Bridge.CarriesVLANs)
+	bridges, _ := i.survey.bridges.Named(n.Bridge, i.survey.hosts)
+	needsTag := slices.ContainsFunc(bridges, proxmox.Bridge.CarriesVLANs)
 	q = Question{Flag: "vlan", Text: "VLAN (0 for untagged)", Proposal: "0"}
 	if needsTag {
 		q = Question{Flag: "vlan", Text: "VLAN on the VLAN-aware bridge " + n.Bridge}
@@ -197,7 +198,8 @@ func (i *interview) subnet(n *v1alpha1.TenantNetwork, prefix, gateway string) er
 // hostSubnet returns the hosts' own subnet and gateway, if the guests' addresses are beside theirs.
 func (i *interview) hostSubnet(n *v1alpha1.TenantNetwork) (netip.Prefix, string) {
 	set, _ := ipam.ParseRanges(n.Addresses) // Checked when they were settled.
-	for _, bridge := range i.survey.bridgesNamed(n.Bridge) {
+	bridges, _ := i.survey.bridges.Named(n.Bridge, i.survey.hosts)
+	for _, bridge := range bridges {
 		subnet, err := netip.ParsePrefix(bridge.CIDR)
 		outside := func(r netipx.IPRange) bool { return !subnet.Contains(r.From()) || !subnet.Contains(r.To()) }
 		if err == nil && n.VLAN == 0 && !slices.ContainsFunc(set.Ranges(), outside) {

@@ -92,8 +92,8 @@ func (p *Plan) Objects() []client.Object { return []client.Object{p.Site, p.Tena
 // Take makes the changes in Proxmox. It stores the tokens last, so that no controller uses one before it has its rights.
 func (p *Plan) Take(ctx context.Context) error {
 	for _, step := range p.Steps {
-		if err := step.Do(ctx); err != nil {
-			return fmt.Errorf("cannot %s: %w", step.Summary, err)
+		if err := step.Take(ctx); err != nil {
+			return err
 		}
 	}
 	for secret, token := range p.issued {

@@ -16,7 +16,7 @@ type survey struct {
 	inventory *site.Inventory
 	// hosts are the online ones, and bridges theirs.
 	hosts   []string
-	bridges map[string][]proxmox.Bridge
+	bridges site.HostBridges
 	dns     []string
 	users   []proxmox.User
 	acls    []proxmox.ACL
@@ -39,7 +39,7 @@ func takeSurvey(ctx context.Context, api *proxmox.Client) (*survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &survey{api: api, inventory: site.NewInventory(time.Now(), resources), bridges: map[string][]proxmox.Bridge{}}
+	s := &survey{api: api, inventory: site.NewInventory(time.Now(), resources), bridges: site.HostBridges{}}
 	s.hosts = slices.DeleteFunc(s.inventory.HostNames(), func(host string) bool { return !s.inventory.Hosts[host].Online })
 	if len(s.hosts) == 0 {
 		return nil, fmt.Errorf("no host of the Proxmox cluster is online; check its quorum with %s", site.Command("pvecm", "status"))
@@ -57,28 +57,6 @@ func takeSurvey(ctx context.Context, api *proxmox.Client) (*survey, error) {
 	}
 	s.acls, err = api.ACLs(ctx)
 	return s, err
-}
-
-// bridgesNamed returns a bridge as each host has it, or all bridges for an empty name.
-func (s *survey) bridgesNamed(name string) []proxmox.Bridge {
-	var found []proxmox.Bridge
-	for _, host := range s.hosts {
-		for _, bridge := range s.bridges[host] {
-			if name == "" || bridge.Name == name {
-				found = append(found, bridge)
-			}
-		}
-	}
-	return found
-}
-
-func (s *survey) bridgeNames() []string {
-	var names []string
-	for _, bridge := range s.bridgesNamed("") {
-		names = append(names, bridge.Name)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // bestStorage is on the most hosts, then one with linked clones, then a shared one.

@@ -106,8 +106,8 @@ func (s *survey) planShared(plan *Plan) {
 			plan.then(removal("user", user.ID, s.api.DeleteUser))
 		}
 	}
-	if members, exists := s.groups[site.TenantGroup]; exists {
-		if members = slices.DeleteFunc(members, s.isTenantUser); len(members) > 0 {
+	if i := slices.IndexFunc(s.groups, func(g proxmox.Group) bool { return g.ID == site.TenantGroup }); i >= 0 {
+		if members := slices.DeleteFunc(s.groups[i].Members.List(), s.isTenantUser); len(members) > 0 {
 			plan.leave("group "+site.TenantGroup, "user %s is in it", members[0])
 		} else if unused("group "+site.TenantGroup, func(acl proxmox.ACL) bool {
 			return acl.Holder == site.TenantGroup || acl.Path == "/access/groups/"+site.TenantGroup

@@ -28,9 +28,7 @@ var (
 )
 
 func (g *surveyed) isTemplate() bool { return g.stamp.Kind == image.Kind }
-func (g *surveyed) isHolder() bool {
-	return g.stamp.Kind == volume.Kind || g.stamp.Kind == volume.SnapshotKind
-}
+func (g *surveyed) isHolder() bool   { return volume.IsHolderKind(g.stamp.Kind) }
 
 func (g *surveyed) String() string {
 	return fmt.Sprintf("guest %d (%s %s)", g.vm.ID, g.stamp.Kind, strings.TrimPrefix(g.stamp.Namespace+"/"+g.stamp.Name, "/"))

@@ -32,7 +32,7 @@ type survey struct {
 	pools     []proxmox.Pool
 	storages  []proxmox.Storage
 	users     []proxmox.User
-	groups    map[string][]string
+	groups    []proxmox.Group
 	roles     []proxmox.Role
 	acls      []proxmox.ACL
 
@@ -82,7 +82,7 @@ func (u *Uninstaller) survey(ctx context.Context) (*survey, error) {
 	group.Go(func() (err error) { s.pools, err = s.api.Pools(ctx); return })
 	group.Go(func() (err error) { s.storages, err = s.api.Storages(ctx); return })
 	group.Go(func() (err error) { s.users, err = s.api.Users(ctx); return })
-	group.Go(func() (err error) { s.groups, err = s.api.GroupMembers(ctx); return })
+	group.Go(func() (err error) { s.groups, err = s.api.Groups(ctx); return })
 	group.Go(func() (err error) { s.roles, err = s.api.Roles(ctx); return })
 	group.Go(func() (err error) { s.acls, err = s.api.ACLs(ctx); return })
 	for _, vmid := range slices.Sorted(maps.Keys(s.inventory.Guests)) {

@@ -139,12 +139,7 @@ func take(ctx context.Context, announce func(string), steps ...site.Step) error 
 	group.SetLimit(parallelCalls)
 	for _, step := range steps {
 		announce(step.Summary)
-		group.Go(func() error {
-			if err := step.Do(ctx); err != nil {
-				return fmt.Errorf("cannot %s: %w", step.Summary, err)
-			}
-			return nil
-		})
+		group.Go(func() error { return step.Take(ctx) })
 	}
 	return group.Wait()
 }
