@@ -7,10 +7,12 @@ import (
 	"strings"
 	"testing"
 
+	"filippo.io/age"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
+	"moorage.dev/moorage/internal/addon/addontest"
 	"moorage.dev/moorage/internal/sim"
 	"moorage.dev/moorage/internal/testkit"
 	"moorage.dev/moorage/test/rig"
@@ -77,7 +79,9 @@ func TestDemo(t *testing.T) {
 	assert.Contains(t, sh.Run(`cp "$(command -v moorage)" copy; ./copy demo --exit`), "3/3 nodes Ready")
 }
 
-func TestTheStepsForARealProxmox(t *testing.T) {
+// The README's steps for a real Proxmox leave the site on which the other pages' examples run.
+func TestTheManual(t *testing.T) {
+	testkit.Program(t, "jq")
 	sh := rig.NewShell(t)
 	section := readmeSection(t, "On your Proxmox")
 	steps := blocks(section, "sh")
@@ -91,7 +95,8 @@ func TestTheStepsForARealProxmox(t *testing.T) {
 	}
 	const env = `set -a; . "$MOORAGE_STATE/proxmox.env"; `
 	// Another test's Moorage may have 127.0.0.1.
-	script := strings.Replace(steps[2], "moorage setup", "moorage setup --control-plane-address "+testkit.Loopback(t).String(), 1)
+	controlPlane := testkit.Loopback(t).String()
+	script := strings.Replace(steps[2], "moorage setup", "moorage setup --control-plane-address "+controlPlane, 1)
 
 	dryRun := sh.Run(env + "moorage setup --addresses 192.0.2.100-192.0.2.199 --dry-run")
 	assert.Contains(t, dryRun, "\npveum user add moorage-operator@pve")
@@ -106,5 +111,21 @@ func TestTheStepsForARealProxmox(t *testing.T) {
 	_, err = sh.Try(env + "PROXMOX_SECRET=wrong moorage setup --yes")
 	require.ErrorContains(t, err, "does not accept token")
 
-	assert.Equal(t, 3, strings.Count(sh.Run(env+script), " Ready "))
+	// This simulator is inside the test, which can therefore switch a host off.
+	topology := sim.DefaultTopology()
+	topology.Storages = append(topology.Storages, sim.Storage{Name: "nvme", Type: "lvmthin"}, sim.Storage{Name: "ceph", Type: "rbd"})
+	site := sh.StartSite(sim.Options{Topology: topology})
+	assert.Equal(t, 3, strings.Count(sh.Run(script), " Ready "))
+
+	charts := addontest.Serve(t, addontest.Chart{Name: "reports", Version: "1.2.3", Files: map[string]string{
+		"templates/config.yaml": "{apiVersion: v1, kind: ConfigMap, metadata: {name: reports}, data: {replicas: '{{.Values.replicas}}'}}",
+	}})
+	key, err := age.GenerateX25519Identity()
+	require.NoError(t, err)
+	sh.Env = append(sh.Env, "KUBECONFIG="+filepath.Join(sh.State, "kubeconfig"))
+	reader{sh, site}.follow(runnable(t, servers{
+		proxmox: strings.TrimPrefix(site.URL(), "https://"), proxmoxCA: string(site.CAPEM()), factory: site.Factory,
+		charts: charts.URL, controlPlane: controlPlane, recipient: key.Recipient().String(),
+	}))
+	assert.Empty(t, site.Incidents())
 }
