@@ -97,6 +97,16 @@ func isBlocked(function ast.Expr) bool {
 	return ok && fmt.Sprint(selector.X) == "condition" && selector.Sel.Name == "Blocked"
 }
 
+// sectionOn returns the heading over the last mention of a reason, since pages end with their tables of them.
+func sectionOn(reason, page string) string {
+	page = prose(page)
+	above := heading.FindAllStringSubmatch(page[:max(0, strings.LastIndex(page, "`"+reason+"`"))], -1)
+	if above == nil {
+		return ""
+	}
+	return above[len(above)-1][1]
+}
+
 func TestGeneratedReasons(t *testing.T) {
 	all, blockers := pages(t), readSource(t).blockers()
 	require.Contains(t, blockers, "GuestGone")
@@ -109,8 +119,8 @@ func TestGeneratedReasons(t *testing.T) {
 			fmt.Fprintf(&text, "- %s\n", strings.NewReplacer("<", "&lt;", "*", `\*`).Replace(message))
 		}
 		for _, name := range slices.Sorted(maps.Keys(all)) {
-			if path.Dir(name) == "docs" && strings.Contains(all[name], "`"+reason+"`") {
-				fmt.Fprintf(&text, "- See [%s](../%s).\n", heading.FindStringSubmatch(all[name])[1], path.Base(name))
+			if section := sectionOn(reason, all[name]); section != "" && path.Dir(name) == "docs" {
+				fmt.Fprintf(&text, "- See [%s](../%s#%s).\n", heading.FindStringSubmatch(all[name])[1], path.Base(name), slug(section))
 			}
 		}
 	}
