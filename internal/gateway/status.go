@@ -26,9 +26,7 @@ func report(vpc *appsv1.VirtualPrivateCloud, h health, obstacle error) {
 	case h.unknown && wasReady && problem.Progress && was.ObservedGeneration == vpc.Generation:
 		// Moorage has restarted, which is no news about the gateways.
 	case h.served && (wasReady || !problem.Progress) && (obstacle == nil || !problem.Progress):
-		meta.SetStatusCondition(&vpc.Status.Conditions, metav1.Condition{
-			Type: appsv1.EgressReadyCondition, Status: metav1.ConditionTrue, Reason: problem.Reason, Message: problem.Message, ObservedGeneration: vpc.Generation,
-		})
+		condition.SetTrue(vpc, appsv1.EgressReadyCondition, problem)
 	default:
 		condition.Set(vpc, appsv1.EgressReadyCondition, problem)
 	}

@@ -82,8 +82,8 @@ func (t Takeover) claim(ctx context.Context, object *v1alpha1.ProxmoxSite) error
 	return condition.Record(ctx, t.Client, object, func() { annotate(object, site.TakeoverAnnotation, strconv.Itoa(number(mine)), true) })
 }
 
-// poll lists a site as the original does, and fails if a later copy has taken it over.
-func (t Takeover) poll(ctx context.Context, object *v1alpha1.ProxmoxSite) (*proxmox.Client, *site.Inventory, error) {
+// list reads a site as the original does, and fails if a later copy has taken it over.
+func (t Takeover) list(ctx context.Context, object *v1alpha1.ProxmoxSite) (*proxmox.Client, *site.Inventory, error) {
 	api, err := t.connect(ctx, object, cmp.Or(object.Spec.InventoryTokenSecret, object.Spec.OperatorTokenSecret))
 	if err != nil {
 		return nil, nil, err
@@ -98,7 +98,7 @@ func (t Takeover) poll(ctx context.Context, object *v1alpha1.ProxmoxSite) (*prox
 
 // confirm makes sure that the original can see the pool. Proxmox leaves out of a listing what a token may not audit.
 func (t Takeover) confirm(ctx context.Context, object *v1alpha1.ProxmoxSite) error {
-	api, inventory, err := t.poll(ctx, object)
+	api, inventory, err := t.list(ctx, object)
 	if err != nil {
 		return err
 	}

@@ -18,14 +18,12 @@ import (
 	"moorage.dev/moorage/internal/broker"
 	"moorage.dev/moorage/internal/condition"
 	"moorage.dev/moorage/internal/kubeproc"
+	"moorage.dev/moorage/internal/poll"
 	"moorage.dev/moorage/internal/volume"
 )
 
-const (
-	// startTimeout is how long a control plane may take to answer.
-	startTimeout = 5 * time.Minute
-	pollInterval = time.Second / 4
-)
+// startTimeout is how long a control plane may take to answer.
+const startTimeout = 5 * time.Minute
 
 // ControlPlane takes one cluster's own objects back in time, in a running plane. Its machines and disks stay as they are.
 type ControlPlane struct {
@@ -66,13 +64,11 @@ func (cp ControlPlane) Run(ctx context.Context) (*Report, error) {
 	if err := condition.Record(ctx, c, plane, func() { annotate(plane, marker, time.Now().UTC().Format(time.RFC3339Nano), true) }); err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(startTimeout); kubeproc.HasStaged(cp.Dir); {
-		if time.Now().After(deadline) {
-			return nil, fmt.Errorf("`moorage up` has not taken the data in %s; `moorage status` may say why", cp.Dir)
-		}
-		if err := sleep(ctx, pollInterval); err != nil {
-			return nil, err
-		}
+	err = poll.Until(ctx, startTimeout, func() (bool, error) { return !kubeproc.HasStaged(cp.Dir), nil })
+	if errors.Is(err, poll.ErrTimedOut) {
+		return nil, fmt.Errorf("`moorage up` has not taken the data in %s; `moorage status` may say why", cp.Dir)
+	} else if err != nil {
+		return nil, err
 	}
 	api, err := awaitAPI(ctx, c, unit.key())
 	if err != nil {
@@ -144,23 +140,19 @@ func compareClaims(ctx context.Context, c client.Client, unit Unit) (*Report, er
 }
 
 // awaitAPI returns a client of a cluster once it answers.
-func awaitAPI(ctx context.Context, c client.Reader, cluster client.ObjectKey) (client.Client, error) {
-	for deadline := time.Now().Add(startTimeout); ; {
-		api, err := broker.Connect(ctx, c, cluster)
-		if apierrors.IsNotFound(err) {
-			return nil, err
+func awaitAPI(ctx context.Context, c client.Reader, cluster client.ObjectKey) (api client.Client, err error) {
+	var silence error
+	err = poll.Until(ctx, startTimeout, func() (bool, error) {
+		if api, silence = broker.Connect(ctx, c, cluster); apierrors.IsNotFound(silence) {
+			return false, silence
 		}
-		if err == nil {
-			err = api.List(ctx, &corev1.NodeList{}, client.Limit(1))
+		if silence == nil {
+			silence = api.List(ctx, &corev1.NodeList{}, client.Limit(1))
 		}
-		if err == nil {
-			return api, nil
-		}
-		if time.Now().After(deadline) {
-			return nil, fmt.Errorf("the cluster's API does not answer (%v); `moorage status` says why", err) //nolint:errorlint // NotFound has a meaning here
-		}
-		if err := sleep(ctx, pollInterval); err != nil {
-			return nil, err
-		}
+		return silence == nil, nil
+	})
+	if errors.Is(err, poll.ErrTimedOut) {
+		return nil, fmt.Errorf("the cluster's API does not answer (%v); `moorage status` says why", silence) //nolint:errorlint // NotFound has a meaning here
 	}
+	return api, err
 }

@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/poll"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 	"moorage.dev/moorage/internal/tcp"
@@ -104,8 +105,10 @@ func (t Takeover) fence(ctx context.Context) error {
 		}
 	}
 	t.Progress(fmt.Sprintf("Waiting %s, after which the original no longer writes", site.WriteLease+leaseMargin))
-	if err := sleep(ctx, site.WriteLease+leaseMargin); err != nil {
-		return err
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(site.WriteLease + leaseMargin):
 	}
 	t.Progress("Waiting for the original's tasks")
 	if err := each(t.awaitTasks); err != nil {
@@ -121,7 +124,7 @@ func (t Takeover) fence(ctx context.Context) error {
 
 // awaitTasks waits for the tasks of Moorage's tokens: a clone has no stamp until it ends.
 func (t Takeover) awaitTasks(ctx context.Context, object *v1alpha1.ProxmoxSite) error {
-	api, inventory, err := t.poll(ctx, object)
+	api, inventory, err := t.list(ctx, object)
 	if err != nil {
 		return err
 	}
@@ -185,20 +188,18 @@ func (t Takeover) awaitControlPlanes(ctx context.Context) error {
 	if err := t.Client.List(ctx, &planes); err != nil {
 		return err
 	}
-	deadline := time.Now().Add(stopTimeout)
 	var group errgroup.Group
 	for _, plane := range planes.Items {
+		if plane.Spec.ControlPlaneEndpoint.Host == "" {
+			continue
+		}
 		address := net.JoinHostPort(plane.Spec.Address, strconv.Itoa(int(plane.Spec.Port)))
 		group.Go(func() error {
-			for plane.Spec.ControlPlaneEndpoint.Host != "" && tcp.TryDial(ctx, address, dialTimeout) == nil {
-				if time.Now().After(deadline) {
-					return fmt.Errorf("something still serves the control plane %s/%s at %s; run `moorage down` for the original, and resume again", plane.Namespace, plane.Name, address)
-				}
-				if err := sleep(ctx, time.Second/2); err != nil {
-					return err
-				}
+			err := poll.Until(ctx, stopTimeout, func() (bool, error) { return tcp.TryDial(ctx, address, dialTimeout) != nil, ctx.Err() })
+			if errors.Is(err, poll.ErrTimedOut) {
+				return fmt.Errorf("something still serves the control plane %s/%s at %s; run `moorage down` for the original, and resume again", plane.Namespace, plane.Name, address)
 			}
-			return ctx.Err()
+			return err
 		})
 	}
 	err := group.Wait()
@@ -207,13 +208,4 @@ func (t Takeover) awaitControlPlanes(ctx context.Context) error {
 		return nil
 	}
 	return err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
@@ -71,15 +69,11 @@ func (i *interview) storage(spec *v1alpha1.ProxmoxTenantSpec) error {
 	})
 }
 
-func (i *interview) vmids(spec *v1alpha1.ProxmoxTenantSpec, templates v1alpha1.SiteTemplates) error {
+func (i *interview) vmids(spec *v1alpha1.ProxmoxTenantSpec, templates v1alpha1.SiteTemplates) (err error) {
 	if text := i.request.VMIDs; text != "" {
-		from, to, _ := strings.Cut(text, "-")
-		first, err1 := strconv.ParseInt(from, 10, 32)
-		last, err2 := strconv.ParseInt(to, 10, 32)
-		if err1 != nil || err2 != nil {
-			return fmt.Errorf("--vmids: %q is not a range such as 10000-10999", text)
+		if spec.VMIDs, err = ParseVMIDs(text); err != nil {
+			return err
 		}
-		spec.VMIDs = v1alpha1.VMIDRange{First: int32(first), Last: int32(last)}
 	}
 	taken := []v1alpha1.VMIDRange{templates.VMIDs}
 	for _, other := range i.memory.tenants.Items {

@@ -3,24 +3,22 @@
 package uninstall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/poll"
 	"moorage.dev/moorage/internal/site"
 )
 
-const (
-	// parallelCalls bounds the reads of a survey, and the guests that are destroyed at once.
-	parallelCalls = 8
-	pollPause     = 250 * time.Millisecond
-)
+// parallelCalls bounds the reads of a survey, and the guests that are destroyed at once.
+const parallelCalls = 8
 
 // Uninstaller works on one site.
 type Uninstaller struct {
@@ -147,14 +145,13 @@ func take(ctx context.Context, announce func(string), steps ...site.Step) error 
 // await repeats look until that names nothing to wait for.
 func await(ctx context.Context, look func() (awaited string, err error)) error {
 	var last string
-	for {
+	err := poll.Until(ctx, 0, func() (bool, error) {
 		awaited, err := look()
-		if ctx.Err() != nil && last != "" {
-			return fmt.Errorf("%w while waiting for %s", ctx.Err(), last)
-		}
-		if last = awaited; awaited == "" || err != nil {
-			return err
-		}
-		time.Sleep(pollPause)
+		last = cmp.Or(awaited, last)
+		return awaited == "", err
+	})
+	if err != nil && ctx.Err() != nil && last != "" {
+		return fmt.Errorf("%w while waiting for %s", ctx.Err(), last)
 	}
+	return err
 }
