@@ -41,7 +41,7 @@ func (g *Guest) Destroy(ctx context.Context) error {
 		if err := g.destroyable(ctx, config); err != nil {
 			return err
 		}
-		return g.API.Destroy(ctx, g.vm())
+		return g.destroyWithDisks(ctx, config)
 	})
 }
 

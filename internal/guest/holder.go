@@ -153,7 +153,7 @@ func (h *Holder) Discard(ctx context.Context) error {
 	})
 }
 
-// remove destroys the holder after the changes, if any, that prepare returns.
+// remove destroys the holder after the changes, if any, that prepare returns. storage is empty if it owns no disk.
 func (h *Holder) remove(ctx context.Context, storage string, prepare func(*Holding) proxmox.Config) error {
 	return h.run(ctx, storage, func() error {
 		state, holding, err := h.Look(ctx)
@@ -163,12 +163,20 @@ func (h *Holder) remove(ctx context.Context, storage string, prepare func(*Holdi
 		if err := h.holdsOneDisk(holding.config); err != nil {
 			return err
 		}
+		if storage != "" {
+			if err := h.storagesReady(ctx, holding.Disk); err != nil {
+				return err
+			}
+		}
 		if changes := prepare(holding); changes != nil {
 			changes["digest"] = holding.config["digest"]
 			if err := h.API.Set(ctx, h.vm(), changes); err != nil {
 				return err
 			}
 		}
-		return h.API.Destroy(ctx, h.vm())
+		if storage == "" {
+			return h.API.Destroy(ctx, h.vm())
+		}
+		return h.destroyAndReport(ctx)
 	})
 }

@@ -39,22 +39,28 @@ func parseTask(upid string) (Task, error) {
 
 // run makes a call that begins a task, and follows the task to its end.
 func (c *Client) run(ctx context.Context, r request) error {
+	_, err := c.runTask(ctx, r)
+	return err
+}
+
+// runTask is run for a caller that has more to ask about the task.
+func (c *Client) runTask(ctx context.Context, r request) (Task, error) {
 	var upid string
 	if err := c.call(ctx, r, &upid); err != nil {
-		return err
+		return Task{}, err
 	}
 	task, err := parseTask(upid)
 	if err != nil {
-		return fmt.Errorf("%s: %w", r.operation(), err)
+		return Task{}, fmt.Errorf("%s: %w", r.operation(), err)
 	}
 	ended := c.connection.observeTask(task)
 	exit, err := c.Wait(ctx, task)
 	ended(exit, err)
 	if err != nil || succeeded(exit) {
-		return err
+		return task, err
 	}
 	message := strings.Join(strings.Fields(exit), " ")
-	return &Error{Kind: classify(0, message), Operation: r.operation(), Message: "the task failed: " + message, TokenID: task.TokenID}
+	return task, &Error{Kind: classify(0, message), Operation: r.operation(), Message: "the task failed: " + message, TokenID: task.TokenID}
 }
 
 func succeeded(exit string) bool { return exit == "OK" || strings.HasPrefix(exit, "WARNINGS:") }

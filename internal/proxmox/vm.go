@@ -99,9 +99,3 @@ func (c *Client) Configure(ctx context.Context, vm VM, changes Config) error {
 func (c *Client) Set(ctx context.Context, vm VM, changes Config) error {
 	return c.write(ctx, http.MethodPut, vm.path("config"), changes.params())
 }
-
-// Destroy removes a stopped VM with the disks that its configuration names. A disk that merely bears its id stays,
-// since nothing proves whose that is.
-func (c *Client) Destroy(ctx context.Context, vm VM) error {
-	return c.run(ctx, request{method: http.MethodDelete, path: vm.path(), params: url.Values{"purge": {"1"}}})
-}
