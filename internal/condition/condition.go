@@ -35,14 +35,10 @@ func Set(obj Object, conditionType string, outcome error) bool {
 
 // Of returns nil if obj is Ready, and otherwise its Problem.
 func Of(obj Object) *Problem {
-	ready := meta.FindStatusCondition(obj.GetConditions(), v1alpha1.ReadyCondition)
-	switch {
-	case ready == nil:
-		return Waiting("Pending", "not looked at yet")
-	case ready.Status == metav1.ConditionTrue:
-		return nil
+	if ready := meta.FindStatusCondition(obj.GetConditions(), v1alpha1.ReadyCondition); ready != nil {
+		return Stated(ready)
 	}
-	return &Problem{Reason: ready.Reason, Message: ready.Message, Progress: ready.Status == metav1.ConditionUnknown}
+	return Waiting("Pending", "not looked at yet")
 }
 
 // Met reports whether a condition is true of obj's current spec.

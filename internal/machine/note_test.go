@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/ipam"
 	"moorage.dev/moorage/internal/scheme"
 )
 
@@ -19,7 +20,7 @@ func TestAGatewaysNoteHasItsVPCsOutsideAddress(t *testing.T) {
 		WithObjects(&ipamv1.IPAddressClaim{ObjectMeta: meta}, &ipamv1.IPAddress{ObjectMeta: meta, Spec: ipamv1.IPAddressSpec{Address: "192.0.2.9"}}).Build()
 	p := &pass{Reconciler: &Reconciler{Client: c}, machine: &v1alpha1.ProxmoxMachine{ObjectMeta: meta}}
 	on := func(pool, address string) nic {
-		ref := ipamv1.IPPoolReference{APIGroup: v1alpha1.GroupVersion.Group, Kind: addressPoolKind, Name: pool}
+		ref := ipam.PoolRef(pool)
 		return nic{leases: []lease{{pool: ref, address: netip.MustParsePrefix(address)}}}
 	}
 	nics := []nic{on("uplink", "192.0.2.10/24"), on("prod.a", "198.51.100.64/24")}

@@ -48,6 +48,23 @@ func (s *Site) CheckWiped(ctx context.Context, inventory *Inventory, storage str
 		storage, Command("pvesm", "set", storage, "--saferemove", "1")).Polled()
 }
 
+// StorageOut reports whether a storage is disabled, or inactive on a host that is online. One that the host does not
+// have at all is not out, since it will not come back. While the storage is active, this costs no call.
+func (s *Site) StorageOut(ctx context.Context, host, storage string) (bool, error) {
+	inventory, err := s.Inventory(ctx)
+	if err == nil && !inventory.Hosts[host].Storages[storage].Active {
+		inventory, err = s.InventoryWithin(ctx, Fresh)
+	}
+	if err != nil || !inventory.Hosts[host].Online {
+		return false, err
+	}
+	if seen, listed := inventory.Hosts[host].Storages[storage]; listed {
+		return !seen.Active, nil
+	}
+	defined, err := s.Auditor.Storages(ctx)
+	return slices.ContainsFunc(defined, func(d proxmox.Storage) bool { return d.ID == storage && d.Disabled == 1 }), err
+}
+
 // TemplateConfig reads the configuration of a template that Moorage did not make.
 func (s *Site) TemplateConfig(ctx context.Context, vm proxmox.VM) (proxmox.Config, error) {
 	return s.templates.get(ctx, vm, PollInterval, func() (proxmox.Config, error) { return s.Auditor.Config(ctx, vm) })
