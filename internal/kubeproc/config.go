@@ -113,6 +113,3 @@ func (c *Config) server() string {
 }
 
 func (c *Config) path(name string) string { return filepath.Join(c.Dir, name) }
-
-// Every path in these flags is relative to Dir, the programs' working directory. That keeps etcd's socket under the
-// 108 bytes that a socket's path may have.

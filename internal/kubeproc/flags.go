@@ -5,6 +5,9 @@ import (
 	"strings"
 )
 
+// Every path in these flags is relative to Dir, the programs' working directory. That keeps etcd's socket under the
+// 108 bytes that a socket's path may have.
+
 func (c *Config) apiServerFlags() []string {
 	flags := []string{
 		"--etcd-servers=unix://" + etcdSocket,
