@@ -19,7 +19,7 @@ type Listed struct {
 	Maintenance v1alpha1.MaintenanceState `json:"maintenance,omitempty"`
 }
 
-// Hosts lists those of all sites, and includes the hosts under maintenance that Proxmox does not list.
+// Hosts lists the hosts of all sites, also those under maintenance that Proxmox does not list.
 func Hosts(ctx context.Context, c client.Reader) ([]Listed, error) {
 	var sites v1alpha1.ProxmoxSiteList
 	if err := c.List(ctx, &sites); err != nil {
