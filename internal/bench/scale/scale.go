@@ -150,7 +150,7 @@ func (r *run) checkProxmox() error {
 			if hasVolume(guest) {
 				withVolume++
 			}
-		case guest.Config["template"] != "1":
+		case !guest.Template:
 			holders++
 		}
 	}
