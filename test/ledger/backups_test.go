@@ -8,13 +8,16 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
+	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/test/lab"
 )
 
 var backups = []scenario{
 	{name: "volumes are backed up, lost and restored", run: backupAndRestore},
 	{name: "a volume does not change hands during its backup", run: backupHolds},
+	{name: "backups are turned off as a volume is detached", run: backupsEndWithADetach},
 }
 
 func (s *scene) backUpVolumes(on bool) {
@@ -142,4 +145,19 @@ func backupHolds(s *scene) {
 	s.Sim.SetGuestLock(holder, "")
 	s.must(<-attach)
 	s.DiskHolds(s.holder(handle), data)
+}
+
+func backupsEndWithADetach(s *scene) {
+	s.up()
+	s.backUpVolumes(true)
+	worker, handle := s.worker("worker", "pve1"), s.filled("data", shared, "pve1")
+	s.must(s.publish(handle, worker))
+	s.awaitBackupIn(handle, vmid(worker))
+
+	// The pause makes one pass see both changes.
+	v := s.entry(handle).(*v1alpha1.ProxmoxVolume)
+	s.Edit(v, func() { v.Annotations, v.Spec.Node = map[string]string{clusterv1.PausedAnnotation: ""}, "" })
+	s.backUpVolumes(false)
+	s.Edit(v, func() { v.Annotations = nil })
+	s.awaitBackupIn(handle, 0)
 }
