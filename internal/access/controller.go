@@ -24,6 +24,7 @@ import (
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
 	"moorage.dev/moorage/internal/condition"
+	"moorage.dev/moorage/internal/pki"
 )
 
 const (
@@ -112,7 +113,7 @@ func kubeconfigs(clusters []clusterv1.Cluster) []string {
 	for i := range clusters {
 		cluster := &clusters[i]
 		if isTenants(cluster) {
-			names = append(names, cluster.Name+"-admin-kubeconfig")
+			names = append(names, cluster.Name+pki.AdminKubeconfigSuffix)
 		} else {
 			others = append(others, cluster.Name+"-kubeconfig")
 		}

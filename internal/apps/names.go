@@ -10,6 +10,7 @@ import (
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
+	"moorage.dev/moorage/internal/pki"
 )
 
 const (
@@ -31,7 +32,9 @@ func ClusterName(cluster string) string { return namePrefix + cluster }
 func DeploymentName(pool string) string { return namePrefix + pool }
 
 // KubeconfigSecretName names the Secret with the administrator's kubeconfig of a Kubernetes.
-func KubeconfigSecretName(cluster string) string { return ClusterName(cluster) + "-admin-kubeconfig" }
+func KubeconfigSecretName(cluster string) string {
+	return ClusterName(cluster) + pki.AdminKubeconfigSuffix
+}
 
 // addressPoolName has a dot, so it can be neither a granted network's name nor another cluster's.
 func addressPoolName(cluster, network string) string { return ClusterName(cluster) + "." + network }

@@ -46,7 +46,7 @@ func (r *Reconciler) writeKubeconfigs(ctx context.Context, s *scope, running *in
 	if err := write("-kubeconfig", map[string]user{"value": {local, pki.Leaf{CommonName: "cluster-api", Groups: masters}}}); err != nil {
 		return err
 	}
-	return write("-admin-kubeconfig", map[string]user{
+	return write(pki.AdminKubeconfigSuffix, map[string]user{
 		"admin.conf": {public, admin}, "super-admin.conf": {public, superAdmin},
 		"admin.svc": {local, admin}, "super-admin.svc": {local, superAdmin},
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"moorage.dev/moorage/internal/proxmox"
@@ -19,6 +20,16 @@ type Disk struct {
 
 // uploadPrefix makes the name of an upload its stamp.
 func (g *Guest) uploadPrefix() string { return fmt.Sprintf("moorage-%s-%d.", g.Stamp.ID, g.Stamp.VMID) }
+
+var uploadName = regexp.MustCompile(`^moorage-([0-9a-f-]{36})-\d+\.\w+$`)
+
+// UploadOwner returns the identity in an upload's name, or "" for a file that is none of Moorage's.
+func UploadOwner(name string) string {
+	if match := uploadName.FindStringSubmatch(name); match != nil {
+		return match[1]
+	}
+	return ""
+}
 
 // upload stores a disk's content on the guest's host, and returns the drive property that imports it.
 func (g *Guest) upload(ctx context.Context, disk Disk) (proxmox.ImportFile, *proxmox.PropertyString, error) {

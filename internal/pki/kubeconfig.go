@@ -5,6 +5,9 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
+// AdminKubeconfigSuffix follows a Cluster's name in that of the Secret with its administrators' kubeconfigs.
+const AdminKubeconfigSuffix = "-admin-kubeconfig"
+
 // Kubeconfig is a self-contained kubeconfig with one cluster and one user.
 type Kubeconfig struct {
 	// Cluster and User only label the entries.

@@ -21,6 +21,7 @@ import (
 
 	appsv1 "moorage.dev/moorage/api/apps/v1alpha1"
 	"moorage.dev/moorage/api/v1alpha1"
+	"moorage.dev/moorage/internal/pki"
 	"moorage.dev/moorage/internal/validate"
 )
 
@@ -150,7 +151,7 @@ func (h *handle) existing(ctx context.Context) (*unstructured.Unstructured, erro
 
 // kubeconfig returns nil while the cluster has none.
 func (h *handle) kubeconfig(ctx context.Context) (*string, error) {
-	object, err := h.secrets.Get(ctx, "kubernetes-"+h.ref.name+"-admin-kubeconfig", metav1.GetOptions{})
+	object, err := h.secrets.Get(ctx, "kubernetes-"+h.ref.name+pki.AdminKubeconfigSuffix, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, nil
 	} else if err != nil {

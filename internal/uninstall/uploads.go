@@ -3,16 +3,13 @@ package uninstall
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"moorage.dev/moorage/internal/guest"
 	"moorage.dev/moorage/internal/proxmox"
 	"moorage.dev/moorage/internal/site"
 )
-
-// uploadName holds the identity of the guest that an upload is for.
-var uploadName = regexp.MustCompile(`^moorage-([0-9a-f-]{36})-\d+\.\w+$`)
 
 // planUploads deletes the seeds and images that interrupted work left. Removing their storage would leave them on the hosts.
 func (s *survey) planUploads(ctx context.Context, plan *Plan) error {
@@ -37,7 +34,7 @@ func (s *survey) planUploads(ctx context.Context, plan *Plan) error {
 			}
 			for _, file := range files {
 				_, name, _ := strings.Cut(file.ID, ":import/")
-				if match := uploadName.FindStringSubmatch(name); match == nil || !s.identities[match[1]] && !s.isSeedStorage(storage) {
+				if owner := guest.UploadOwner(name); owner == "" || !s.identities[owner] && !s.isSeedStorage(storage) {
 					s.foreignFiles[storage.ID] = file.ID
 					continue
 				}
