@@ -1,10 +1,15 @@
 package soak
 
 import (
+	"bytes"
+	"errors"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"moorage.dev/moorage/internal/sim"
@@ -39,7 +44,7 @@ var faults = []fault{
 	{name: "a host powered off", begin: func(r *run) effect { return lostHost(r, true) }, fromRest: true},
 	{name: "lost quorum", begin: lostQuorum},
 	{name: "a full storage", begin: fullStorage},
-	{name: "a backup's lock", begin: backupLock},
+	{name: "a backup's lock", begin: backupLock, fromRest: true},
 	{name: "rotated tokens", begin: rotatedTokens},
 	{name: "a revoked token", begin: revokedToken},
 	{name: "migrations", begin: migrations},
@@ -51,7 +56,25 @@ func (r *run) lay(t *trap) effect {
 	return effect{ask: r.askForMore, felt: t.felt, end: r.front.set(t)}
 }
 
-func anyCall(call) bool { return true }
+// layForAll takes a share of the writes and of the other calls. It is felt once it has taken a write, since the first
+// read may be the site's poll.
+func (r *run) layForAll(ways []way, writePercent, otherPercent int) effect {
+	writes := r.lay(&trap{suits: call.writes, percent: writePercent, ways: ways})
+	others := r.lay(&trap{suits: func(call) bool { return true }, percent: otherPercent, ways: ways})
+	return effect{ask: r.askForMore, felt: writes.felt, end: func() { writes.end(); others.end() }}
+}
+
+// failTasks ends a share of the tasks with an error, and all that make a guest until Moorage has been told of one.
+// The other trap is for what goes wrong in the same way without a task.
+func (r *run) failTasks(name, exit string, other *trap) effect {
+	felt, ways := r.front.listen(regexp.QuoteMeta(exit)), []way{faulty(name, sim.Fault{TaskError: exit})}
+	first := r.lay(&trap{percent: 100, ways: ways, suits: func(c call) bool {
+		vmid, _ := c.makesGuest()
+		return vmid != 0 && !felt.heard.Load()
+	}})
+	tasks, others := r.lay(&trap{suits: call.beginsTask, percent: 25, ways: ways}), r.lay(other)
+	return effect{ask: r.askForMore, felt: felt.felt, end: func() { first.end(); tasks.end(); others.end() }}
+}
 
 // taskOutlastsAnswer is long enough for Moorage's first retry to find the task running.
 const taskOutlastsAnswer = 300 * time.Millisecond
@@ -71,56 +94,69 @@ func timeouts(r *run) effect {
 			w.WriteHeader(596)
 		}},
 	}
-	writes, reads := r.lay(&trap{suits: call.writes, percent: 40, ways: ways}), r.lay(&trap{suits: anyCall, percent: 5, ways: ways})
-	return effect{ask: r.askForMore, felt: writes.felt, end: func() { writes.end(); reads.end() }}
+	return r.layForAll(ways, 40, 5)
 }
 
 func serverErrors(r *run) effect {
-	return r.lay(&trap{suits: anyCall, percent: 12, ways: []way{
+	return r.layForAll([]way{
 		faulty("gets 500", sim.Fault{Status: http.StatusInternalServerError}),
 		faulty("gets 502", sim.Fault{Status: http.StatusBadGateway}),
 		faulty("gets 503", sim.Fault{Status: http.StatusServiceUnavailable}),
 		faulty("gets 595", sim.Fault{Status: 595, Message: "No route to host"}),
-	}})
+	}, 12, 12)
 }
 
 func failedTasks(r *run) effect {
-	suits := func(c call) bool { return c.beginsTask() || strings.HasSuffix(c.Path, "/config") && c.writes() }
-	return r.lay(&trap{suits: suits, percent: 35, ways: []way{
-		faulty("fails", sim.Fault{TaskError: "command failed: exit code 1", HotplugError: "error on hot-unplugging device - still busy in guest?"}),
+	configures := func(c call) bool { return strings.HasSuffix(c.Path, "/config") && c.writes() }
+	return r.failTasks("fails", "command failed: exit code 1", &trap{suits: configures, percent: 35, ways: []way{
+		faulty("fails to hot-plug", sim.Fault{HotplugError: "error on hot-unplugging device - still busy in guest?"}),
 	}})
 }
 
 func lockTimeouts(r *run) effect {
-	return r.lay(&trap{suits: call.writes, percent: 35, ways: []way{
+	return r.failTasks("waits for the storage's lock", "cfs-lock 'storage-"+ceph+"' error: got lock request timeout", &trap{suits: call.writes, percent: 20, ways: []way{
 		faulty("waits for the VM's lock", sim.Fault{Status: http.StatusInternalServerError, Message: "can't lock file '/var/lock/qemu-server/lock.conf' - got timeout"}),
-		faulty("waits for the storage's lock", sim.Fault{TaskError: "cfs-lock 'storage-" + ceph + "' error: got lock request timeout"}),
 	}})
 }
 
+var listedGuest = regexp.MustCompile(`"qemu/\d+"`)
+
 // staleInventory repeats each listing a few times, which is worse than Proxmox's lag: it also misses guests that came, went or moved.
+// It is felt once Moorage has been given a listing with the wrong guests.
 func staleInventory(r *run) effect {
 	var mu sync.Mutex
 	var listing []byte
 	var repeats int
-	stale := r.lay(&trap{suits: func(c call) bool { return c.Path == "/cluster/resources" }, percent: 100, ways: []way{
+	var taken, misled atomic.Bool
+	end := r.front.set(&trap{suits: func(c call) bool { return c.Path == "/cluster/resources" }, percent: 100, ways: []way{
 		{"is stale", func(w http.ResponseWriter, c call) {
 			mu.Lock()
 			defer mu.Unlock()
-			if repeats--; repeats < 0 {
-				answer := httptest.NewRecorder()
-				if c.forward(answer); answer.Code != http.StatusOK {
-					w.WriteHeader(answer.Code)
-					return
-				}
-				listing, repeats = answer.Body.Bytes(), 3
+			truth := httptest.NewRecorder()
+			if c.forward(truth); truth.Code != http.StatusOK {
+				w.WriteHeader(truth.Code)
+				return
+			}
+			wrong := !slices.EqualFunc(listedGuest.FindAll(listing, -1), listedGuest.FindAll(truth.Body.Bytes(), -1), bytes.Equal)
+			if repeats--; taken.Swap(true) && wrong && !misled.Swap(true) {
+				repeats = 3
+			} else if repeats < 0 {
+				listing, repeats = truth.Body.Bytes(), 3
 			}
 			_, _ = w.Write(listing)
 		}},
 	}})
-	r.poll()
-	return effect{ask: r.askForMore, felt: stale.felt, end: func() {
+	pollUntil := func(happened *atomic.Bool, otherwise string) func() error {
+		return func() error {
+			if r.poll(); !happened.Load() {
+				return errors.New(otherwise)
+			}
+			return nil
+		}
+	}
+	r.await(pollUntil(&taken, "no listing has been taken"))
+	return effect{ask: r.askForMore, felt: pollUntil(&misled, "no listing has had the wrong guests"), end: func() {
 		r.poll() // Moorage goes on with it until its own next poll.
-		stale.end()
+		end()
 	}}
 }

@@ -81,6 +81,7 @@ type front struct {
 	mu     sync.Mutex
 	random *rand.Rand
 	traps  []*trap
+	ears   []*ear
 }
 
 func (f *front) set(t *trap) (remove func()) {
@@ -117,6 +118,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if !strings.HasSuffix(c.Path, "/upload") {
 		c.Params, _ = url.ParseQuery(string(body)) // The simulator refuses what does not parse.
 	}
+	w = overheard{w, f}
 	trapped, ok := f.wayFor(c)
 	if ok || c.writes() {
 		f.world.note("    %s %s %s %s", c.Method, c.Path, strings.TrimPrefix(strconv.Itoa(lab.Target(c.Call)), "0"), trapped.name)

@@ -22,16 +22,20 @@ import (
 	"moorage.dev/moorage/test/lab"
 )
 
-// requireNoHarm checks what must hold at every moment.
 func (w *world) requireNoHarm() {
 	w.T.Helper()
+	require.NoError(w.T, w.harm())
+}
+
+// harm checks what must hold at every moment.
+func (w *world) harm() error {
 	var touched error
 	w.operate(func() {
 		if !w.powerCut {
 			touched = w.ForeignIntact()
 		}
 	})
-	require.NoError(w.T, errors.Join(touched, w.NoIncident(), noDuplicate(w.Sim.Snapshot())))
+	return errors.Join(touched, w.NoIncident(), noDuplicate(w.Sim.Snapshot()))
 }
 
 func noDuplicate(site sim.Snapshot) error {
@@ -60,25 +64,6 @@ func (w *world) requireOwnTokens() {
 	}
 }
 
-// settle waits until all has converged, reads every disk back, and writes something new to each volume.
-func (w *world) settle() {
-	w.T.Helper()
-	v := w.converge()
-	for _, t := range w.tenants {
-		for _, d := range t.disks {
-			at := v.disks[d]
-			data, err := w.Sim.ReadVolume(at.Host, at.ID, 0, 128)
-			require.NoError(w.T, err)
-			require.Equal(w.T, d.data, strings.TrimRight(string(data), "\x00"), "data lost: %s/%s", t.Name, d.name)
-			require.False(w.T, at.Torn, "data lost: %s/%s is not of one instant", t.Name, d.name)
-			if d.copied = false; isVolume(d) {
-				d.data = fmt.Sprintf("%-100s", t.newName(t.Name+"/"+d.name+"/write"))
-				require.NoError(w.T, w.Sim.WriteVolume(at.Host, at.ID, 0, []byte(d.data)))
-			}
-		}
-	}
-}
-
 func (w *world) converge() (v *view) {
 	w.T.Helper()
 	w.await(func() (err error) {
@@ -87,7 +72,7 @@ func (w *world) converge() (v *view) {
 		}
 		// The cache is the cheap one to wait on.
 		for _, reader := range []client.Reader{w.cache, w.Env.Client} {
-			v = &view{world: w, reader: reader, site: w.Sim.Snapshot(), vms: map[*worker]sim.Guest{}, disks: map[*disk]sim.Volume{}, accounted: map[int]bool{}}
+			v = w.look(reader)
 			if err := v.converged(); err != nil {
 				return fmt.Errorf("not converged: %w", err)
 			}
@@ -126,6 +111,10 @@ type view struct {
 	vms       map[*worker]sim.Guest
 	disks     map[*disk]sim.Volume
 	accounted map[int]bool
+}
+
+func (w *world) look(reader client.Reader) *view {
+	return &view{world: w, reader: reader, site: w.Sim.Snapshot(), vms: map[*worker]sim.Guest{}, disks: map[*disk]sim.Volume{}, accounted: map[int]bool{}}
 }
 
 func (v *view) converged() error {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 
@@ -58,17 +57,7 @@ func (r *run) databaseStays() error {
 
 func lostQuorum(r *run) effect {
 	r.operate(func() { r.Sim.SetQuorate(false) })
-	before := len(r.Sim.Calls())
-	return effect{
-		ask: r.askForMore,
-		felt: func() error {
-			if !slices.ContainsFunc(r.Sim.Calls()[before:], func(c sim.Call) bool { return c.Method != http.MethodGet && c.Status == http.StatusInternalServerError }) {
-				return errors.New("no write has been refused")
-			}
-			return nil
-		},
-		end: func() { r.operate(func() { r.Sim.SetQuorate(true) }) },
-	}
+	return effect{ask: r.askForMore, felt: r.front.listen(`no quorum|Permission denied`).felt, end: func() { r.operate(func() { r.Sim.SetQuorate(true) }) }}
 }
 
 // fullStorage has a stranger's disk take what is left on each host, and asks for a volume there.
@@ -116,6 +105,7 @@ func backupLock(r *run) effect {
 		}
 	}
 	setLocks("backup")
+	felt := r.front.listen(`"backup"|\(backup\)`).felt
 	r.failOver()
-	return effect{end: func() { setLocks("") }}
+	return effect{felt: felt, end: func() { setLocks("") }}
 }

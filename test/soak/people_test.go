@@ -134,10 +134,11 @@ func handMadeClones(r *run) effect {
 			})
 		})
 	}
-	return effect{}
+	return effect{ask: func() { pick(r, r.scaleUp, r.addVolume)(t) }}
 }
 
-// migrations moves the database's holder, and each running worker that Proxmox will move. The pair stays apart.
+// migrations moves the database's holder, one of its workers, and each other running worker that Proxmox will move.
+// The pair stays apart.
 func migrations(r *run) effect {
 	migrate := func(vm sim.Guest, avoid string, choice int) error {
 		targets := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return host == vm.Host || host == avoid })
@@ -147,14 +148,17 @@ func migrations(r *run) effect {
 	choice := r.random.IntN(2)
 	r.failOver()
 	r.await(func() error { return migrate(r.stamped(r.tenants[0], r.database.name), "", choice) })
+	first, moving, staying := r.tenants[0], r.pair[choice], r.pair[1-choice]
+	for _, d := range first.disks {
+		if d.on == moving && (d.storage == local || d.storage == thick) {
+			first.attach(d, nil)
+		}
+	}
+	r.await(func() error { return migrate(r.vmOf(first, moving), r.vmOf(first, staying).Host, choice) })
 	for _, t := range r.tenants {
-		for _, w := range t.workers {
-			avoid := ""
-			if i := slices.Index(r.pair[:], w); i >= 0 {
-				avoid = r.vmOf(t, r.pair[1-i]).Host
-			}
+		for _, w := range r.spareWorkers(t) {
 			if vm := r.vmOf(t, w); vm.Running {
-				_ = migrate(vm, avoid, choice) // A linked clone or a volume on local storage keeps it.
+				_ = migrate(vm, "", choice) // A linked clone or a volume on local storage keeps it.
 			}
 		}
 	}

@@ -29,7 +29,8 @@ type tenancy struct {
 	names   int
 }
 
-type worker struct{ name, id string }
+// worker is a machine, with what was last written to its boot disk.
+type worker struct{ name, id, data string }
 
 // disk is a volume or a snapshot.
 type disk struct {

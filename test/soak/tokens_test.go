@@ -36,28 +36,38 @@ func rotatedTokens(r *run) effect {
 	for _, secret := range r.tokenSecrets() {
 		now := r.chance(50)
 		r.note("rotate %s, at once: %t", secret, now)
+		r.spend(secret)
 		require.NoError(r.T, site.RequestRotation(r.T.Context(), r.Env.Client, secret, now))
 	}
-	return effect{}
+	return effect{ask: r.askForMore}
 }
 
-// revokedToken takes a tenant's token away by hand, while one of its volumes is to grow.
+// spend returns the token in a Secret, which must have another before all counts as converged.
+func (w *world) spend(secret string) proxmox.Token {
+	token, err := site.ReadToken(w.T.Context(), w.Env.Client, secret)
+	require.NoError(w.T, err)
+	w.spent[secret] = token.Secret()
+	return token
+}
+
+// revokedToken takes a tenant's token away by hand, and has the tenant ask for something.
 func revokedToken(r *run) effect {
 	t := pick(r, r.tenants[:2]...)
 	r.await(func() error {
-		token, err := site.ReadToken(r.T.Context(), r.Env.Client, tenant.TokenSecret(t.grant))
-		require.NoError(r.T, err)
-		user, name, _ := strings.Cut(token.ID(), "!")
-		_, err = r.do("DELETE", "/access/users/"+user+"/token/"+name)
+		user, name, _ := strings.Cut(r.spend(tenant.TokenSecret(t.grant)).ID(), "!")
+		_, err := r.do("DELETE", "/access/users/"+user+"/token/"+name)
 		return err
 	})
-	if len(t.disks) > 0 && isVolume(t.disks[0]) {
-		t.grow(t.disks[0])
-	}
-	return effect{}
+	return effect{ask: func() {
+		if len(t.disks) > 0 && isVolume(t.disks[0]) {
+			t.grow(t.disks[0])
+		} else {
+			r.addVolume(t)
+		}
+	}}
 }
 
-// tokensAtRest names a rotation that has not ended, and a token of Moorage's users that is in no Secret.
+// tokensAtRest names a rotation that has not ended or changed nothing, and a token of Moorage's users that is in no Secret.
 func (v *view) tokensAtRest() error {
 	for _, name := range v.tokenSecrets() {
 		secret := &corev1.Secret{}
@@ -66,6 +76,9 @@ func (v *view) tokensAtRest() error {
 		}
 		if site.Rotating(secret) {
 			return fmt.Errorf("the token in %s is still being rotated: %v", name, secret.Annotations)
+		}
+		if string(secret.Data[v1alpha1.TokenSecretKey]) == v.spent[name] {
+			return fmt.Errorf("the token in %s has not been replaced", name)
 		}
 		stored := string(secret.Data[v1alpha1.TokenIDKey])
 		for id := range v.site.Tokens {

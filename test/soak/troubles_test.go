@@ -15,13 +15,15 @@ import (
 	"moorage.dev/moorage/test/lab"
 )
 
-// The soak's faults all end. Work must go on through these, which do not.
+// The soak's faults all end, and leave nothing behind. These do not end, or need someone's hand.
 func TestLastingTrouble(t *testing.T) {
 	m := startMoorage(t)
 	for name, test := range map[string]func(*testing.T, moorage){
 		"one host cannot list its storages":     testBrokenListing,
 		"the first endpoint has no quorum":      testEndpointWithoutQuorum,
 		"a half-made clone inherits protection": testInheritedProtection,
+		"a storage is disabled":                 testDisabledStorage,
+		"a storage fails during a destroy":      testStorageFailingDuringDestroy,
 	} {
 		t.Run(name, func(t *testing.T) { t.Parallel(); test(t, m) })
 	}

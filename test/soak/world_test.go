@@ -56,6 +56,10 @@ type world struct {
 	// powerCut is set while a host is off, and their VMs with it.
 	powerCut bool
 
+	// writes counts the rounds of data, and spent holds by Secret the token that must have been replaced.
+	writes int
+	spent  map[string]string
+
 	began     time.Time
 	journalMu sync.Mutex
 	journal   []string
@@ -65,7 +69,7 @@ func newWorld(t *testing.T, m moorage, l layout) *world {
 	topology := sim.DefaultTopology()
 	topology.Version = l.version
 	topology.Storages = append(topology.Storages, sim.Storage{Name: ceph, Type: "rbd"}, sim.Storage{Name: thick, Type: "zfspool", CapacityGiB: 128})
-	w := &world{Lab: lab.ForTenants(t, sim.Options{Topology: topology, Latency: l.latency}), moorage: m, strangers: map[int]bool{}, began: time.Now()}
+	w := &world{Lab: lab.ForTenants(t, sim.Options{Topology: topology, Latency: l.latency}), moorage: m, strangers: map[int]bool{}, spent: map[string]string{}, began: time.Now()}
 	w.front = &front{world: w, random: rand.New(rand.NewPCG(l.seed, 1))}
 	w.Front(w.front)
 	t.Cleanup(func() {
