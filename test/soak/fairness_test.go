@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	floodSize = 500
+	// floodSize is more than any controller has workers, or the test would pass without lanes.
+	floodSize = 520
 	// queued is how many of a flood wait for the site's limits before the others ask for anything.
 	queued = 60
 	// fewTurns is how many of a flood's tasks may end before a fair request's turn. Without fairness it takes all those
@@ -32,8 +33,8 @@ var floodLabel = client.MatchingLabels{"flood": "true"}
 
 func TestFairness(t *testing.T) {
 	m := startMoorage(t)
-	t.Run("500 machines", func(t *testing.T) { t.Parallel(); testMachineFlood(newFlood(t, m)) })
-	t.Run("500 volumes", func(t *testing.T) { t.Parallel(); testVolumeFlood(newFlood(t, m)) })
+	t.Run("machines", func(t *testing.T) { t.Parallel(); testMachineFlood(newFlood(t, m)) })
+	t.Run("volumes", func(t *testing.T) { t.Parallel(); testVolumeFlood(newFlood(t, m)) })
 }
 
 func testMachineFlood(f *flood) {
