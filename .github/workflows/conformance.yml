@@ -16,7 +16,7 @@ jobs:
     if: github.event_name == 'workflow_dispatch' || vars.PROXMOX_RUNNER == 'true'
     runs-on: [self-hosted, linux, proxmox]
     environment: proxmox
-    timeout-minutes: 120
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4
         with:
@@ -44,6 +44,7 @@ jobs:
           done
 
       - name: Set the site up
+        timeout-minutes: 40
         env:
           PROXMOX_URL: ${{ vars.PROXMOX_URL }}
           PROXMOX_TOKEN: ${{ secrets.PROXMOX_TOKEN }}
@@ -53,10 +54,11 @@ jobs:
           moorage uninstall --yes --timeout 20m
           xargs moorage setup --yes --tenant ci --ca-file "$RUNNER_TEMP/ca.pem" <<<"$FLAGS"
 
+      # The runner would kill the suite. This signal leaves it time to clean up and to write its report.
       - name: Run the suite
         env:
           FLAGS: ${{ vars.CONFORMANCE_FLAGS }}
-        run: xargs moorage conformance --junit "$RUNNER_TEMP/conformance.xml" <<<"$FLAGS"
+        run: xargs timeout --foreground --kill-after 20m 70m moorage conformance --junit "$RUNNER_TEMP/conformance.xml" <<<"$FLAGS"
 
       - name: Uninstall
         if: always()
@@ -69,10 +71,13 @@ jobs:
         if: always()
         run: |
           kill "$MOORAGE_PID" && tail --pid "$MOORAGE_PID" -f /dev/null
+          cp "$MOORAGE_STATE/logs/moorage.log" "$RUNNER_TEMP" || true
           moorage down
 
       - uses: actions/upload-artifact@v4
         if: always()
         with:
           name: conformance
-          path: ${{ runner.temp }}/conformance.xml
+          path: |
+            ${{ runner.temp }}/conformance.xml
+            ${{ runner.temp }}/moorage.log

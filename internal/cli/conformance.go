@@ -1,12 +1,15 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -48,6 +51,7 @@ func newConformanceCommand(a *app) *cobra.Command {
 	flags.StringVar(&options.name, "name", "conformance", "the scratch tenant's `name`")
 	flags.StringVar(&options.grant.spec.DefaultImage, "image", "", "the workers' `ProxmoxImage` (default: the site's first of Talos)")
 	flags.StringVar(&options.suite.PodImage, "pod-image", "busybox:1.37", "the pods' `image`, which must have busybox")
+	flags.StringVar(&options.suite.FSType, "fstype", "", "the volume's file `system`: ext4 or xfs (default ext4)")
 	flags.StringSliceVar(&options.suite.Skip, "skip", nil, "leave out these `checks`, and those that need them")
 	flags.StringVar(&options.junit, "junit", "", "write a JUnit report to this `file`")
 	flags.DurationVar(&options.suite.Timeout, "timeout", defaultTimeout, "how long each check may take")
@@ -71,6 +75,8 @@ func (o *conformanceOptions) check() error {
 		return fmt.Errorf("--vmids needs a range of at least %d ids", conformance.VMIDsNeeded)
 	case o.grant.network.Bridge == "":
 		return errors.New("--bridge needs a name")
+	case !slices.Contains([]string{"", "ext4", "xfs"}, o.suite.FSType):
+		return fmt.Errorf("--fstype: %q is neither ext4 nor xfs", o.suite.FSType)
 	case o.suite.Timeout <= 0:
 		return errors.New("--timeout must be above 0")
 	}
@@ -78,6 +84,12 @@ func (o *conformanceOptions) check() error {
 }
 
 func (a *app) conformance(ctx context.Context, options conformanceOptions) error {
+	if options.junit != "" {
+		// First, so that a wrong path costs no run, and an earlier run's report never passes for this one's.
+		if err := os.WriteFile(options.junit, nil, 0o644); err != nil {
+			return fmt.Errorf("--junit: %w", err)
+		}
+	}
 	c, err := a.connect(ctx)
 	if err != nil {
 		return err
@@ -87,14 +99,46 @@ func (a *app) conformance(ctx context.Context, options conformanceOptions) error
 	if suite.Tenant, err = scratchTenant(ctx, c, options); err != nil {
 		return err
 	}
-	var report *os.File
-	if options.junit != "" {
-		// Now, so that a wrong path costs no run, and a killed run leaves no earlier one's report.
-		if report, err = os.Create(options.junit); err != nil {
-			return fmt.Errorf("--junit: %w", err)
+	ctx, stop := outliveTerminal(ctx)
+	defer stop()
+	began := time.Now()
+	results := a.runSuite(ctx, suite)
+
+	for _, result := range results {
+		if result.Reason != "" {
+			result.Name += ": " + result.Reason
 		}
+		printLine(a.out, "%s %s", result.Outcome, result.Name)
 	}
-	display, began := progress.New(a.errOut), time.Now()
+	failed := conformance.Count(results, conformance.Failed)
+	printLine(a.out, "%d passed, %d failed, %d skipped", conformance.Count(results, conformance.Passed), failed, conformance.Count(results, conformance.Skipped))
+	if options.junit != "" {
+		var report bytes.Buffer
+		err = conformance.WriteJUnit(&report, suite.Tenant.Spec.Site, began, results)
+		err = errors.Join(err, os.WriteFile(options.junit, report.Bytes(), 0o644))
+	}
+	if failed > 0 {
+		err = errors.Join(fmt.Errorf("%d of %d checks failed", failed, len(results)), err)
+	}
+	return errors.Join(ctx.Err(), err)
+}
+
+// outliveTerminal lets a run clean up when its terminal hangs up, which ends the context, and when its output's reader
+// has gone, as `tee` has after Ctrl-C.
+func outliveTerminal(ctx context.Context) (context.Context, func()) {
+	pipes := make(chan os.Signal, 1) // While the signal is taken, a write to a closed pipe only fails.
+	signal.Notify(pipes, syscall.SIGPIPE)
+	stop := func() {}
+	if !signal.Ignored(syscall.SIGHUP) { // As under nohup.
+		ctx, stop = signal.NotifyContext(ctx, syscall.SIGHUP)
+	}
+	return ctx, func() { stop(); signal.Stop(pipes) }
+}
+
+// runSuite shows the checks as they go.
+func (a *app) runSuite(ctx context.Context, suite conformance.Suite) []conformance.Result {
+	display := progress.New(a.errOut)
+	defer display.Close()
 	var items []progress.Item
 	suite.Waiting = func(check, detail string) {
 		display.Show(append(slices.Clip(items), progress.Item{Name: check, Detail: detail})...)
@@ -106,24 +150,7 @@ func (a *app) conformance(ctx context.Context, options conformanceOptions) error
 			display.Show(items...)
 		}
 	}
-	results := suite.Run(ctx)
-	display.Close()
-
-	for _, result := range results {
-		if result.Reason != "" {
-			result.Name += ": " + result.Reason
-		}
-		printLine(a.out, "%s %s", result.Outcome, result.Name)
-	}
-	failed := conformance.Count(results, conformance.Failed)
-	printLine(a.out, "%d passed, %d failed, %d skipped", conformance.Count(results, conformance.Passed), failed, conformance.Count(results, conformance.Skipped))
-	if report != nil {
-		err = errors.Join(conformance.WriteJUnit(report, suite.Tenant.Spec.Site, began, results), report.Close())
-	}
-	if failed > 0 {
-		err = errors.Join(fmt.Errorf("%d of %d checks failed", failed, len(results)), err)
-	}
-	return errors.Join(ctx.Err(), err)
+	return suite.Run(ctx)
 }
 
 // scratchTenant completes the grant from the site, and checks it as the API server would.

@@ -36,13 +36,15 @@ func (r *run) checkBalancerAddress(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.cluster.Create(ctx, writerService(balancerName, corev1.ServiceTypeLoadBalancer)); err != nil {
+	service := writerService(balancerName, corev1.ServiceTypeLoadBalancer)
+	if err := r.cluster.Create(ctx, service); err != nil {
 		return err
 	}
 	return r.await(ctx, func() error {
 		var claims ipamv1.IPAddressClaimList
 		if err := r.Client.List(ctx, &claims, client.InNamespace(r.Tenant.Name), client.HasLabels{v1alpha1.LoadBalancerLabel}); err != nil || len(claims.Items) == 0 {
-			return cmp.Or(err, errors.New("no address is claimed for the Service"))
+			err = cmp.Or(err, r.cluster.Get(ctx, client.ObjectKeyFromObject(service), service))
+			return cmp.Or(err, serviceFault(service), errors.New("no address is claimed for the Service"))
 		}
 		address, err := gateway.AddressOf(ctx, r.Client, &claims.Items[0])
 		if err == nil && !granted.Contains(address.Addr()) {
@@ -65,7 +67,7 @@ func (r *run) checkBalancerTraffic(ctx context.Context) error {
 			for _, c := range service.Status.Conditions {
 				why = c.Message
 			}
-			return fmt.Errorf("the Service does not show %s: %s", r.address, why)
+			return cmp.Or(serviceFault(service), fmt.Errorf("the Service does not show %s: %s", r.address, why))
 		}
 		return visit(ctx, net.JoinHostPort(r.address, "80"), r.proof)
 	})

@@ -29,6 +29,8 @@ type Suite struct {
 	Tenant *v1alpha1.ProxmoxTenant
 	// PodImage has a busybox with httpd and wget on its PATH.
 	PodImage string
+	// FSType is the volume's file system. Without one, the cluster has the classes that any would.
+	FSType string
 	// Skip names checks to leave out, with those that need them. See Skippable.
 	Skip []string
 	// Timeout bounds each check. Patience bounds how long a fault that Moorage reports may last.
@@ -157,7 +159,7 @@ func (r *run) make(ctx context.Context, c check) {
 	case err != nil && ctx.Err() != nil:
 		result.Outcome, result.Reason = Failed, "interrupted"
 	case err != nil:
-		result.Outcome, result.Reason = Failed, err.Error()
+		result.Outcome, result.Reason = Failed, r.withInstallation(ctx, err).Error()
 	}
 	r.results = append(r.results, result)
 	r.Ended(result)
@@ -181,10 +183,11 @@ func (r *run) obstacle(ctx context.Context, c check) error {
 			return skip(earlier.Reason)
 		}
 	}
-	if ctx.Err() != nil {
+	if ctx.Err() != nil && Count(r.results, Failed) > 0 {
 		return skip("the run was interrupted")
 	}
-	return nil
+	// Otherwise a run that is interrupted between two checks would have a report without a failure.
+	return ctx.Err()
 }
 
 // await repeats look until it returns nil. A Problem that is no progress ends it early, once it has outlasted Patience.

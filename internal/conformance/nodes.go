@@ -43,6 +43,9 @@ func (r *run) clusterObjects() (*appsv1.Kubernetes, *appsv1.KubernetesNodes) {
 // checkNodes makes a cluster, and compares each Node with its VM.
 func (r *run) checkNodes(ctx context.Context) error {
 	cluster, pool := r.clusterObjects()
+	if r.FSType != "" {
+		cluster.Spec.Proxmox.CSI.StorageClasses = []appsv1.StorageClass{{Name: clusterName, Storage: r.Tenant.Spec.Storages[0], FSType: r.FSType}}
+	}
 	if err := cmp.Or(r.Client.Create(ctx, cluster), r.Client.Create(ctx, pool)); err != nil {
 		return err
 	}

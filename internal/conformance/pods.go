@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/client-go/kubernetes"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -60,6 +61,13 @@ func (r *run) reader() *corev1.Pod {
 	return withVolume(r.pod("reader", r.workers[1], idle, findProof+page))
 }
 
+// measurer shares the writer's mount, and is Ready once the file system is larger than its disk first was.
+func (r *run) measurer() *corev1.Pod {
+	before := resource.MustParse(firstSize)
+	probe := fmt.Sprintf(`size=$(($(busybox stat -fc "%%b * %%S" /data))); echo "the file system has $size bytes"; busybox test "$size" -gt %d`, before.Value())
+	return withVolume(r.pod("measurer", r.workers[0], idle, probe))
+}
+
 func writerService(name string, kind corev1.ServiceType) *corev1.Service {
 	return &corev1.Service{ObjectMeta: inCluster(name), Spec: corev1.ServiceSpec{
 		Type: kind, Selector: map[string]string{"app": writerName}, Ports: []corev1.ServicePort{{Port: 80, TargetPort: intstr.FromInt32(webPort)}},
@@ -99,14 +107,17 @@ func (r *run) checkPodDNS(ctx context.Context) error {
 
 // visitFromPod reads the proof from the other worker.
 func (r *run) visitFromPod(ctx context.Context, name, host string) error {
-	visitor := r.pod(name, r.workers[1], idle, "busybox wget -q -O - http://"+net.JoinHostPort(host, "80")+"/ | "+findProof)
-	if err := r.cluster.Create(ctx, visitor); err != nil {
-		return err
-	}
-	return r.awaitPod(ctx, visitor)
+	return r.startPod(ctx, r.pod(name, r.workers[1], idle, "busybox wget -q -O - http://"+net.JoinHostPort(host, "80")+"/ | "+findProof))
 }
 
-// awaitPod explains a pod that is not Ready by its latest warning, since the cluster is gone when the report is read.
+// startPod returns once a new pod is Ready.
+func (r *run) startPod(ctx context.Context, pod *corev1.Pod) error {
+	if err := r.cluster.Create(ctx, pod); err != nil {
+		return err
+	}
+	return r.awaitPod(ctx, pod)
+}
+
 func (r *run) awaitPod(ctx context.Context, pod *corev1.Pod) error {
 	return r.await(ctx, func() error {
 		if err := r.cluster.Get(ctx, client.ObjectKeyFromObject(pod), pod); err != nil {
@@ -117,12 +128,6 @@ func (r *run) awaitPod(ctx context.Context, pod *corev1.Pod) error {
 		}) {
 			return nil
 		}
-		var events corev1.EventList
-		err := r.cluster.List(ctx, &events, client.InNamespace(pod.Namespace), client.MatchingFields{"involvedObject.name": pod.Name, "type": corev1.EventTypeWarning})
-		if err != nil || len(events.Items) == 0 {
-			return fmt.Errorf("pod %s is %s and not Ready", pod.Name, pod.Status.Phase)
-		}
-		latest := slices.MaxFunc(events.Items, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
-		return fmt.Errorf("pod %s is %s and not Ready: %s: %s", pod.Name, pod.Status.Phase, latest.Reason, latest.Message)
+		return r.withWarning(ctx, fmt.Errorf("pod %s is %s and not Ready", pod.Name, pod.Status.Phase), pod.Name)
 	})
 }

@@ -3,16 +3,11 @@ package conformance
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
-	"sync"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"moorage.dev/moorage/api/v1alpha1"
@@ -21,14 +16,8 @@ import (
 	"moorage.dev/moorage/internal/volume"
 )
 
-const (
-	// scratchLabel is the proof that a tenant or a namespace is a run's, and so may be deleted.
-	scratchLabel = "moorage.dev/conformance"
-	// heartbeatAnnotation on the namespace tells a run that is alive from one that was killed.
-	heartbeatAnnotation = "moorage.dev/conformance-heartbeat"
-	heartbeatInterval   = 2 * time.Second
-	heartbeatPatience   = 5 * heartbeatInterval
-)
+// scratchLabel is the proof that a tenant or a namespace is a run's, and so may be deleted.
+const scratchLabel = "moorage.dev/conformance"
 
 func (r *run) namespace() *corev1.Namespace {
 	return &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: r.Tenant.Name, Labels: map[string]string{scratchLabel: ""}}}
@@ -64,68 +53,6 @@ func (r *run) checkScratchSpace(ctx context.Context) error {
 	}
 	r.wasEmpty = err == nil
 	return err
-}
-
-// hold takes the scratch namespace, and keeps other runs from it until release.
-func (r *run) hold(ctx context.Context) error {
-	namespace := r.namespace()
-	for _, object := range []client.Object{r.tenant(), namespace} {
-		found := object.DeepCopyObject().(client.Object)
-		found.SetLabels(nil)
-		err := r.Client.Get(ctx, client.ObjectKeyFromObject(found), found)
-		if _, scratch := found.GetLabels()[scratchLabel]; err == nil && !scratch {
-			return fmt.Errorf("a tenant or namespace %s exists, and no conformance run made it; pass another --name", found.GetName())
-		} else if client.IgnoreNotFound(err) != nil {
-			return err
-		}
-	}
-	var seen string
-	var alive bool
-	since := time.Now()
-	err := r.await(ctx, func() error {
-		namespace = r.namespace()
-		err := r.Client.Get(ctx, client.ObjectKeyFromObject(namespace), namespace)
-		beat := namespace.Annotations[heartbeatAnnotation]
-		metav1.SetMetaDataAnnotation(&namespace.ObjectMeta, heartbeatAnnotation, r.proof)
-		switch seen = cmp.Or(seen, beat); {
-		case apierrors.IsNotFound(err):
-			return r.Client.Create(ctx, namespace)
-		case err != nil:
-			return err
-		case namespace.DeletionTimestamp != nil:
-			return errors.New("the namespace of an earlier run is still being deleted")
-		case beat != seen:
-			alive = true
-			return nil
-		case time.Since(since) < heartbeatPatience:
-			return errors.New("making sure that the run which left the namespace has ended")
-		}
-		return r.Client.Update(ctx, namespace)
-	})
-	if alive {
-		return fmt.Errorf("another run is using the tenant %s; wait for it, or pass another --name, with other VMIDs and addresses", r.Tenant.Name)
-	}
-	if err == nil {
-		r.release = r.beat(context.WithoutCancel(ctx))
-	}
-	return err
-}
-
-func (r *run) beat(ctx context.Context) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var beating sync.WaitGroup
-	beating.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case now := <-time.After(heartbeatInterval):
-				patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, heartbeatAnnotation, now.UTC().Format(time.RFC3339))
-				_ = r.Client.Patch(ctx, r.namespace(), client.RawPatch(types.MergePatchType, patch)) // The next one makes up for it.
-			}
-		}
-	})
-	return func() { cancel(); beating.Wait() }
 }
 
 // usedVMIDs asks Proxmox which ids of the range a guest or a disk bears.
@@ -240,31 +167,6 @@ func (r *run) checkCleanup(ctx context.Context) error {
 	}
 	if left != nil {
 		return fmt.Errorf("these are left in Proxmox: %s", condition.List(left))
-	}
-	return nil
-}
-
-// fault returns what Moorage reports as standing in the way of a machine or a volume, or nil.
-func (r *run) fault(ctx context.Context) error {
-	var machines v1alpha1.ProxmoxMachineList
-	var volumes v1alpha1.ProxmoxVolumeList
-	here := client.InNamespace(r.Tenant.Name)
-	err := cmp.Or(r.Client.List(ctx, &machines, here), r.Client.List(ctx, &volumes, here))
-	for i := range machines.Items {
-		err = cmp.Or(err, blocked("ProxmoxMachine", &machines.Items[i]))
-	}
-	for i := range volumes.Items {
-		err = cmp.Or(err, blocked(volume.Kind, &volumes.Items[i], v1alpha1.AttachmentCondition, v1alpha1.SizeCondition))
-	}
-	return err
-}
-
-// blocked returns a Problem if Ready, or another of these conditions, is false.
-func blocked(kind string, object condition.Object, others ...string) error {
-	for _, c := range object.GetConditions() {
-		if c.Status == metav1.ConditionFalse && (c.Type == v1alpha1.ReadyCondition || slices.Contains(others, c.Type)) {
-			return condition.Blocked(c.Reason, "%s %s: %s", kind, object.GetName(), c.Message)
-		}
 	}
 	return nil
 }

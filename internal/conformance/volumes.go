@@ -63,7 +63,7 @@ func (r *run) volume(ctx context.Context) (*corev1.PersistentVolume, *v1alpha1.H
 		return nil, nil, err
 	}
 	if claim.Status.Phase != corev1.ClaimBound {
-		return nil, nil, errors.New("the claim is not bound")
+		return nil, nil, r.withWarning(ctx, errors.New("the claim is not bound"), claimName, writerName)
 	}
 	if err := r.cluster.Get(ctx, client.ObjectKey{Name: claim.Spec.VolumeName}, bound); err != nil {
 		return nil, nil, err
@@ -74,9 +74,10 @@ func (r *run) volume(ctx context.Context) (*corev1.PersistentVolume, *v1alpha1.H
 	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: r.Tenant.Name, Name: bound.Spec.CSI.VolumeHandle}, entry); err != nil {
 		return nil, nil, err
 	}
-	if r.holder = entry.Spec.Holder; r.holder == nil || r.holder.Disk == "" {
+	if entry.Spec.Holder == nil || entry.Spec.Holder.Disk == "" {
 		return nil, nil, errors.New("the volume has no disk")
 	}
+	r.holder = entry.Spec.Holder
 	return bound, r.holder, nil
 }
 
@@ -149,23 +150,31 @@ func (r *run) disk(ctx context.Context, holder *v1alpha1.Holder) (proxmox.Volume
 	return proxmox.Volume{}, err
 }
 
-// checkFileSystemGrow relies on the kubelet, which raises a claim's capacity once the node plugin has grown it.
+// checkFileSystemGrow waits for the kubelet to raise the claim's capacity under the writer, and then measures in a pod.
 func (r *run) checkFileSystemGrow(ctx context.Context) error {
-	return r.await(ctx, func() error {
+	err := r.await(ctx, func() error {
 		claim := claimOf(firstSize)
 		err := r.cluster.Get(ctx, client.ObjectKeyFromObject(claim), claim)
-		if size := claim.Status.Capacity.Storage(); err == nil && size.Cmp(resource.MustParse(secondSize)) < 0 {
-			// A kubelet looks at a pod's claims when the pod changes, and otherwise only every minute or so.
-			nudge := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, scratchLabel, time.Now().Truncate(nudgeInterval).Format(time.RFC3339))
-			err = cmp.Or(r.cluster.Patch(ctx, r.writer(), client.RawPatch(types.MergePatchType, nudge)), fmt.Errorf("the claim has %s, not %s", size, secondSize))
+		size := claim.Status.Capacity.Storage()
+		if err != nil || size.Cmp(resource.MustParse(secondSize)) >= 0 {
+			return err
 		}
-		return err
+		// A kubelet looks at a pod's claims when the pod changes, and otherwise only every minute or so.
+		nudge := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, scratchLabel, time.Now().Truncate(nudgeInterval).Format(time.RFC3339))
+		if err := r.cluster.Patch(ctx, r.writer(), client.RawPatch(types.MergePatchType, nudge)); err != nil {
+			return err
+		}
+		return r.withWarning(ctx, fmt.Errorf("the claim has %s, not %s", size, secondSize), writerName)
 	})
+	if err != nil {
+		return err
+	}
+	return r.startPod(ctx, r.measurer())
 }
 
 // checkMove gives the claim to a pod on the other worker.
 func (r *run) checkMove(ctx context.Context) error {
-	if err := r.deleteInCluster(ctx, r.writer()); err != nil {
+	if err := r.deleteInCluster(ctx, r.writer(), r.measurer()); err != nil {
 		return err
 	}
 	if err := r.cluster.Create(ctx, r.reader()); err != nil {
@@ -176,7 +185,7 @@ func (r *run) checkMove(ctx context.Context) error {
 
 // checkDelete deletes the claim, which must free its disk and its holder.
 func (r *run) checkDelete(ctx context.Context) error {
-	if err := r.deleteInCluster(ctx, r.writer(), r.reader(), claimOf(firstSize)); err != nil {
+	if err := r.deleteInCluster(ctx, r.writer(), r.measurer(), r.reader(), claimOf(firstSize)); err != nil {
 		return err
 	}
 	return r.awaitVolume(ctx, func() error {
@@ -197,11 +206,12 @@ func (r *run) checkDelete(ctx context.Context) error {
 
 func (r *run) deleteInCluster(ctx context.Context, objects ...client.Object) error {
 	return r.await(ctx, func() error {
+		var left error
 		for _, object := range objects {
 			if err := r.cluster.Delete(ctx, object); !apierrors.IsNotFound(err) {
-				return cmp.Or(err, fmt.Errorf("%s is still being deleted", object.GetName()))
+				left = cmp.Or(left, err, fmt.Errorf("%s is still being deleted", object.GetName()))
 			}
 		}
-		return nil
+		return left
 	})
 }

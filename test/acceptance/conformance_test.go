@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"os/signal"
 	"slices"
 	"strings"
 	"syscall"
@@ -107,9 +108,17 @@ func TestConformanceRotationAndUninstall(t *testing.T) {
 	assert.Empty(t, site.Writes())
 
 	// Each run that gets as far as its cluster starts a control plane, so those that need not are held before it.
-	t.Log("a run that is interrupted, one that is killed, and one beside that")
+	t.Log("a run that is interrupted, one that loses its terminal, one that is killed, and one beside that")
 	mend := site.Inject(sim.Fault{Method: "POST", Path: "/token/", Status: http.StatusInternalServerError, Message: "held back"})
 	require.ErrorContains(t, sh.Start(conformance).Says("held back").Signal(syscall.SIGINT), "130")
+	assert.Subset(t, outcomes(sh), map[string]string{"tenant": "failed: interrupted", "cleanup": "passed"})
+	assert.Equal(t, beforeRuns, site.Snapshot())
+	hangUp := syscall.SIGHUP
+	if signal.Ignored(hangUp) {
+		hangUp = syscall.SIGTERM // The run would inherit that.
+	}
+	// Its output has no reader by the time that it cleans up.
+	sh.Run(fmt.Sprintf("mkfifo pipe; %s >pipe 2>&1 & grep -q 'held back' pipe; kill -%d $!; wait $! || true", conformance, hangUp))
 	assert.Subset(t, outcomes(sh), map[string]string{"tenant": "failed: interrupted", "cleanup": "passed"})
 	assert.Equal(t, beforeRuns, site.Snapshot())
 	killed := sh.Start(conformance).Says("held back")
