@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"fmt"
 	"io"
 	"net"
@@ -13,7 +12,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
@@ -24,8 +22,6 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 
 	"moorage.dev/moorage/internal/controlplane/kamajitest"
-	"moorage.dev/moorage/internal/kubeproc"
-	"moorage.dev/moorage/internal/pki"
 	"moorage.dev/moorage/internal/plane/planetest"
 	"moorage.dev/moorage/internal/selfimage"
 	"moorage.dev/moorage/internal/sim"
@@ -34,13 +30,10 @@ import (
 	"moorage.dev/moorage/test/rig"
 )
 
-// The stand-in for Kamaji runs etcd as a copy of this program.
-func init() { kubeproc.RunChild() }
-
 // The management cluster is one that `moorage up` makes, with a real kubelet. In it, Cluster API and the chart's
 // managers run as pods, and make a cluster on a second simulator. Only Kamaji is played by the test.
 func TestChartTakesASampleToReady(t *testing.T) {
-	site := startSite(t)
+	site, _ := startSite(t)
 	testkit.Program(t, "helm")
 	ctrl.SetLogger(planetest.Logger(t))
 	root, err := filepath.Abs("../..")
@@ -95,9 +88,7 @@ func TestChartTakesASampleToReady(t *testing.T) {
 // pushImages puts the release's image and Cluster API's in the registry that guests know as e2e.example.
 func pushImages(sh *rig.Shell) {
 	t := sh.T
-	mirror := sh.Run(management + `get proxmoxsites -o jsonpath='{..registryMirrors.e2e\.example.endpoints[0]}'`)
-	registry := strings.Replace(mirror, "http://"+fabric.MachineAddress, "127.0.0.1", 1)
-
+	_, registry := imageMirror(sh)
 	sh.Run("mkdir image; tar -xf dist/moorage-image-*.tar -C image")
 	index, err := layout.ImageIndexFromPath(filepath.Join(sh.Dir, "image"))
 	require.NoError(t, err)
@@ -118,16 +109,11 @@ func pushImages(sh *rig.Shell) {
 
 // installClusterAPI uses its own roles, so it gets at Moorage's kinds only through the roles that the chart adds.
 func installClusterAPI(c cluster) {
-	ca, err := pki.NewCA("cluster-api", time.Now())
-	require.NoError(c.T, err)
-	pair, err := ca.Issue(pki.Leaf{CommonName: "webhooks", Names: []string{"webhook-service.system.svc"}}, time.Now())
-	require.NoError(c.T, err)
-	c.Write("webhooks/tls.crt", string(pair.Cert))
-	c.Write("webhooks/tls.key", string(pair.Key))
+	authority := c.writeServingCertificate("webhooks", "webhook-service.system.svc")
 	c.Run(`config=$(go list -C "$ROOT" -m -f '{{.Dir}}' sigs.k8s.io/cluster-api)/core/config
 		kubectl create namespace system
 		kubectl -n system create secret generic webhooks --from-file webhooks
-		sed 's|^  clientConfig:|&\n    caBundle: ` + base64.StdEncoding.EncodeToString(ca.Cert) + `|' "$config/webhook/manifests.yaml" >webhooks.yaml
+		sed 's|^  clientConfig:|&\n    caBundle: ` + authority + `|' "$config/webhook/manifests.yaml" >webhooks.yaml
 		cat "$config"/crd/bases/addons.* >addons.yaml
 		kubectl create --validate=false -f "$ROOT/internal/manifests/clusterapi/core/crds" -f addons.yaml -f webhooks.yaml \
 			-f "$config/rbac/role.yaml" -f "$config/rbac/aggregated_role.yaml"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	corev1 "k8s.io/api/core/v1"
 )
 
 // Sizes are in MiB. XFS needs 300.
@@ -18,12 +19,6 @@ type claim struct {
 	// class is empty for the default one, and snapshot for a blank volume.
 	class, snapshot string
 	raw             bool
-}
-
-func (c cluster) apply(manifest string) {
-	c.T.Helper()
-	c.Write("manifest.yaml", manifest)
-	c.Run("kubectl create --validate=false -f manifest.yaml")
 }
 
 func (c cluster) create(v claim, size int) {
@@ -85,7 +80,7 @@ spec:
   volumes: [%s]
   containers: [{name: idle, image: "e2e.example/workload:v1", volumeMounts: [%s], volumeDevices: [%s]}]
 `, name, avoid, volumes, mounts, devices))
-	c.until("the "+name+" runs", "kubectl get pod "+name+" -o jsonpath={.status.phase}", "Running")
+	c.awaitPod(name, corev1.PodRunning)
 	c.Await("kubectl exec "+name+" -- busybox true", "")
 	p := pod{c: c, name: name, node: c.Run("kubectl get pod " + name + " -o jsonpath={.spec.nodeName}")}
 	require.NotEqual(c.T, avoid, p.node)

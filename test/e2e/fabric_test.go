@@ -34,13 +34,7 @@ func TestFabricKeepsGuestsIn(t *testing.T) {
 	require.ErrorContains(t, err, "only one simulator")
 
 	guest := func(bridge string, vlan, host int) *sandbox.Network {
-		network, err := sandbox.NewNetwork()
-		require.NoError(t, err)
-		t.Cleanup(func() { assert.NoError(t, network.Close()) })
-		_, err = f.PlugVeth(sim.NIC{MAC: fmt.Sprintf("02:01:00:00:00:%02d", host), Bridge: bridge, VLAN: vlan}, network, "eth0")
-		require.NoError(t, err)
-		require.NoError(t, network.IP("link set eth0 up", fmt.Sprintf("address add 192.0.2.%d/24 dev eth0", host), "route add default via 192.0.2.1"))
-		return network
+		return plugHost(t, f, sim.NIC{Bridge: bridge, VLAN: vlan}, "192.0.2", host)
 	}
 	routed, tagged, _, _ := guest("vmbr0", 0, 20), guest("vmbr1", 42, 21), guest("vmbr1", 42, 22), guest("vmbr1", 43, 23)
 
@@ -61,4 +55,17 @@ func TestFabricKeepsGuestsIn(t *testing.T) {
 		_, err := test.from.Dial(t.Context(), netip.AddrPortFrom(netip.MustParseAddr(test.to), 9))
 		assert.ErrorIs(t, err, test.want, test.name)
 	}
+}
+
+// plugHost adds a host to a /24 whose router is at .1.
+func plugHost(t *testing.T, f *fabric.Fabric, nic sim.NIC, subnet string, host int) *sandbox.Network {
+	t.Helper()
+	network, err := sandbox.NewNetwork()
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, network.Close()) })
+	nic.MAC = fmt.Sprintf("02:01:00:00:00:%02x", host)
+	_, err = f.PlugVeth(nic, network, "eth0")
+	require.NoError(t, err)
+	require.NoError(t, network.IP("link set eth0 up", fmt.Sprintf("address add %s.%d/24 dev eth0", subnet, host), "route add default via "+subnet+".1"))
+	return network
 }

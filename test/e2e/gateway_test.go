@@ -36,17 +36,14 @@ type privateSite struct {
 	node, balancer string
 }
 
-// The steps share one site, and each needs those before it.
 func TestPrivateSubnet(t *testing.T) {
 	if os.Getenv(envGuests) == "namespaces" {
 		testkit.Program(t, "haproxy")
 		testkit.Program(t, "/usr/bin/python3")
 	}
-	sh, guests := startSiteWithGuests(t)
+	sh, guests := startSite(t)
 	sh.Run("moorage setup --yes --tenant globex --addresses 192.0.2.220-192.0.2.239 --addons install")
-	manifest, err := os.ReadFile("testdata/private.yaml")
-	require.NoError(t, err)
-	sh.Write("private.yaml", strings.ReplaceAll(string(manifest), "DEBIAN_URL", sh.Run(`printf %s "$MOORAGE_IMAGE_FACTORY"`)+talosguest.DebianImagePath))
+	sh.Write("private.yaml", testdata(t, "private.yaml", "DEBIAN_URL", sh.Run(`printf %s "$MOORAGE_IMAGE_FACTORY"`)+talosguest.DebianImagePath))
 	sh.Run("moorage apply -f private.yaml")
 	s := &privateSite{guests: guests, cluster: newCluster(sh, "shop", "{proxmox: {network: {vpc: prod, subnet: workers}}}")}
 	s.setWorkers(1)
@@ -56,20 +53,13 @@ func TestPrivateSubnet(t *testing.T) {
 	s.outside = s.plug(sim.NIC{Bridge: "vmbr0"}, 20, "192.0.2")
 	s.inAcme, s.inGlobex = s.plug(s.subnetOf(tenant), 201, "10.0.0"), s.plug(s.subnetOf("globex"), 202, "10.0.0")
 
-	whole := s.cluster
-	for _, step := range []struct {
-		name string
-		run  func()
-	}{
-		{"a kubelet joins through the gateway", s.join},
-		{"a LoadBalancer address reaches a pod", s.balance},
-		{"tenants with one CIDR cannot reach each other", s.isolate},
-		{"the addresses move when a gateway dies", s.failOver},
-	} {
-		if !t.Run(step.name, func(t *testing.T) { s.cluster = whole.in(t); step.run() }) {
-			return
-		}
-	}
+	here := func(run func()) func(cluster) { return func(c cluster) { s.cluster = c; run() } }
+	s.take([]step{
+		{"a kubelet joins through the gateway", here(s.join)},
+		{"a LoadBalancer address reaches a pod", here(s.balance)},
+		{"tenants with one CIDR cannot reach each other", here(s.isolate)},
+		{"the addresses move when a gateway dies", here(s.failOver)},
+	})
 }
 
 func (s *privateSite) subnetOf(namespace string) sim.NIC {
@@ -78,16 +68,10 @@ func (s *privateSite) subnetOf(namespace string) sim.NIC {
 	return sim.NIC{Bridge: "vmbr1", VLAN: vlan}
 }
 
-// plug adds a host to a /24 whose router is at .1. On port 80 it tells callers their address.
+// plug adds a host that tells callers their address, on port 80.
 func (s *privateSite) plug(nic sim.NIC, host int, subnet string) *sandbox.Network {
 	t := s.T
-	network, err := sandbox.NewNetwork()
-	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, network.Close()) })
-	nic.MAC = fmt.Sprintf("02:01:00:00:00:%02x", host)
-	_, err = s.guests.Fabric().PlugVeth(nic, network, "eth0")
-	require.NoError(t, err)
-	require.NoError(t, network.IP("link set eth0 up", fmt.Sprintf("address add %s.%d/24 dev eth0", subnet, host), "route add default via "+subnet+".1"))
+	network := plugHost(t, s.guests.Fabric(), nic, subnet, host)
 	listener, err := network.Listen(t.Context(), ":80")
 	require.NoError(t, err)
 	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

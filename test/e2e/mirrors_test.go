@@ -16,23 +16,47 @@ import (
 
 	"moorage.dev/moorage/internal/addon/addontest"
 	"moorage.dev/moorage/internal/apps"
+	"moorage.dev/moorage/internal/balancer"
 	"moorage.dev/moorage/internal/selfimage"
 	"moorage.dev/moorage/internal/sim/fabric"
 	"moorage.dev/moorage/internal/testkit"
+	"moorage.dev/moorage/test/rig"
 )
 
-// serveCharts returns a repository on loopback. Its cilium is testdata/cni, and its other charts are empty.
+// serveCharts returns a repository on loopback. A chart with a folder in testdata/addons is that, and the others are empty.
 func serveCharts(t *testing.T) string {
 	t.Helper()
 	var charts []addontest.Chart
-	for _, wanted := range apps.Charts() {
-		chart := addontest.Chart{Name: wanted.Name, Version: wanted.Version}
-		if chart.Name == "cilium" {
-			chart.Files = addontest.Files(t, os.DirFS("testdata/cni"))
+	for _, wanted := range append(apps.Charts(), balancer.Chart()) {
+		chart, folder := addontest.Chart{Name: wanted.Name, Version: wanted.Version}, filepath.Join("testdata/addons", wanted.Name)
+		if _, err := os.Stat(folder); err == nil {
+			chart.Files = addontest.Files(t, os.DirFS(folder))
+		}
+		if wanted == balancer.Chart() {
+			addMetalLBKinds(t, chart)
 		}
 		charts = append(charts, chart)
 	}
 	return addontest.Serve(t, charts...).URL
+}
+
+// addMetalLBKinds takes MetalLB's own CRDs, so that what Moorage writes must fit them.
+func addMetalLBKinds(t *testing.T, chart addontest.Chart) {
+	t.Helper()
+	module, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "go.universe.tf/metallb").Output()
+	require.NoError(t, err)
+	for name, text := range addontest.Files(t, os.DirFS(filepath.Join(strings.TrimSpace(string(module)), "config/crd/bases"))) {
+		if strings.Contains(name, "ipaddresspools") || strings.Contains(name, "l2advertisements") {
+			chart.Files["crds/"+name] = text
+		}
+	}
+}
+
+// imageMirror returns the registry that guests know as e2e.example: its URL for them, and its address for a push from here.
+func imageMirror(sh *rig.Shell) (url, address string) {
+	sh.T.Helper()
+	url = sh.Run(management + `get proxmoxsites -o jsonpath='{.items[0].spec.registryMirrors.e2e\.example.endpoints[0]}'`)
+	return url, strings.Replace(url, "http://"+fabric.MachineAddress, "127.0.0.1", 1)
 }
 
 // serveImages returns a registry that guests reach. It has one image, as pause:3.10 and as workload:v1: the program

@@ -1,31 +1,23 @@
 package e2e
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net"
-	"os"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	corev1 "k8s.io/api/core/v1"
 
-	"moorage.dev/moorage/internal/pki"
 	"moorage.dev/moorage/internal/sim/fabric"
 )
 
-// The steps share one cluster, since making one takes most of the time. Each needs those before it.
 func TestClusterRunsPods(t *testing.T) {
-	shop := newCluster(startSite(t), "shop", "{addons: {cilium: {enabled: false}}}")
-	for _, step := range []struct {
-		name string
-		run  func(cluster)
-	}{
+	site, guests := startSite(t)
+	newCluster(site, "shop", "{addons: {cilium: {enabled: false}}}").take([]step{
 		{"kubelets join and wait for a CNI", joinWithoutCNI},
 		{"the CNI add-on makes them Ready", installCNI},
 		{"a pod runs Moorage's image", runOwnImage},
@@ -36,12 +28,8 @@ func TestClusterRunsPods(t *testing.T) {
 		{"APIService", callAggregatedAPI},
 		{"a node restarts", restartNode},
 		{"volumes grow, are copied and move", moveVolumes},
-		{"moorage conformance passes", runConformance},
-	} {
-		if !t.Run(step.name, func(t *testing.T) { step.run(shop.in(t)) }) {
-			return
-		}
-	}
+		{"moorage conformance notices what is broken, and passes once it is mended", func(c cluster) { runConformance(c.Shell, guests.Fabric()) }},
+	})
 }
 
 const workers = 2
@@ -80,15 +68,7 @@ func runOwnImage(c cluster) {
 }
 
 func startServer(c cluster) {
-	ca, err := pki.NewCA("e2e", time.Now())
-	require.NoError(c.T, err)
-	pair, err := ca.Issue(pki.Leaf{CommonName: "server", Names: []string{"server.default.svc"}}, time.Now())
-	require.NoError(c.T, err)
-	manifest, err := os.ReadFile("testdata/server.yaml")
-	require.NoError(c.T, err)
-	c.Write("server.yaml", strings.ReplaceAll(string(manifest), "CA_BUNDLE", base64.StdEncoding.EncodeToString(ca.Cert)))
-	c.Write("tls/tls.crt", string(pair.Cert))
-	c.Write("tls/tls.key", string(pair.Key))
+	c.Write("server.yaml", testdata(c.T, "server.yaml", "CA_BUNDLE", c.writeServingCertificate("tls", "server.default.svc")))
 	c.Run(`kubectl -n kube-system get configmap extension-apiserver-authentication -o jsonpath={.data.requestheader-client-ca-file} >tls/front-proxy-ca.crt
 		kubectl create secret generic server --from-file tls
 		kubectl apply -f server.yaml`)

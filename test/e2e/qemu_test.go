@@ -4,7 +4,6 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -34,9 +33,9 @@ func startQEMUSite(t *testing.T) (*rig.Shell, *qemuguest.Guests) {
 func TestVolumeMovesBetweenRealVMs(t *testing.T) {
 	site, guests := startQEMUSite(t)
 	c := newCluster(site, "plain", "{}")
-	mirror := c.Run(management + `get proxmoxsites -o jsonpath='{.items[0].spec.registryMirrors.e2e\.example.endpoints[0]}'`)
+	mirror, registry := imageMirror(c.Shell)
 	// An emulated CPU is too slow at TLS to pull Moorage's image from the management plane. The mirror has no TLS.
-	c.Run("moorage image push " + strings.Replace(mirror, "http://"+fabric.MachineAddress, "127.0.0.1", 1) + "/moorage:e2e")
+	c.Run("moorage image push " + registry + "/moorage:e2e")
 	c.Write("user-data", cloudConfig(c, mirror))
 	c.Run(management + "create secret generic debian --from-file value=user-data --from-literal format=cloud-config")
 	vms := []vm{startVM(c, guests, "first"), startVM(c, guests, "second")}
@@ -75,12 +74,11 @@ type vm struct {
 }
 
 func startVM(c cluster, guests *qemuguest.Guests, name string) vm {
-	manifest, err := os.ReadFile("testdata/machine.yaml")
-	require.NoError(c.T, err)
-	c.Write("machine.yaml", strings.ReplaceAll(string(manifest), "NAME", name))
+	c.Write("machine.yaml", testdata(c.T, "machine.yaml", "NAME", name))
 	c.Run(management + "apply -f machine.yaml")
 	v := vm{name: name, guests: guests}
 	c.Await(v.field("spec.providerID"), "proxmox://")
+	var err error
 	v.vmid, err = strconv.Atoi(c.Run(v.field("spec.placement.vmid")))
 	require.NoError(c.T, err)
 	c.T.Logf("for a root shell in %s: socat -,rawer,escape=29 unix-connect:%s", name, guests.Shell(v.vmid))
@@ -126,12 +124,10 @@ func cloudConfig(c cluster, mirror string) string {
 	}
 	token, err := base64.StdEncoding.DecodeString(secret("-talos", "bootstrapToken"))
 	require.NoError(c.T, err)
-	text, err := os.ReadFile("testdata/cloud-config.yaml")
-	require.NoError(c.T, err)
-	return strings.NewReplacer(
+	return testdata(c.T, "cloud-config.yaml",
 		"${HOST}", c.controlPlane("spec.controlPlaneEndpoint.host"), "${ADDRESS}", fabric.MachineAddress,
 		"${CA}", secret("-ca", `tls\.crt`), "${TOKEN}", string(token),
 		"${SERVER}", "https://"+fabric.MachineAddress+":"+c.controlPlane("spec.port"),
 		"${MIRROR}", mirror,
-	).Replace(string(text))
+	)
 }

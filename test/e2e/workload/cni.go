@@ -2,21 +2,14 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
-	"encoding/json"
 	"fmt"
 	"log"
-	"net/http"
 	"os"
-	"os/exec"
 	"time"
 )
 
-const (
-	serviceAccount = "/var/run/secrets/kubernetes.io/serviceaccount/"
-	cniConfig      = `{"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "bridge", "bridge": "cni0",
+const cniConfig = `{"cniVersion": "0.4.0", "name": "pods", "plugins": [{"type": "bridge", "bridge": "cni0",
 		"isDefaultGateway": true, "hairpinMode": true, "ipam": {"type": "host-local", "subnet": %q}}]}`
-)
 
 type node struct {
 	Metadata struct{ Name string }
@@ -28,14 +21,13 @@ type node struct {
 
 // runCNI gives this node's pods a bridge, a way to the node's network, and routes to the other nodes' pods.
 func runCNI(ctx context.Context) error {
-	ca, err := readAuthority(serviceAccount + "ca.crt")
+	api, err := newAPIClient()
 	if err != nil {
 		return err
 	}
-	client := &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: ca}}}
 	done := map[string]bool{}
 	for ; ; time.Sleep(time.Second) {
-		nodes, err := listNodes(ctx, client)
+		nodes, err := list[node](ctx, api, "/api/v1/nodes")
 		if err != nil {
 			log.Print(err)
 		}
@@ -49,29 +41,6 @@ func runCNI(ctx context.Context) error {
 			done[n.Metadata.Name] = true
 		}
 	}
-}
-
-func listNodes(ctx context.Context, client *http.Client) ([]node, error) {
-	token, err := os.ReadFile(serviceAccount + "token")
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, os.Getenv("API_SERVER")+"/api/v1/nodes", nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Authorization", "Bearer "+string(token))
-	response, err := client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("listing nodes: %s", response.Status)
-	}
-	var list struct{ Items []node }
-	err = json.NewDecoder(response.Body).Decode(&list)
-	return list.Items, err
 }
 
 func connect(ctx context.Context, n node) error {
@@ -89,11 +58,4 @@ func connect(ctx context.Context, n node) error {
 		}
 	}
 	return fmt.Errorf("node %s has no internal address", n.Metadata.Name)
-}
-
-func command(ctx context.Context, name string, args ...string) error {
-	if output, err := exec.CommandContext(ctx, name, args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("%s %q: %w: %s", name, args, err, output)
-	}
-	return nil
 }

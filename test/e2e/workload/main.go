@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"os/signal"
 	"syscall"
 )
@@ -22,8 +23,19 @@ func run(ctx context.Context, role string) error {
 	switch role {
 	case "cni":
 		return runCNI(ctx)
+	case "dns":
+		return serveDNS(ctx)
+	case "speaker":
+		return announce(ctx)
 	case "serve":
 		return serve()
 	}
 	return fmt.Errorf("unknown role %q", role)
+}
+
+func command(ctx context.Context, name string, args ...string) error {
+	if output, err := exec.CommandContext(ctx, name, args...).CombinedOutput(); err != nil {
+		return fmt.Errorf("%s %q: %w: %s", name, args, err, output)
+	}
+	return nil
 }

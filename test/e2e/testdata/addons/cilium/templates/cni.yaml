@@ -39,7 +39,8 @@ spec:
           image: e2e.example/workload:v1
           args: [cni]
           env:
-            - {name: API_SERVER, value: "{{ $server }}"}
+            - {name: KUBERNETES_SERVICE_HOST, value: "{{ .Values.k8sServiceHost }}"}
+            - {name: KUBERNETES_SERVICE_PORT, value: "{{ .Values.k8sServicePort }}"}
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
           securityContext: {capabilities: {add: [NET_ADMIN]}}
           volumeMounts: [{name: cni, mountPath: /etc/cni/net.d}]

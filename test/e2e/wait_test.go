@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -50,27 +48,4 @@ func (c cluster) until(what, script, text string) {
 		}
 		return err
 	})
-}
-
-func (c cluster) shellScript() string { return filepath.Join(c.Dir, c.name+".sh") }
-
-// offerShell lets a person into the test's network and environment.
-func (c cluster) offerShell() {
-	c.T.Helper()
-	c.Write(filepath.Base(c.shellScript()), fmt.Sprintf(`cd '%s' && exec nsenter --net=%s env '%s' sh "$@"`+"\n",
-		c.Dir, os.Getenv(envIsolated), strings.Join(c.Env, "' '")))
-	c.T.Logf("for a shell with this cluster's kubectl and moorage: sh %s", c.shellScript())
-}
-
-// hold puts off the teardown, if that was asked for.
-func (c cluster) hold() {
-	if os.Getenv(envHold) == "" {
-		return
-	}
-	c.T.Logf("everything keeps running until you remove %s", c.shellScript())
-	for ; ; time.Sleep(time.Second) {
-		if _, err := os.Stat(c.shellScript()); err != nil {
-			return
-		}
-	}
 }
