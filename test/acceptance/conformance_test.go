@@ -3,11 +3,9 @@ package acceptance
 import (
 	"encoding/xml"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
 	"os/signal"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,31 +21,6 @@ import (
 
 const conformance = "moorage conformance --vmids 19000-19009 --storage shared --bridge vmbr1 --vlan 190 --prefix 24 --gateway 198.51.100.1 " +
 	"--addresses 198.51.100.10-198.51.100.19 --load-balancer-addresses 198.51.100.20 --junit report.xml --timeout 3m"
-
-const besideACluster = `apiVersion: moorage.dev/v1alpha1
-kind: ProxmoxNetworkZone
-metadata: {name: default}
-spec:
-  site: proxmox
-  bridge: vmbr1
-  vlanRanges: [200-299]
-  networks: [{namespace: acme, name: named, vlan: 120, addresses: [10.120.0.10-10.120.0.99], prefix: 24, gateway: 10.120.0.1}]
----
-apiVersion: apps.cozystack.io/v1alpha1
-kind: VirtualPrivateCloud
-metadata: {name: prod, namespace: acme}
-spec: {subnets: [{name: private, cidr: 10.0.0.0/24, proxmox: {}}]}
----
-apiVersion: moorage.dev/v1alpha1
-kind: ProxmoxInstance
-metadata: {name: db, namespace: acme}
-spec: {runtime: lxc, image: {archive: "local:vztmpl/debian.tar.zst"}, disks: [{name: data, sizeGiB: 1, mountPath: /srv, keep: true}]}
----
-apiVersion: moorage.dev/v1alpha1
-kind: ProxmoxInstance
-metadata: {name: gone, namespace: acme}
-spec: {runtime: lxc, image: {archive: "local:vztmpl/debian.tar.zst"}, disks: [{name: data, sizeGiB: 1, mountPath: /srv, keep: true}]}
-`
 
 // outcomes reads the JUnit report into "passed", "failed: REASON" or "skipped: REASON" by check.
 func outcomes(sh *rig.Shell) map[string]string {
@@ -85,23 +58,17 @@ func TestConformanceRotationAndUninstall(t *testing.T) {
 	sh.Start("moorage up")
 	sh.Run("moorage setup --yes --tenant acme --storage shared --addresses 192.0.2.100-192.0.2.199 --control-plane-address " + testkit.Loopback(t).String())
 
-	t.Log("rotation")
-	first := slices.Collect(maps.Keys(site.Snapshot().Tokens))
-	sh.Run(management + `patch proxmoxsite proxmox --type merge -p '{"spec": {"tokenRotation": {"overlapSeconds": 2}}}'`)
-	_, err = sh.Try("PROXMOX_SECRET=wrong moorage rotate site")
-	require.ErrorContains(t, err, "is not accepted")
-	assert.Equal(t, 3, strings.Count(sh.Run("moorage rotate site; moorage rotate tenant acme"), "the one before it is revoked"))
-	beforeRuns := site.Snapshot()
-	assert.Len(t, beforeRuns.Tokens, len(first))
-	for _, id := range first {
-		_, valid := beforeRuns.Tokens[id]
-		assert.Equal(t, !strings.HasPrefix(id, "moorage-"), valid, id)
-	}
-	assert.NotContains(t, sh.Run("moorage doctor"), "token moorage-")
+	rotateTokens(sh, site)
+	runConformance(sh, site)
+	uninstallBesideWorkloads(sh, site, beforeSetup)
+}
 
+// runConformance ends runs in every way, after each of which Proxmox must be as it was.
+func runConformance(sh *rig.Shell, site *rig.Site) {
+	t, beforeRuns := sh.T, site.Snapshot()
 	t.Log("a run on what is not scratch")
 	site.ResetCalls()
-	_, err = sh.Try(conformance + " --name acme")
+	_, err := sh.Try(conformance + " --name acme")
 	require.ErrorContains(t, err, "no conformance run made it")
 	_, err = sh.Try(conformance + " --name other --vmids 19005-19015")
 	require.ErrorContains(t, err, "have the VMIDs 19010")
@@ -156,28 +123,4 @@ func TestConformanceRotationAndUninstall(t *testing.T) {
 		}
 	}
 
-	t.Log("uninstall, with a cluster and its volume, a container, kept disks and VLANs")
-	sh.Run(management + `patch proxmoxtenant acme --type merge -p '{"spec": {"storages": ["shared", "local-lvm"], "archiveStorages": ["local"]}}'`)
-	sh.Write("others.yaml", besideACluster)
-	sh.Write("cluster.yaml", strings.ReplaceAll(blog("minReplicas: 1"), "tenant-acme", "acme"))
-	sh.Write("volume.yaml", read(t, "examples/demo-volume.yaml"))
-	sh.Run("moorage apply -f cluster.yaml -f others.yaml --wait; moorage delete instance gone -n acme; moorage kubeconfig blog > blog.kubeconfig; kubectl --kubeconfig blog.kubeconfig create -f volume.yaml")
-	testkit.Eventually(t, func() error {
-		if worker := site.Running("kubernetes-blog")[0]; !strings.Contains(fmt.Sprint(worker.Config), "wwn=") {
-			return fmt.Errorf("no volume in %v", worker.Config)
-		}
-		return nil
-	})
-	site.ResetCalls()
-	steps := sh.Run("moorage uninstall --dry-run")
-	assert.Regexp(t, "would delete .*Kubernetes acme/blog", steps)
-	assert.Equal(t, 5, strings.Count(steps, "would destroy guest"), "a worker, a holder, two containers and a template:\n%s", steps)
-	_, err = sh.Try("moorage uninstall")
-	require.ErrorContains(t, err, "nothing was changed")
-	assert.Empty(t, site.Writes())
-	sh.Run("moorage uninstall --yes --timeout 3m")
-	assert.Equal(t, beforeSetup, site.Snapshot())
-	assert.Empty(t, site.Incidents())
-	sh.Await(management+"get -A -o name moorage,cluster-api,ipaddresses.ipam.cluster.x-k8s.io | wc -l | sed s/^/left=/", "left=0")
-	sh.Run("moorage uninstall")
 }
