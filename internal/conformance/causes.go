@@ -84,5 +84,5 @@ func (r *run) withWarning(ctx context.Context, err error, names ...string) error
 		return err
 	}
 	latest := slices.MaxFunc(about, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
-	return fmt.Errorf("%w: %s: %s", err, latest.Reason, latest.Message)
+	return fmt.Errorf("%w; the latest warning is %s: %s", err, latest.Reason, latest.Message)
 }

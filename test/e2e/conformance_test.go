@@ -26,10 +26,10 @@ func runConformance(sh *rig.Shell, network *fabric.Fabric) {
 	sh.Run("ip route add " + scratchBalancer + " via " + router)
 	// Growing a mounted ext4 takes CAP_SYS_RESOURCE, which not every root has.
 	run := sh.Start("moorage conformance --vmids 19000-19002 --storage local-lvm --fstype xfs --bridge vmbr0 --prefix 24 --gateway 192.0.2.1 " +
-		"--addresses 192.0.2.220-192.0.2.229 --load-balancer-addresses " + scratchBalancer + " --pod-image e2e.example/workload:v1 --timeout 3m")
-	sh.T.Cleanup(func() { sh.T.Log(run.Output()) })
+		"--addresses 192.0.2.220-192.0.2.229 --load-balancer-addresses " + scratchBalancer + " --pod-image e2e.example/workload:v1 --timeout 5m")
 
-	run.Says("nodes: passed").Says("pod-network: passed")
+	// Each of these waits has its own time limit.
+	run.Says("of 2 nodes are Ready").Says("nodes: passed").Says("volume-attach: passed").Says("pod-network: passed")
 	sh.Run("moorage -n conformance kubeconfig conformance >scratch.kubeconfig")
 	node := sh.Run(inScratch + "get pod writer -o jsonpath={.spec.nodeName}")
 	// The visitors are on the other node, so their questions cross the nodes' network.
@@ -40,7 +40,7 @@ func runConformance(sh *rig.Shell, network *fabric.Fabric) {
 	sh.Run(inScratch + "create --validate=false -f mover.yaml")
 	move := func(from, to string) { sh.Await(inScratch+"exec mover -- busybox mv "+from+" "+to, "") }
 
-	run.Says("pod-dns: pod by-name is Running and not Ready: Unhealthy: Readiness probe failed: wget: bad address 'web")
+	run.Says("pod-dns: pod by-name is Running and not Ready; the latest warning is Unhealthy: Readiness probe failed: wget: bad address 'web")
 	start("kube-system", "coredns")
 	move(pluginSocket, pluginSocket+".hidden")
 
@@ -48,9 +48,10 @@ func runConformance(sh *rig.Shell, network *fabric.Fabric) {
 	sh.Await(inScratch+"-n metallb-system get deployment speaker", "")
 	start("metallb-system", "speaker")
 
-	run.Says("load-balancer-traffic: passed").Says("file-system-grow: the claim has 1Gi, not 2Gi: VolumeResizeFailed")
+	run.Says("load-balancer-traffic: passed").Says("file-system-grow: the claim has 1Gi, not 2Gi; the latest warning is VolumeResizeFailed")
 	move(pluginSocket+".hidden", pluginSocket)
 
 	run.Says("file-system-grow: passed").Says("volume-delete: passed").Says("18 passed, 0 failed, 0 skipped")
 	assert.NoError(sh.T, run.Signal(syscall.Signal(0)), "its exit code") // That signal is none: this only waits.
+	sh.T.Log(run.Output())
 }
