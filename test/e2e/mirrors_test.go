@@ -16,7 +16,6 @@ import (
 
 	"moorage.dev/moorage/internal/addon/addontest"
 	"moorage.dev/moorage/internal/apps"
-	"moorage.dev/moorage/internal/balancer"
 	"moorage.dev/moorage/internal/selfimage"
 	"moorage.dev/moorage/internal/sim/fabric"
 	"moorage.dev/moorage/internal/testkit"
@@ -26,30 +25,35 @@ import (
 // serveCharts returns a repository on loopback. A chart with a folder in testdata/addons is that, and the others are empty.
 func serveCharts(t *testing.T) string {
 	t.Helper()
-	var charts []addontest.Chart
-	for _, wanted := range append(apps.Charts(), balancer.Chart()) {
-		chart, folder := addontest.Chart{Name: wanted.Name, Version: wanted.Version}, filepath.Join("testdata/addons", wanted.Name)
-		if _, err := os.Stat(folder); err == nil {
-			chart.Files = addontest.Files(t, os.DirFS(folder))
-		}
-		if wanted == balancer.Chart() {
-			addMetalLBKinds(t, chart)
-		}
-		charts = append(charts, chart)
+	charts := []addontest.Chart{metalLBChart(t)}
+	for _, wanted := range apps.Charts() {
+		charts = append(charts, standInChart(t, wanted.Name, wanted.Version))
 	}
 	return addontest.Serve(t, charts...).URL
 }
 
-// addMetalLBKinds takes MetalLB's own CRDs, so that what Moorage writes must fit them.
-func addMetalLBKinds(t *testing.T, chart addontest.Chart) {
+func standInChart(t *testing.T, name, version string) addontest.Chart {
 	t.Helper()
-	module, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Dir}}", "go.universe.tf/metallb").Output()
+	chart, folder := addontest.Chart{Name: name, Version: version}, filepath.Join("testdata/addons", name)
+	if _, err := os.Stat(folder); err == nil {
+		chart.Files = addontest.Files(t, os.DirFS(folder))
+	}
+	return chart
+}
+
+// metalLBChart takes its version and its CRDs from MetalLB's module, so what Moorage writes must fit those.
+func metalLBChart(t *testing.T) addontest.Chart {
+	t.Helper()
+	module, err := exec.CommandContext(t.Context(), "go", "list", "-m", "-f", "{{.Version}} {{.Dir}}", "go.universe.tf/metallb").Output()
 	require.NoError(t, err)
-	for name, text := range addontest.Files(t, os.DirFS(filepath.Join(strings.TrimSpace(string(module)), "config/crd/bases"))) {
+	version, dir, _ := strings.Cut(strings.TrimSpace(string(module)), " ")
+	chart := standInChart(t, "metallb", strings.TrimPrefix(version, "v"))
+	for name, text := range addontest.Files(t, os.DirFS(filepath.Join(dir, "config/crd/bases"))) {
 		if strings.Contains(name, "ipaddresspools") || strings.Contains(name, "l2advertisements") {
 			chart.Files["crds/"+name] = text
 		}
 	}
+	return chart
 }
 
 // imageMirror returns the registry that guests know as e2e.example: its URL for them, and its address for a push from here.
