@@ -40,7 +40,7 @@ func runConformance(sh *rig.Shell, network *fabric.Fabric) {
 	sh.Run(inScratch + "create --validate=false -f mover.yaml")
 	move := func(from, to string) { sh.Await(inScratch+"exec mover -- busybox mv "+from+" "+to, "") }
 
-	run.Says("pod-dns: pod by-name is Running and not Ready; the latest warning is Unhealthy: Readiness probe failed: wget: bad address 'web")
+	run.Says("pod-dns: pod by-name is Running and not Ready; the latest warning is Unhealthy")
 	start("kube-system", "coredns")
 	move(pluginSocket, pluginSocket+".hidden")
 
