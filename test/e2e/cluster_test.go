@@ -50,8 +50,8 @@ type step struct {
 func (c cluster) take(steps []step) {
 	for _, s := range steps {
 		passed := c.T.Run(s.name, func(t *testing.T) {
-			own, sh := c, *c.Shell
-			sh.T, own.Shell = t, &sh
+			own := c
+			own.Shell = c.In(t)
 			s.run(own)
 		})
 		if !passed {
