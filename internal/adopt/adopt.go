@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	clusterv1 "sigs.k8s.io/cluster-api/api/core/v1beta2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -81,7 +82,7 @@ func newPlanner(ctx context.Context, management client.Client, cluster client.Ob
 	if p.inventory, err = p.grant.Site.InventoryWithin(ctx, 0); err != nil {
 		return nil, err
 	}
-	if p.workload, err = broker.Connect(ctx, management, cluster); err != nil {
+	if p.workload, err = broker.Connect(ctx, management, cluster, time.Minute); err != nil {
 		return nil, fmt.Errorf("the API of cluster %s: %w", cluster.Name, err)
 	}
 	return p, nil

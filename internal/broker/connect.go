@@ -3,6 +3,7 @@ package broker
 import (
 	"context"
 	"errors"
+	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
@@ -12,8 +13,8 @@ import (
 	"moorage.dev/moorage/internal/scheme"
 )
 
-// Connect returns a client of a cluster's own API, with no cache.
-func Connect(ctx context.Context, reader client.Reader, cluster client.ObjectKey) (client.Client, error) {
+// Connect returns a client of a cluster's own API, with no cache. timeout bounds each request.
+func Connect(ctx context.Context, reader client.Reader, cluster client.ObjectKey, timeout time.Duration) (client.Client, error) {
 	data, err := kubeconfig.FromSecret(ctx, reader, cluster)
 	if err != nil {
 		return nil, err
@@ -27,6 +28,6 @@ func Connect(ctx context.Context, reader client.Reader, cluster client.ObjectKey
 		return nil, errors.New("its kubeconfig runs a program or reads a file; put the credentials themselves in it")
 	}
 	// Discovery takes no context.
-	config.Timeout, config.QPS, config.WarningHandlerWithContext = referencesTimeout, -1, rest.NoWarnings{}
+	config.Timeout, config.QPS, config.WarningHandlerWithContext = timeout, -1, rest.NoWarnings{}
 	return client.New(config, client.Options{Scheme: scheme.New()})
 }

@@ -18,7 +18,7 @@ func TestConnectRunsNoProgramThatAKubeconfigNames(t *testing.T) {
 	} {
 		text := `{apiVersion: v1, kind: Config, current-context: c, contexts: [{name: c, context: {cluster: c, user: u}}],
   clusters: [{name: c, cluster: {server: "https://127.0.0.1:1"}}], users: [{name: u, user: ` + user + `}]}`
-		_, err := Connect(t.Context(), kubeconfigReader{text: text}, cluster)
+		_, err := Connect(t.Context(), kubeconfigReader{text: text}, cluster, referencesTimeout)
 		if refused {
 			assert.ErrorContains(t, err, "runs a program", user)
 		} else {

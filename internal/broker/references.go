@@ -22,7 +22,7 @@ const (
 func References(ctx context.Context, reader client.Reader, cluster client.ObjectKey) (map[string]bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, referencesTimeout)
 	defer cancel()
-	api, err := Connect(ctx, reader, cluster)
+	api, err := Connect(ctx, reader, cluster, referencesTimeout)
 	if err != nil {
 		return nil, err
 	}

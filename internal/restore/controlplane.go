@@ -22,8 +22,11 @@ import (
 	"moorage.dev/moorage/internal/volume"
 )
 
-// startTimeout is how long a control plane may take to answer.
-const startTimeout = 5 * time.Minute
+const (
+	// startTimeout is how long a control plane may take to answer.
+	startTimeout   = 5 * time.Minute
+	requestTimeout = 15 * time.Second
+)
 
 // ControlPlane takes one cluster's own objects back in time, in a running plane. Its machines and disks stay as they are.
 type ControlPlane struct {
@@ -46,7 +49,7 @@ func (cp ControlPlane) Run(ctx context.Context) (*Report, error) {
 	}
 	unit := Unit{clusterKind, cluster.Namespace, cluster.Name}
 	var saved corev1.NodeList
-	if api, err := broker.Connect(ctx, c, unit.key()); err == nil {
+	if api, err := broker.Connect(ctx, c, unit.key(), requestTimeout); err == nil {
 		_ = api.List(ctx, &saved) // A control plane that is down is a common reason for a restore.
 	}
 	if err := unit.pause(ctx, c); err != nil {
@@ -143,7 +146,7 @@ func compareClaims(ctx context.Context, c client.Client, unit Unit) (*Report, er
 func awaitAPI(ctx context.Context, c client.Reader, cluster client.ObjectKey) (api client.Client, err error) {
 	var silence error
 	err = poll.Until(ctx, startTimeout, func() (bool, error) {
-		if api, silence = broker.Connect(ctx, c, cluster); apierrors.IsNotFound(silence) {
+		if api, silence = broker.Connect(ctx, c, cluster, requestTimeout); apierrors.IsNotFound(silence) {
 			return false, silence
 		}
 		if silence == nil {
