@@ -30,15 +30,20 @@ func (c *Client) DestroyAndCheck(ctx context.Context, vm VM) ([]LeftDisk, error)
 	if err != nil {
 		return nil, err
 	}
-	type line struct {
-		Text Text `json:"t"`
-	}
-	log, _ := get[[]line](ctx, c.readerOf(task), pathOf("nodes", task.Host, "tasks", task.UPID, "log"), url.Values{"limit": {destroyLogLines}})
-	var left []LeftDisk
-	for _, l := range log {
-		if match := leftDiskLine.FindStringSubmatch(string(l.Text)); match != nil {
+	log, _ := get[[]logLine](ctx, c.readerOf(task), pathOf("nodes", task.Host, "tasks", task.UPID, "log"), url.Values{"limit": {destroyLogLines}})
+	return leftDisks(log, vm.ID), nil
+}
+
+type logLine struct {
+	Text Text `json:"t"`
+}
+
+// leftDisks passes over another guest's disk that was attached to the VM, since that one is meant to stay.
+func leftDisks(log []logLine, vmid int) (left []LeftDisk) {
+	for _, line := range log {
+		if match := leftDiskLine.FindStringSubmatch(string(line.Text)); match != nil && DiskOwner(match[1]) == vmid {
 			left = append(left, LeftDisk{ID: match[1], Cause: match[2]})
 		}
 	}
-	return left, nil
+	return left
 }
