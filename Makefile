@@ -19,12 +19,12 @@ demo: build ## Make a cluster on a simulated Proxmox
 	bin/moorage demo $(DEMO_FLAGS)
 
 # Some tests build and run the binary, which Go's test cache does not follow. Many wait, so three packages run at
-# once, and the longest start first.
+# once, and the longest start first. Vetting is left to `make lint`.
 test: tools ## Run the tests
-	go test -count=1 -p 3 -timeout 30m ./test/... ./...
+	go test -vet=off -count=1 -p 3 -timeout 30m ./test/... ./...
 
 e2e: tools modules ## Run real kubelets as the simulator's guests; needs root
-	MOORAGE_E2E=namespaces go test -count=1 -timeout 25m -v ./test/e2e
+	MOORAGE_E2E=namespaces go test -vet=off -count=1 -timeout 25m -v ./test/e2e
 
 e2e-qemu: tools modules .cache/qemu/root.raw ## Boot a guest in QEMU, with real cloud-init; needs root
 	MOORAGE_E2E=qemu go test -count=1 -timeout 40m -v ./test/e2e
